@@ -6,7 +6,8 @@ import pytest
 
 from support.paths import CASES, EXAMPLES, MAUDLIN
 
-SCRIPTS = sorted([*CASES.glob("*.maudlin"), *EXAMPLES.glob("*.maudlin")])
+SCRIPTS = sorted([*CASES.rglob("*.maudlin"), *EXAMPLES.glob("*.maudlin")])
+SCRIPTS.append(CASES / "faults" / "current-module.maude")
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
