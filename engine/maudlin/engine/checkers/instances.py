@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from maudlin.engine.models.model import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.spans import MaudlinError
 
-# A rule's id, and the text of the value of each variable of interest that it binds.
-Instance = tuple[int, tuple[tuple[str, str], ...]]
+# A rule's id, and the value of each variable of interest that it binds.
+Instance = tuple[int, tuple[tuple[str, Hashable], ...]]
 
 
 def rule_conditions(
@@ -105,5 +105,5 @@ class _Bindings:
 
     def _number(self, rewrite: Rewrite) -> int:
         bound = rewrite.bindings
-        values = tuple((name, str(bound[name])) for name in self._variables if name in bound)
+        values = tuple((name, bound[name]) for name in self._variables if name in bound)
         return self.numbers.setdefault((rewrite.rule, values), len(self.numbers))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import maude
 from maudlin.engine.maude.lexer import Tokens, unescaped
 from maudlin.engine.maude.logic import Logic
-from maudlin.engine.maude.runtime import BUNDLED, Symbol, show
+from maudlin.engine.maude.runtime import BUNDLED, Symbol, Term, show
 from maudlin.engine.maude.terms import variables_of
 from maudlin.engine.maude.units import Units
 from maudlin.engine.vocabulary import Declaration, Rule
@@ -30,12 +31,35 @@ def describe_rule(rule: Any, units: Units) -> Rule:
         terms.append(fragment.getLhs())
         if not isinstance(fragment, maude.SortTestCondition):
             terms.append(fragment.getRhs())
-    names = (variable.getVarName() for term in terms for variable in variables_of(term.copy()))
     text = _text(rule, units)
+    variables = (variable for term in terms for variable in variables_of(term.copy()))
+    names = _variable_names(variables, set(Tokens(Text(text)).words))
+    return Rule(rule.getLabel(), text, _span(rule, units), names)
+
+
+def describe_rules(rules: Iterable[Any], units: Units) -> list[Rule]:
+    """Instances of one parameterised rule share a source, so Maude's printing tells them apart."""
+    described = [(rule, describe_rule(rule, units)) for rule in rules]
+    copies = Counter(description for _, description in described)
+    return [one._replace(text=show(rule)) if copies[one] > 1 else one for rule, one in described]
+
+
+def _variable_names(variables: Iterable[Term], words: set[str]) -> tuple[str, ...]:
+    """A distinct name for each variable that is written among the words of a rule.
+
+    Variables that share a name are called `NAME:Sort`, except for one that the rule writes bare.
+    """
+    namesakes: dict[str, set[str]] = {}
+    names = {f"{one.getVarName()}:{one.getSort()}": one.getVarName() for one in variables}
+    for full, name in names.items():
+        namesakes.setdefault(name, set()).add(full)
     # Maude adds variables of its own to the objects in a rule.
-    written = {word.partition(":")[0] for word in Tokens(Text(text)).words}
-    variables = tuple(name for name in dict.fromkeys(names) if name in written)
-    return Rule(rule.getLabel(), text, _span(rule, units), variables)
+    written = {word.partition(":")[0] for word in words}
+    return tuple(
+        name if {full} in (namesakes[name], namesakes[name] - words) else full
+        for full, name in names.items()
+        if name in written
+    )
 
 
 def describe_strategy(strategy: Any, units: Units) -> Declaration:

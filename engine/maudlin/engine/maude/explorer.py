@@ -47,22 +47,22 @@ class RewriteExplorer(Explorer):
         rule_id = self.model.rule_id
         if len(set(successors)) < len(successors):
             # The graph tells only one of the rules that lead to a state.
-            return [rule_id(rule) for rule, _, _ in self._applications(state, successors)]
+            return [rule for rule, _, _ in self._applications(state, successors)]
         rule = _maude.RewriteGraph_getRule
         return [rule_id(rule(self._graph, state, target)) for target in successors]
 
     def rewrites(self, state: int) -> list[Rewrite]:
         return [
-            Rewrite(self.model.rule_id(rule), target, self.model.bindings(rule, substitution))
+            Rewrite(rule, target, self.model.bindings(rule, substitution))
             for rule, target, substitution in self._applications(state, self.successors(state))
         ]
 
-    def _applications(self, state: int, targets: Sequence[int]) -> Iterator[tuple[Any, int, Any]]:
+    def _applications(self, state: int, targets: Sequence[int]) -> Iterator[tuple[int, int, Any]]:
         """Each rule, target and substitution. `apply` makes the graph's search, in its order."""
         for target, (_, substitution, _, rule) in zip(
             targets, self.term(state).apply(None), strict=True
         ):
-            yield rule, target, substitution
+            yield self.model.rule_id(rule), target, substitution
 
     def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
         return self.model.evaluate(proposition, map(_state_term, repeat(self._graph), states))

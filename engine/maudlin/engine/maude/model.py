@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from maudlin.engine.maude import describing, terms
 from maudlin.engine.maude.explorer import RewriteExplorer
@@ -21,6 +21,7 @@ from maudlin.grammar.formulas import Formula, Proposition
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.grammar.spelling import similar
 
+T = TypeVar("T")
 MAX_RELATED = 10
 _TEST = re.compile(r"\s*[ax]?match[\s({\[]")
 
@@ -47,7 +48,7 @@ class MaudeModel(Model):
     @cached_property
     def rules(self) -> list[Rule]:
         """Indexed by rule id, in the order of `module.getRules()`."""
-        return [describing.describe_rule(rule, self._units) for rule in self.module.getRules()]
+        return describing.describe_rules(self.module.getRules(), self._units)
 
     @cached_property
     def _rule_ids(self) -> dict[int, int]:
@@ -57,11 +58,22 @@ class MaudeModel(Model):
         """The index in `rules` of one of Maude's rule objects."""
         return self._rule_ids[int(rule.this)]
 
-    def bindings(self, rule: Any, substitution: Any) -> dict[str, Term]:
-        """The values of the variables written in a rule, in the order written."""
-        values = {variable.getVarName(): value for variable, value in substitution}
-        written = self.rules[self.rule_id(rule)].variables
-        return {name: values[name] for name in written if name in values}
+    def variable_name(self, rule: int, variable: Term) -> str:
+        """The name that `Rule.variables` gives to one of the rule's variables."""
+        name: str = variable.getVarName()
+        if rule not in self._rules_with_namesakes:
+            return name
+        full = f"{name}:{variable.getSort()}"
+        return full if full in self.rules[rule].variables else name
+
+    @cached_property
+    def _rules_with_namesakes(self) -> set[int]:
+        return {n for n, rule in enumerate(self.rules) if ":" in "".join(rule.variables)}
+
+    def bindings(self, rule: int, values: Iterable[tuple[Term, T]]) -> dict[str, T]:
+        """The values of the variables written in a rule, by name and in the order written."""
+        named = {self.variable_name(rule, variable): value for variable, value in values}
+        return {name: named[name] for name in self.rules[rule].variables if name in named}
 
     def vocabulary(self) -> Vocabulary:
         return self._vocabulary

@@ -141,6 +141,20 @@ def parse_term(
     module: Module, text: Text, kinds: Sequence[Kind] = (), variables: Sequence[Term] = ()
 ) -> Term:
     """The one reading of the text in the first of the `kinds` that has any, or else in any kind."""
+    term, readings = parse_ambiguous(module, text, kinds, variables)
+    if readings:
+        raise MaudlinError(
+            f"this term is ambiguous: it may be `{readings[0]}` or `{readings[1]}`;"
+            " add parentheses, or name its sort as in `(TERM).Sort`",
+            text.span,
+        )
+    return term
+
+
+def parse_ambiguous(
+    module: Module, text: Text, kinds: Sequence[Kind] = (), variables: Sequence[Term] = ()
+) -> tuple[Term, list[str]]:
+    """The reading that Maude takes and, if there are several, two of them as `SORT : TERM`."""
     tokens = _tokens(text, "term")
     for kind in (*kinds, None):
         term, warnings = overhear(module.parseTerm, " ".join(tokens.words), kind, list(variables))
@@ -151,13 +165,8 @@ def parse_term(
         raise _unparsed(tokens, warnings, "term", module, _operator_words)
     for warning in warnings:
         if readings := re.search(r"two parses are:\n(.*)\n-versus-\n(.*)\n\n", warning, re.S):
-            first, second = (" ".join(reading.split()) for reading in readings.groups())
-            raise MaudlinError(
-                f"this term is ambiguous: it may be `{first}` or `{second}`;"
-                " add parentheses, or name its sort as in `(TERM).Sort`",
-                text.span,
-            )
-    return term
+            return term, [" ".join(reading.split()) for reading in readings.groups()]
+    return term, []
 
 
 def parse_strategy(module: Module, text: Text, variables: Sequence[Term] = ()) -> Any:

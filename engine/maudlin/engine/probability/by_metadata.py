@@ -74,10 +74,11 @@ class ByMetadata(TermWeights):
         explorer, found = self.space.explorer, 0
         rule, target = explorer.rules[rewrite.rule], explorer.term(rewrite.target)
         for result, match, _, applied in explorer.term(state).apply(rule.label):
-            if self.model.rules[self.model.rule_id(applied)] == rule:
+            if self.model.rule_id(applied) == rewrite.rule:
                 result.reduce()
                 found += (
-                    result == target and self.model.bindings(applied, match) == rewrite.bindings
+                    result == target
+                    and self.model.bindings(rewrite.rule, match) == rewrite.bindings
                 )
         return found
 

@@ -85,8 +85,8 @@ class NativeExplorer(Explorer):
             return found
         for result, substitution, _, rule in source.apply(label):
             result.reduce()
-            bindings = {variable.getVarName(): value for variable, value in substitution}
             key = self._program.model.rule_id(rule), result
+            bindings = self._program.model.bindings(key[0], substitution)
             earlier = found.get(key, bindings)
             found[key] = {name: value for name, value in earlier.items() if bindings[name] == value}
         return found

@@ -229,7 +229,8 @@ def _proceed(
     machine, terms = frame.machine, frame.machine.terms
     if not strategies:
         result = terms.fill(context.term, rule.right.variables, bound)
-        return rule.rule, result, frame.rest, terms.bindings(bound) if terms.detailed else ()
+        bindings = terms.bindings(rule.rule, bound) if terms.detailed else ()
+        return rule.rule, result, frame.rest, bindings
     start = terms.value(rule.premises[-len(strategies)].start, bound)
     purpose = rule, context, tuple(bound.items()), strategies
     return machine.frame(Solving, frame.node, (start, strategies[0], purpose), frame.rest)

@@ -187,11 +187,11 @@ class Terms:
         results, rule = [], application.rule
         bindings: Bindings = ()
         while (term := _next_rewrite(search)) is not None:
-            if self.detailed:
-                found = search.getSubstitution()
-                bindings = tuple((x.getVarName(), self.intern(value)) for x, value in found)
-            _reduce(term)
             applied = self.program.model.rule_id(search.getRule()) if rule is None else rule
+            if self.detailed:
+                found = self.program.model.bindings(applied, search.getSubstitution())
+                bindings = tuple((name, self.intern(value)) for name, value in found.items())
+            _reduce(term)
             results.append((applied, self.intern(term), bindings))
         return results if self.detailed else self._remember(key, results)
 
@@ -226,8 +226,9 @@ class Terms:
             strategy = model.parse_strategy(text, self._variables)
         return [self.intern(term) for term, _ in subject.term.srewrite(strategy)]
 
-    def bindings(self, environment: Environment) -> Bindings:
-        return tuple((self._variables[x].getVarName(), value) for x, value in environment.items())
+    def bindings(self, rule: int, environment: Environment) -> Bindings:
+        values = ((self._variables[x], value) for x, value in environment.items())
+        return tuple(self.program.model.bindings(rule, values).items())
 
     def _remember(self, key: tuple[Any, ...], answer: Any) -> Any:
         if len(self._recent) >= REMEMBERED:
