@@ -70,12 +70,12 @@ def test_a_write_that_fails_half_way_keeps_the_old_file(folder):
 
 
 def test_a_worker_killed_while_writing_leaves_the_old_file(session, folder):
-    (folder / "runs.txt").write_text("old")
+    (folder / "runs.txt").write_text("0.5\n")
     session.execute(COUNTER)
     session.on_progress = lambda _: any(folder.glob(".*")) and os.kill(session.worker_pid, 9)
     with pytest.raises(MaudlinError, match="was killed"):
         session.execute(RUNS)
-    assert (folder / "runs.txt").read_text() == "old"
+    assert (folder / "runs.txt").read_text() == "0.5\n"
 
 
 def test_a_program_terminated_while_writing_leaves_nothing(folder):

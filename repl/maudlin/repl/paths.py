@@ -2,7 +2,7 @@
 
 import os
 
-from maudlin.engine.files import require_writable
+from maudlin.engine.overwriting import require_replaceable
 from maudlin.grammar.spans import MaudlinError, Text
 
 
@@ -21,10 +21,10 @@ def is_script(path: str) -> bool:
     return _has_kind(path, ".maudlin")
 
 
-def ensure_writable(report: Text | None) -> None:
+def ensure_writable(report: Text | None, force: bool) -> None:
     """Refuses a report's path before the work is done. A slip must not overwrite a source."""
     if report is None:
         return
-    if report.text.endswith((".maude", ".maudlin", ".yaml", ".yml", ".json")):
+    if not force and report.text.endswith((".maude", ".maudlin", ".yaml", ".yml", ".json")):
         raise MaudlinError("this is a source file's name; give one for the report", report.span)
-    require_writable(report.text, report.span)
+    require_replaceable(report.text, report.span, force)

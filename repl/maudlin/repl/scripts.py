@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from maudlin.engine import Outcome, Session, Status
 from maudlin.engine.commands import values
+from maudlin.engine.commands.options import FORCE
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import SETTINGS
 from maudlin.engine.context import Context
@@ -34,7 +35,7 @@ def run_scripts(session: Session, reporter: Reporter, arguments: Arguments) -> N
     if not arguments.words:
         raise MaudlinError("FILE is missing: maudlin run FILE…")
     start, report = starting_context(arguments), arguments.value(junit.JUNIT)
-    ensure_writable(report)
+    ensure_writable(report, arguments.value(FORCE))
     session.context = start
     loads = [command("load", use.value) for use in arguments.options if use.name.text == "--load"]
     with stopping_on_ctrl_c(session):
@@ -107,7 +108,7 @@ RUN = Subcommand(
     "FILE…",
     "Run scripts, or the `red modelCheck(…)` commands of Maude files.",
     run_scripts,
-    (SHELL_FORMAT, LOAD, junit.JUNIT),
+    (SHELL_FORMAT, LOAD, junit.JUNIT, FORCE),
     "Each file starts afresh, and `-` is the standard input. Anything that `set` can "
     "change may be given as an option, as in `--timeout 30` or `--seed 1`.",
     tuple(SETTINGS.values()),

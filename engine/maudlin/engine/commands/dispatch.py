@@ -1,22 +1,19 @@
 """Running one command in the worker."""
 
-import os
 from dataclasses import replace
 from importlib import import_module
 
-from maudlin.engine.commands.options import MAX_STATES
+from maudlin.engine.commands.options import FORCE, MAX_STATES
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.specs.probability import FOR
+from maudlin.engine.commands.specs.pictures import PASSIGN
+from maudlin.engine.commands.specs.probability import ASSIGN, FOR
 from maudlin.engine.commands.sweep import Handler, sweep
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.context import Context
-from maudlin.engine.files import require_writable
+from maudlin.engine.overwriting import require_replaceable
 from maudlin.engine.results import Result
 from maudlin.engine.workspace import Workspace
 from maudlin.grammar.commands import Command, Slot
-from maudlin.grammar.spans import MaudlinError, Text
-
-SOURCES = (".maude", ".maudlin", ".quatex", ".multiquatex")
 
 
 def dispatch(
@@ -28,7 +25,8 @@ def dispatch(
     spec = COMMANDS[command.name.text]
     for option in spec.options:
         if option.writes and option.slot is Slot.PATH and (written := request.option(option)):
-            _check_destination(request, written)
+            force = request.option(FORCE)
+            require_replaceable(request.path(written), written.span, force, _inputs(request))
     module, function = spec.handler.split(":")
     handler: Handler = getattr(import_module(f"maudlin.engine.commands.{module}"), function)
     result = sweep(request, handler) if FOR in spec.options else handler(request)
@@ -37,11 +35,8 @@ def dispatch(
     return request.context, replace(result, warnings=(*request.warnings, *result.warnings))
 
 
-def _check_destination(request: Request, written: Text) -> None:
-    """Before the work is done, which may take long."""
-    path, files = request.path(written), request.context.files
-    if os.path.realpath(path) in (os.path.realpath(file.text) for file in files):
-        raise MaudlinError("this file is the model; choose another name", written.span)
-    if path.endswith(SOURCES) and os.path.exists(path):
-        raise MaudlinError("this is a source file; choose another name", written.span)
-    require_writable(path, written.span)
+def _inputs(request: Request) -> list[str]:
+    """The paths of the model's files and of the method files in use."""
+    methods = (request.context.method, request.option(ASSIGN), request.option(PASSIGN))
+    named = [one.slice(1) for one in methods if one and one.text.startswith("@")]
+    return [*(file.text for file in request.context.files), *map(request.path, named)]

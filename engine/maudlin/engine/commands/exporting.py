@@ -16,6 +16,7 @@ from maudlin.engine.exports.markov import MarkovModel
 from maudlin.engine.exports.naming import identifiers
 from maudlin.engine.logic.fragments import Logic, logic_of, mentions_rules, path_operators
 from maudlin.engine.models.graph import Bits
+from maudlin.engine.overwriting import with_checksum
 from maudlin.engine.probability.assignment import validate_use
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.formulas import Formula, Proposition
@@ -24,6 +25,7 @@ from maudlin.grammar.spans import MaudlinError, Message
 
 # Without `--aprops`, a listed model's own propositions are written if it has no more than this.
 DEFAULT_PROPOSITIONS = 1000
+COMMENTS = {"nusmv": "--", "spin": "//", "prism": "//"}
 Named = Sequence[tuple[str, Formula]]
 
 
@@ -40,11 +42,11 @@ def export(request: Request, language: str) -> Callable[[], str]:
         request.warnings.append(Message("the export takes no account of `fair`"))
     named = named_propositions(request)
     if language in ("nusmv", "spin"):
-        return lambda: _joined(request, _qualitative(request, language, named))
+        return lambda: _document(request, language, _qualitative(request, language, named))
     written = request.option(PASSIGN)
     method = read_method(request, written) if written else method_of(request) or Method()
     validate_use(method, request.model, request.context)
-    return lambda: _joined(request, _probabilistic(request, language, named, method))
+    return lambda: _document(request, language, _probabilistic(request, language, named, method))
 
 
 def named_propositions(request: Request) -> list[tuple[str, Formula]]:
@@ -93,9 +95,10 @@ def _labels(named: Named, found: Sequence[Bits]) -> list[Label]:
     return [Label(*parts) for parts in zip(identifiers(names), names, found, strict=True)]
 
 
-def _joined(request: Request, lines: Iterable[str]) -> str:
+def _document(request: Request, language: str, lines: Iterable[str]) -> str:
     tick, kept = request.workspace.budget.tick, []
     for line in lines:
         tick()
         kept.append(line)
-    return "\n".join([*kept, ""])
+    text = "\n".join([*kept, ""])
+    return with_checksum(text, COMMENTS[language]) if language in COMMENTS else text

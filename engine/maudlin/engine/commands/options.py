@@ -96,6 +96,7 @@ OUTPUT: Option[Text | None] = Option(
     settable=False,
     writes=True,
 )
+FORCE = flag("force", "Replace the file even if Maudlin did not write it.", settable=False)
 HERE = flag("here", "Start from the current state of the walk.", settable=False)
 LENIENT = flag(
     "lenient", "Take Maude's own reading of dropped statements and of stuck propositions."

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from maudlin.engine.commands.definitions import check_definition
 from maudlin.engine.commands.fairness import resolve_fairness
+from maudlin.engine.commands.options import FORCE
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.specs.evidence import STEP_OPTIONS
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.files import is_stream, write_whole
+from maudlin.engine.overwriting import require_replaceable
 from maudlin.engine.results import Done, Result
 from maudlin.grammar.commands import Command
 from maudlin.grammar.script import parse_script
@@ -24,13 +26,9 @@ def save(request: Request) -> Job:
     path, span = request.path(request.argument), request.argument.span
     if not (os.path.splitext(path)[1] or is_stream(path)):
         path += ".maudlin"
-    exists = os.path.isfile(path) and not is_stream(path)
-    if exists and not _only_saved(request.workspace.files.read(path, span)):
-        raise MaudlinError(
-            f"{os.path.basename(path)} holds more than a saved session; "
-            "choose another name, or delete it first",
-            span,
-        )
+    read = request.workspace.files.read
+    force = request.option(FORCE)
+    require_replaceable(path, span, force, is_own=lambda old: _only_saved(read(old, span)))
 
     def job() -> Result:
         commands = _commands(request, os.path.dirname(path))

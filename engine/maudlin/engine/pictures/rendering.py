@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from maudlin.engine.overhearing import overheard
+from maudlin.engine.overwriting import with_checksum
 from maudlin.engine.pictures import dot
 from maudlin.engine.pictures.diagram import Diagram
 from maudlin.engine.results import count
@@ -20,7 +21,7 @@ DOTS_AN_INCH, MOST_INCHES = 144, 60
 def render(diagram: Diagram, format: str) -> bytes:
     """`format` is dot, html, tikz, svg, png or pdf."""
     if format == "dot":
-        return "\n".join([*dot.for_reading(diagram), ""]).encode()
+        return with_checksum("\n".join([*dot.for_reading(diagram), ""]), "//").encode()
     if format == "html":
         from maudlin.engine.pictures.page import page
 
@@ -28,7 +29,7 @@ def render(diagram: Diagram, format: str) -> bytes:
     if format == "tikz":
         from maudlin.engine.pictures.tikz import tikz
 
-        return tikz(diagram).encode()
+        return with_checksum(tikz(diagram), "%").encode()
     return laid_out(diagram, format)
 
 

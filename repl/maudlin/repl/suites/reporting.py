@@ -10,6 +10,7 @@ from dataclasses import replace
 from maudlin.engine import MaudlinError, Session, Status
 from maudlin.engine.budget import Progress
 from maudlin.engine.commands import values
+from maudlin.engine.commands.options import FORCE
 from maudlin.engine.results import Line, Style, duration
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl import junit
@@ -37,8 +38,8 @@ def run_suites(session: Session, reporter: Reporter, arguments: Arguments) -> No
         raise MaudlinError("SUITE is missing: maudlin test SUITE…")
     plan, report = _plan(arguments), arguments.value(junit.JUNIT)
     table = (arguments.value(options.CSV) or Text("test.csv")) if plan.repeats else None
-    ensure_writable(report)
-    ensure_writable(table)
+    for written in report, table:
+        ensure_writable(written, arguments.value(FORCE))
     cases = _chosen([case for path in arguments.words for case in read_suite(path.text)], arguments)
     jobs = 1 if plan.repeats else min(os.cpu_count() or 1, MAX_DEFAULT_JOBS)
     printer, trials = _Printer(reporter), []

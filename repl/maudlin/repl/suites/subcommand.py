@@ -6,7 +6,7 @@ import re
 
 from maudlin.engine import Session
 from maudlin.engine.commands import values
-from maudlin.engine.commands.options import flag
+from maudlin.engine.commands.options import FORCE, flag
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.grammar.commands import Slot
@@ -79,6 +79,7 @@ TEST = Subcommand(
     _run,
     (
         *(ONLY_FILE, ONLY_LOGIC, FROM, FATAL_ERRORS, JOBS, BENCHMARK, REPEATS, CSV, JUNIT),
+        FORCE,
         SHELL_FORMAT,
         *(option for option in CHECK_OPTIONS if option.name in _LISTED),
     ),

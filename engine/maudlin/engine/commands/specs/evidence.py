@@ -3,6 +3,7 @@
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import (
     EXPECT,
+    FORCE,
     FORMAT,
     FULL_MATCHREW,
     HERE,
@@ -36,6 +37,7 @@ SHOW_STRAT = flag("show-strat", "Show what remains of the strategy in each state
 TRACE_OPTIONS = (FULL, SLABEL, ELABEL, SHOW_STRAT)
 # What counts as a step under a strategy. A walk keeps the values that it began with.
 STEP_OPTIONS = (OPAQUE, FULL_MATCHREW, PURGE_FAILS)
+_SHOWING = (*TRACE_OPTIONS, FORMAT, OUTPUT, FORCE, EXPECT)
 _MOVING = (*TRACE_OPTIONS, EXPECT, FORMAT, LENIENT, TIMEOUT, MAX_MEMORY)
 
 SPECS = (
@@ -46,7 +48,7 @@ SPECS = (
         "traces:show_trace",
         Effect.DISPLAY,
         Slot.WORD,
-        (*TRACE_OPTIONS, FORMAT, OUTPUT, EXPECT),
+        _SHOWING,
         description="A range shows the steps that a long trace folds away. `-o` writes the whole "
         "trace in the format that the extension names: .txt, .json, .dot, .html or an image.",
         examples=("show trace --full", "show trace 10..40", "show trace -o trace.html"),
@@ -105,7 +107,7 @@ SPECS = (
     ),
     CommandSpec(
         "show walk", "[FROM..TO]", "Show the steps that lead to the current state.",
-        "walking:show_walk", Effect.DISPLAY, Slot.WORD, (*TRACE_OPTIONS, FORMAT, OUTPUT, EXPECT),
+        "walking:show_walk", Effect.DISPLAY, Slot.WORD, _SHOWING,
     ),
     CommandSpec(
         "show coverage",

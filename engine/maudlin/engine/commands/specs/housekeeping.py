@@ -1,6 +1,6 @@
 """Commands about the session itself."""
 
-from maudlin.engine.commands.options import EXPECT
+from maudlin.engine.commands.options import EXPECT, FORCE
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.grammar.commands import Slot
 
@@ -32,7 +32,7 @@ SPECS = (
     ),
     CommandSpec(
         "save", "FILE", "Write a script that rebuilds this session.", "saving:save",
-        Effect.OUTPUT, Slot.PATH, (EXPECT,), examples=("save work.maudlin",),
+        Effect.OUTPUT, Slot.PATH, (FORCE, EXPECT), examples=("save work.maudlin",),
     ),
     CommandSpec(
         "reload", "", "Load the model again and forget what was explored.", "modelling:reload",

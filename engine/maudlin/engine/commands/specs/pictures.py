@@ -5,6 +5,7 @@ from dataclasses import replace
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import (
     EXPECT,
+    FORCE,
     KLEENE,
     LENIENT,
     MAX_MEMORY,
@@ -45,7 +46,7 @@ PASSIGN: Option[Text | None] = Option(
     "passign", "Label the edges with the probabilities that this method assigns.",
     values.verbatim, None, Slot.METHOD, "METHOD", aliases=("--assign",), settable=False,
 )  # fmt: skip
-_COMMON = (OUTPUT, EXPECT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
+_COMMON = (OUTPUT, FORCE, EXPECT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
 _SYSTEM = (*TRACE_OPTIONS, *STRATEGY_OPTIONS, KLEENE, *_COMMON)
 
 SPECS = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import (
+    FORCE,
     HERE,
     OUTPUT,
     QUERY_OPTIONS,
@@ -51,7 +52,7 @@ FOR: Option[Text | None] = Option(
     settable=False,
 )
 # A query command that lists these can be repeated over a parameter.
-SWEEP_OPTIONS = (FOR, OUTPUT)
+SWEEP_OPTIONS = (FOR, OUTPUT, FORCE)
 
 SPECS = (
     CommandSpec(
