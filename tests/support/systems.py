@@ -2,8 +2,9 @@
 
 from fractions import Fraction
 
-from maudlin.engine.models.model import Explorer, Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_parser import parse_formula
@@ -13,7 +14,7 @@ P, Q, R = PROPOSITIONS = tuple(f.Proposition(name) for name in "pqr")
 LABELS = ("a", "b", "c")
 
 
-class System(Explorer):
+class System(StatewiseExplorer):
     """A system whose states are any hashable values, numbered as they are discovered.
 
     `moves(state)` gives `(label, target)` or `(label, target, bindings)`, and `labels(state)` the

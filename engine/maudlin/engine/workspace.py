@@ -13,13 +13,14 @@ from maudlin.engine.context import Context
 from maudlin.engine.files import Files
 from maudlin.engine.formats.recognition import format_of
 from maudlin.engine.models.control import Control
-from maudlin.engine.models.model import Explorer, Model
+from maudlin.engine.models.model import Model
 from maudlin.engine.vocabulary import Vocabulary
 from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
     from maudlin.engine.formats.model import ListedModel
     from maudlin.engine.maude.library import Library
+    from maudlin.engine.models.explorer import Explorer
     from maudlin.engine.models.space import StateSpace
 
 # Besides the system in use, earlier ones are kept while they stay within both of these.

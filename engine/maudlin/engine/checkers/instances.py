@@ -9,8 +9,8 @@ import numpy as np
 
 from maudlin.engine.checkers.digraph import Indices, members
 from maudlin.engine.checkers.fairness import Conditions, Marks, RuleFairness
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.graph import Bits, gather_rows
-from maudlin.engine.models.model import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.spans import MaudlinError
 

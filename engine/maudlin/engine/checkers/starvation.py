@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from maudlin.engine.checkers.evidence import STUTTER, Trace
 from maudlin.engine.checkers.fairness import NO_FAIRNESS, Fairness, RuleFairness
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from maudlin.engine.evidence.story import Change
-from maudlin.engine.models.model import Explorer, Rewrite
+from maudlin.engine.models.explorer import Explorer, Rewrite
 
 if TYPE_CHECKING:
     from maudlin.engine.evidence.trees import Forest

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from maudlin.engine.evidence.changes import bindings
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.results import count
 from maudlin.engine.vocabulary import Rule

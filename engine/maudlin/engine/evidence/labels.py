@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from maudlin.engine.layout import one_line
-from maudlin.engine.models.model import Explorer, Model
+from maudlin.engine.models.explorer import Explorer
+from maudlin.engine.models.model import Model
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar.spans import MaudlinError, Text
 

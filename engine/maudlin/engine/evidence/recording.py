@@ -8,18 +8,20 @@ from random import Random
 from maudlin.engine.budget import Budget
 from maudlin.engine.context import Context
 from maudlin.engine.maude.model import MaudeModel
-from maudlin.engine.maude.runtime import Term, show
+from maudlin.engine.maude.runtime import Term
+from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.maude.strategies.distributions import OF_FLOATS
 from maudlin.engine.maude.strategies.program import Program
 from maudlin.engine.maude.strategies.syntax import Sample
 from maudlin.engine.models.control import Control
-from maudlin.engine.models.model import Explorer, Model
+from maudlin.engine.models.model import Model
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import MaudlinError, Text
 
 
-class Recorded(Explorer):
+class Recorded(TermExplorer, StatewiseExplorer):
     """State `n` is the term after `n` steps. What follows the last one is not known."""
 
     def __init__(self, model: MaudeModel, first: Term, rules: Sequence[Rule]) -> None:
@@ -48,9 +50,6 @@ class Recorded(Explorer):
 
     def term(self, state: int) -> Term:
         return self._terms[state]
-
-    def text(self, state: int) -> str:
-        return show(self._terms[state])
 
 
 def own_method(model: Model, strategy: Text) -> str | None:

@@ -10,7 +10,7 @@ from maudlin.engine.checkers.guards import state_test
 from maudlin.engine.evidence.changes import bindings, changes
 from maudlin.engine.evidence.labels import EdgeLabel, StateLabel
 from maudlin.engine.evidence.story import Row
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula

@@ -61,6 +61,16 @@ class Tree:
     def __init__(self, term: Term, forest: Forest) -> None:
         self.term, self._forest = term, forest
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and bool(_maude.Term_equal(self.term, other.term))
+
+    def __hash__(self) -> int:
+        return hash(_maude.Term_hash(self.term))
+
+    @property
+    def symbol(self) -> str:
+        return self.operator.name
+
     @cached_property
     def operator(self) -> Operator:
         return self._forest.operator(self.term.symbol())

@@ -13,7 +13,8 @@ import numpy as np
 
 from maudlin.engine.formats.listing import FINISH, OFFERED_NAMES, Listing
 from maudlin.engine.models.graph import Bits, Graph, Ids, gather_rows
-from maudlin.engine.models.model import Explorer, Model
+from maudlin.engine.models.model import Model
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.results import count
 from maudlin.engine.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
@@ -123,7 +124,7 @@ class ListedModel(Model):
         return ListedExplorer(self, self.initial_states(initial))
 
 
-class ListedExplorer(Explorer):
+class ListedExplorer(StatewiseExplorer):
     """The states that can be reached, numbered breadth first."""
 
     def __init__(self, model: ListedModel, initial: list[int]) -> None:

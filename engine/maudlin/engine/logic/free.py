@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from maudlin.engine.models.model import Explorer, Model
+from maudlin.engine.models.explorer import Explorer
+from maudlin.engine.models.model import Model
 from maudlin.engine.vocabulary import Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
 from maudlin.grammar.operators import spellings

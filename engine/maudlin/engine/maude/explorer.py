@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import maude
 from maude import _maude
-from maudlin.engine.maude.runtime import Term, show
-from maudlin.engine.models.model import Explorer, Rewrite
+from maudlin.engine.maude.runtime import Term
+from maudlin.engine.maude.states import TermExplorer
+from maudlin.engine.models.explorer import Rewrite
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ _next_state = _maude.RewriteGraph_getNextState
 _state_term = _maude.RewriteGraph_getStateTerm
 
 
-class RewriteExplorer(Explorer):
+class RewriteExplorer(TermExplorer, StatewiseExplorer):
     evaluates_in_forks = True
 
     def __init__(self, model: MaudeModel, initial: Term) -> None:
@@ -76,6 +78,3 @@ class RewriteExplorer(Explorer):
         if not 0 <= state < self.size():
             raise IndexError(state)
         return _state_term(self._graph, state)
-
-    def text(self, state: int) -> str:
-        return show(self.term(state))

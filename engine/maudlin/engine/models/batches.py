@@ -14,8 +14,9 @@ from time import monotonic
 import numpy as np
 from numpy.typing import NDArray
 
+from maudlin.engine.budget import POLL_SECONDS, Budget
+from maudlin.engine.models.explorer import Explorer
 from maudlin.engine.models.graph import Ids
-from maudlin.engine.models.model import Explorer
 from maudlin.grammar.formulas import Proposition
 
 UNKNOWN = -1
@@ -29,6 +30,18 @@ MAX_HELPERS = 3
 MAX_FORKED_KILOBYTES = 2 << 20
 
 _unreaped: list[int] = []
+
+
+def timed_batches(states: Ids, budget: Budget) -> Iterator[Ids]:
+    """Consecutive parts of the states, each short enough that an interruption loses little."""
+    start, size = 0, FIRST_BATCH
+    while start < len(states):
+        budget.tick()
+        began = monotonic()
+        yield states[start : start + size]
+        start += size
+        if monotonic() - began < POLL_SECONDS / 4:
+            size *= 2
 
 
 def evaluate_into(
@@ -48,7 +61,7 @@ def evaluate_into(
             if shared is not None and (shared[start:stop] != UNKNOWN).all():
                 truth[batch] = shared[start:stop]
             else:
-                truth[batch] = explorer.evaluate(proposition, batch.tolist())
+                truth[batch] = explorer.holds(proposition, batch)
             start, seconds = stop, monotonic() - began
             if shared is None and seconds < BATCH_SECONDS:
                 size *= 2
@@ -87,7 +100,7 @@ def _helpers(
                     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
                     for start in starts[helper::count]:
                         batch = slice(start, start - starts.step)
-                        shared[batch] = explorer.evaluate(proposition, states[batch].tolist())
+                        shared[batch] = explorer.holds(proposition, states[batch])
                 finally:
                     os._exit(0)
             children.append(pid)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,37 @@ from numpy.typing import NDArray
 Bits = NDArray[np.bool_]
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
+
+
+class Rows(NamedTuple):
+    """Rows in CSR form: row `i` is `targets[offsets[i]:offsets[i + 1]]`, and `offsets[0]` is 0."""
+
+    offsets: Offsets
+    targets: Ids
+
+    @staticmethod
+    def of_lengths(lengths: Offsets, targets: Ids) -> Rows:
+        offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return Rows(offsets, targets)
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Offsets:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def take(self, rows: NDArray[np.integer]) -> Rows:
+        """A copy of the chosen rows, in the order given."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        return Rows.of_lengths(lengths, self.targets[gather_rows(starts, lengths)])
+
+    def lists(self) -> Iterator[list[int]]:
+        targets = self.targets.tolist()
+        return (targets[start:end] for start, end in pairwise(self.offsets.tolist()))
 
 
 @dataclass(frozen=True, eq=False)

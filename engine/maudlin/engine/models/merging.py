@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.models.view import View
 

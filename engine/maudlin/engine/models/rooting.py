@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.models.view import View
 

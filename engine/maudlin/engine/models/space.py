@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from array import array
+import sys
 from collections.abc import Hashable
 from typing import Any
 
@@ -10,10 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.budget import Budget
-from maudlin.engine.models.batches import UNKNOWN, evaluate_into
-from maudlin.engine.models.graph import Bits, Graph, Ids, gather_rows
-from maudlin.engine.models.model import Explorer
+from maudlin.engine.models.batches import UNKNOWN, evaluate_into, timed_batches
+from maudlin.engine.models.explorer import Explorer
+from maudlin.engine.models.graph import Bits, Graph, Ids, Rows
+from maudlin.engine.models.storage import RowStore
 from maudlin.grammar.formulas import Proposition, RuleSet
+
+# An explorer gets at most this many states at once.
+LARGEST_BATCH = 1 << 16
+# Fewer states than this are quicker one by one than as an array.
+SMALLEST_BATCH = 12
 
 
 class StateSpace:
@@ -23,13 +29,8 @@ class StateSpace:
         self.explorer = explorer
         # For what other parts of the engine compute from this space and want to keep with it.
         self.derived: dict[Hashable, Any] = {}
-        # Rows lie in the order of expansion; `_rows` has each state's index among them.
-        self._rows = array("i", [UNKNOWN]) * explorer.size()
-        self._row_ends = array("q", [0])
-        self._row_states = array("i")
-        self._targets = array("i")
-        self._rules = array("i")
-        self._rows_with_rules = 0
+        self._targets, self._rules = RowStore(), RowStore("H")
+        self._targets.grow(explorer.size())
         self._first_unexpanded = 0
         self._truth: dict[Proposition, NDArray[np.int8]] = {}
         self._graph: Graph | None = None
@@ -45,80 +46,117 @@ class StateSpace:
     @property
     def size(self) -> int:
         """How many states have been discovered."""
-        return len(self._rows)
+        return self._targets.size
+
+    @property
+    def edges(self) -> int:
+        """How many edges the expanded states have."""
+        return self._targets.total
 
     @property
     def complete(self) -> bool:
-        return len(self._row_states) == len(self._rows)
+        return self._targets.filled == self.size
 
     def is_expanded(self, state: int) -> bool:
-        return self._rows[state] != UNKNOWN
+        return self._targets.has(state)
+
+    def expanded(self, states: Ids) -> Bits:
+        return self._targets.have(states)
 
     def successors(self, state: int) -> list[int]:
         """The state's successors, one for each rewrite, exploring them if need be."""
-        row = self._rows[state]
-        if row != UNKNOWN:
-            return self._targets[self._row_ends[row] : self._row_ends[row + 1]].tolist()
-        explorer, rows = self.explorer, self._rows
+        explorer, store = self.explorer, self._targets
+        if (targets := store.row(state)) is not None:
+            return targets
         if explorer.whole is not None:
             self._adopt(*explorer.whole)
             return self.successors(state)
-        known = len(rows)
-        explorer.budget.before_growing(known)
+        explorer.budget.before_growing(known := store.size)
         targets = explorer.successors(state)
-        rows[state] = len(self._row_states)
-        self._row_states.append(state)
-        self._targets.fromlist(targets)
-        self._row_ends.append(len(self._targets))
-        for _ in range(explorer.size() - known):
-            rows.append(UNKNOWN)
         self._graph = None
+        if (size := explorer.size()) > known:
+            store.grow(size)
+        store.add_row(state, targets)
         return targets
+
+    def expand(self, states: Ids) -> None:
+        """Has the effect of `successors` on each of the states in turn."""
+        states = _distinct(states[~self.expanded(states)])
+        if self.explorer.whole is not None:
+            states = states[:1]
+        if len(states) < SMALLEST_BATCH:
+            for state in states.tolist():
+                self.successors(state)
+            return
+        for done in range(0, len(states), LARGEST_BATCH):
+            for rows in self.explorer.expand(states[done : done + LARGEST_BATCH]):
+                self._graph = None
+                self._targets.grow(self.explorer.size())
+                self._targets.add_rows(states[done : (done := done + rows.size)], rows)
+
+    def rows(self, states: Ids) -> Rows:
+        """The successors of each of the states, exploring them if need be."""
+        self.expand(states)
+        return self._targets.rows(states)
 
     def _adopt(self, graph: Graph, rules: Ids) -> None:
         """Expands every state at once."""
-        self._row_states.frombytes(np.arange(graph.size, dtype=np.int32).tobytes())
-        self._rows[:] = self._row_states
-        self._row_ends.frombytes(graph.offsets[1:].tobytes())
-        self._targets.frombytes(graph.targets.tobytes())
-        self._rules.frombytes(rules.tobytes())
-        self._rows_with_rules = self._first_unexpanded = graph.size
+        states = np.arange(graph.size, dtype=np.int32)
+        self._targets.add_rows(states, Rows(graph.offsets, graph.targets))
+        self._add_rules(states, Rows(graph.offsets, rules))
         self._graph = graph
 
     def explore(self, states: int | None = None) -> None:
         """Expands up to `states` more states, or all, in the order of their discovery."""
-        rows, remaining = self._rows, -1 if states is None else states
-        while remaining and self._first_unexpanded < len(rows):
-            if rows[self._first_unexpanded] == UNKNOWN:
-                self.successors(self._first_unexpanded)
-                remaining -= 1
-            self._first_unexpanded += 1
+        store = self._targets
+        goal = sys.maxsize if states is None else store.filled + states
+        while store.filled < goal and (first := self._first_unexpanded) < store.size:
+            count = min(goal - store.filled, store.size - first, LARGEST_BATCH)
+            if count < SMALLEST_BATCH:
+                self.successors(first)
+                self._first_unexpanded += 1
+            else:
+                self.expand(np.arange(first, first + count, dtype=np.int32))
+                self._first_unexpanded += count
 
     def graph(self) -> Graph:
-        """What is explored so far. The same object is returned until the space grows."""
+        """What is explored so far. The same object is returned until the space grows.
+
+        Its edges are not copied. To keep it valid, the space copies them if it grows meanwhile.
+        """
         if self._graph is None:
-            rows, ends = np.array(self._rows), np.array(self._row_ends)
-            degrees = np.where(rows != UNKNOWN, ends[rows + 1] - ends[rows], 0)
-            self._graph = Graph(
-                offsets=np.concatenate(([0], np.cumsum(degrees))),
-                targets=self._in_state_order(self._targets),
-                expanded=rows != UNKNOWN,
-                initial=np.array(self.explorer.initial, dtype=np.int32),
-            )
+            initial = np.array(self.explorer.initial, dtype=np.int32)
+            self._graph = Graph(*self._targets.table(), self._targets.have(slice(None)), initial)
         return self._graph
 
     def rule_ids(self) -> Ids:
-        """For each edge of `graph()`, its index in `explorer.rules`."""
-        for state in self._row_states[self._rows_with_rules :]:
-            self.budget.tick()
-            self._rules.fromlist(self.explorer.rule_ids(state, self.successors(state)))
-            self._rows_with_rules += 1
-        return self._in_state_order(self._rules)
+        """For each edge of `graph()`, its index in `explorer.rules`, in 16 bits if all fit."""
+        if self._rules.filled < self._targets.filled:
+            self._find_rules(np.flatnonzero(self.graph().expanded).astype(np.int32))
+        return self._rules.table().targets
+
+    def rules_of(self, states: Ids) -> Ids:
+        """`rule_ids` for the edges of `rows(states)`."""
+        self.expand(states)
+        self._find_rules(states)
+        return self._rules.rows(states).targets
+
+    def _find_rules(self, states: Ids) -> None:
+        self._rules.grow(self.size)
+        for batch in timed_batches(_distinct(states[~self._rules.have(states)]), self.budget):
+            rows = self._targets.rows(batch)
+            self._add_rules(batch, Rows(rows.offsets, self.explorer.edge_rules(batch, rows)))
+
+    def _add_rules(self, states: Ids, rules: Rows) -> None:
+        self._rules.grow(self.size)
+        if rules.targets.max(initial=0) > np.iinfo(np.uint16).max:
+            self._rules.widen()
+        self._rules.add_rows(states, rules)
 
     def edges_of(self, rules: RuleSet) -> Bits:
         """For each edge of `graph()`, whether it is due to one of the rules."""
         if not rules.labels and not rules.opaque:
-            return np.full(len(self._targets), rules.complement)
+            return np.full(self.edges, rules.complement)
         ids = self.rule_ids()
         chosen = [rules.has(rule.label, rule.opaque) for rule in self.explorer.rules]
         return np.array(chosen, dtype=np.bool_)[ids]
@@ -127,17 +165,19 @@ class StateSpace:
         """Whether the proposition holds in each of the `states`, or in each discovered state."""
         truth = self._truth_of(proposition)
         if states is None:
-            states = np.arange(self.size, dtype=np.int32)
-        missing = np.sort(states[truth[states] == UNKNOWN])
+            truth = truth[: self.size]
+            missing = np.flatnonzero(truth == UNKNOWN).astype(np.int32)
+        else:
+            missing = np.sort(states[truth[states] == UNKNOWN])
+            missing = missing[np.diff(missing, prepend=UNKNOWN) > 0]
         if len(missing):
-            distinct = missing[np.diff(missing, prepend=UNKNOWN) > 0]
-            evaluate_into(truth, self.explorer, proposition, distinct)
-        return np.equal(truth[states], 1)
+            evaluate_into(truth, self.explorer, proposition, missing)
+        return np.equal(truth if states is None else truth[states], 1)
 
     def holds_in(self, proposition: Proposition, state: int) -> bool:
         truth = self._truth_of(proposition)
         if truth[state] == UNKNOWN:
-            truth[state] = self.explorer.evaluate(proposition, [state])[0]
+            truth[state] = self.explorer.holds_in(proposition, state)
         return bool(truth[state])
 
     def forget_truths(self, kept_bytes: int) -> None:
@@ -155,8 +195,9 @@ class StateSpace:
             truth = self._truth[proposition] = grown
         return truth
 
-    def _in_state_order(self, by_row: array[int]) -> Ids:
-        rows, ends = np.array(self._rows), np.array(self._row_ends)
-        rows = rows[rows != UNKNOWN]
-        values = np.array(by_row, dtype=np.int32)
-        return values[gather_rows(ends[rows], ends[rows + 1] - ends[rows])]
+
+def _distinct(states: Ids) -> Ids:
+    """The first occurrence of each."""
+    if (states[1:] > states[:-1]).all():
+        return states
+    return states[np.sort(np.unique(states, return_index=True)[1])]

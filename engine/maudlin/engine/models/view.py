@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from maudlin.engine.budget import Budget
-from maudlin.engine.models.model import Explorer
+from maudlin.engine.models.graph import Ids
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
+from maudlin.engine.models.trees import TermTree
 from maudlin.grammar.formulas import Proposition
 
 
-class View(Explorer):
+class View(StatewiseExplorer):
     """An explorer whose states stand for states of a `base` space that have the same term."""
 
     def __init__(self, base: StateSpace) -> None:
@@ -43,6 +45,13 @@ class View(Explorer):
 
     def term(self, state: int) -> Any:
         return self.base.explorer.term(self.origins[state])
+
+    def term_ids(self, states: Ids) -> Ids:
+        origins = np.array([self.origins[state] for state in states.tolist()], dtype=np.int32)
+        return self.base.explorer.term_ids(origins)
+
+    def tree(self, state: int) -> TermTree:
+        return self.base.explorer.tree(self.origins[state])
 
     def text(self, state: int) -> str:
         return self.base.explorer.text(self.origins[state])

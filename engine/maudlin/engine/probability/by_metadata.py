@@ -16,7 +16,7 @@ from maudlin.engine.maude.explorer import RewriteExplorer
 from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
 from maudlin.engine.maude.terms import variables_of
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.by_term import TermWeights, Weight
 from maudlin.engine.probability.chain import Moves, run_starts

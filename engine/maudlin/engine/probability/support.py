@@ -10,8 +10,8 @@ from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.fairness import NO_FAIRNESS
 from maudlin.engine.logic.fragments import is_state_formula
 from maudlin.engine.models.graph import Bits
-from maudlin.engine.models.model import Explorer
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.probability.markov import Markov
 from maudlin.engine.probability.system import NORMAL, System
 from maudlin.grammar import formulas as f
@@ -38,7 +38,7 @@ def _wrapped(formula: f.Formula) -> f.Formula:
     return f.map_children(formula, _wrapped)
 
 
-class _Support(Explorer):
+class _Support(StatewiseExplorer):
     """A proposition here means a state formula."""
 
     rules = ()

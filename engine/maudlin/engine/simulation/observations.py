@@ -8,6 +8,8 @@ from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from maudlin.engine.checkers.guards import state_test
 from maudlin.engine.context import Definition
 from maudlin.engine.logic.resolve import resolve
@@ -40,7 +42,10 @@ class Truth(Observation):
         self.key = self.proposition = proposition
 
     def in_states(self, space: StateSpace, states: list[int]) -> Sequence[float]:
-        return space.explorer.evaluate(self.proposition, states)
+        truths: list[bool] = space.explorer.holds(
+            self.proposition, np.array(states, np.int32)
+        ).tolist()
+        return truths
 
     def in_term(self, model: MaudeModel, term: Any) -> float:
         return float(model.evaluate(self.proposition, (term,))[0])

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from maudlin.engine.maude.runtime import Term
+from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.maude.strategies.frames import DONE, Frame, Move
 from maudlin.engine.maude.strategies.machine import Machine, Marks
 from maudlin.engine.maude.strategies.nested import Configuration
 from maudlin.engine.maude.strategies.terms import Subject
-from maudlin.engine.models.model import Explorer, Rewrite
+from maudlin.engine.models.explorer import Rewrite
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
 
-class Configurations(Explorer):
+class Configurations(TermExplorer, StatewiseExplorer):
     """Numbers the configurations that follow a rewrite."""
 
     def __init__(self, machine: Machine, initial: Term) -> None:
@@ -53,9 +55,6 @@ class Configurations(Explorer):
 
     def term(self, state: int) -> Term:
         return self.states[state][0].term
-
-    def text(self, state: int) -> str:
-        return self.machine.program.model.show(self.term(state))
 
     def continuation(self, state: int) -> str | None:
         frame = self.states[state][1]

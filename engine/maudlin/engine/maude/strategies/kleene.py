@@ -14,9 +14,9 @@ import numpy as np
 from maudlin.engine.checkers import fairness
 from maudlin.engine.maude.strategies.explorer import InterpretedExplorer
 from maudlin.engine.maude.strategies.machine import Marks
+from maudlin.engine.models.explorer import Explorer, Rewrite
 from maudlin.engine.models.graph import Bits
 from maudlin.engine.models.merging import Merged
-from maudlin.engine.models.model import Explorer, Rewrite
 from maudlin.engine.models.purging import Purged
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.models.view import View

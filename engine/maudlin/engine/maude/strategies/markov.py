@@ -16,7 +16,7 @@ from maudlin.engine.maude.strategies.program import Program
 from maudlin.engine.maude.strategies.spaces import Cached
 from maudlin.engine.maude.strategies.terms import Subject
 from maudlin.engine.models.control import Control
-from maudlin.engine.models.model import Rewrite
+from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.purging import Survival
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.spans import MaudlinError, Text

@@ -8,12 +8,14 @@ from typing import Any
 import maude
 from maude import _maude
 from maudlin.engine.maude.runtime import Term
+from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.maude.strategies.program import Program, premises_of
-from maudlin.engine.models.model import Explorer, Rewrite
+from maudlin.engine.models.explorer import Rewrite
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
 
-class NativeExplorer(Explorer):
+class NativeExplorer(TermExplorer, StatewiseExplorer):
     """Several times faster than the interpreter, but right only if the strategy `suits_maude`.
 
     Of the rules that lead to the same state, Maude tells only one.
@@ -48,9 +50,6 @@ class NativeExplorer(Explorer):
 
     def term(self, state: int) -> Term:
         return _maude.StrategyRewriteGraph_getStateTerm(self._graph, state)
-
-    def text(self, state: int) -> str:
-        return self._program.model.show(self.term(state))
 
     def rewrites(self, state: int) -> list[Rewrite]:
         """Maude keeps no bindings: these are the ones that all matches to the target agree on."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from maudlin.engine.maude.strategies.program import Program
 from maudlin.engine.maude.strategies.suitability import suits_maude
 from maudlin.engine.models.control import Control
-from maudlin.engine.models.model import Explorer
+from maudlin.engine.models.explorer import Explorer
 from maudlin.engine.models.purging import Purged
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.spans import Text

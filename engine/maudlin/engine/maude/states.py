@@ -1,0 +1,41 @@
+"""What every explorer of a Maude module can tell from its states' terms."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from maudlin.engine.evidence.trees import Forest, Tree
+from maudlin.engine.maude.runtime import Term, show
+from maudlin.engine.models.explorer import Explorer
+from maudlin.engine.models.graph import Ids
+
+
+class TermExplorer(Explorer):
+    """An explorer whose states are Maude terms."""
+
+    @abstractmethod
+    def term(self, state: int) -> Term:
+        """The reduced term."""
+
+    def text(self, state: int) -> str:
+        return show(self.term(state))
+
+    def tree(self, state: int) -> Tree:
+        self._forest.prune()
+        return self._forest.tree(self.term(state))
+
+    def term_ids(self, states: Ids) -> Ids:
+        numbers = self._term_numbers
+        terms = map(self.term, states.tolist())
+        return np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int32)
+
+    @cached_property
+    def _forest(self) -> Forest:
+        return Forest()
+
+    @cached_property
+    def _term_numbers(self) -> dict[Term, int]:
+        return {}

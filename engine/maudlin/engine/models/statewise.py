@@ -1,0 +1,67 @@
+"""The explorer contract for systems that find the successors of one state at a time."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from maudlin.engine.models.explorer import Explorer
+from maudlin.engine.models.graph import Bits, Ids, Rows
+from maudlin.grammar.formulas import Proposition
+
+# Rows are handed over when they have this many edges, since lists take much memory.
+PIECE_EDGES = 1 << 14
+
+
+class StatewiseExplorer(Explorer):
+    """Answers for a batch by asking about each of its states, and polls the budget between them."""
+
+    @abstractmethod
+    def successors(self, state: int) -> list[int]: ...
+
+    @abstractmethod
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]: ...
+
+    @abstractmethod
+    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
+        """`holds`, for a list."""
+
+    @abstractmethod
+    def term(self, state: int) -> Any: ...
+
+    def text(self, state: int) -> str:
+        return str(self.term(state))
+
+    def expand(self, states: Ids) -> Iterator[Rows]:
+        before_growing, size, successors = self.budget.before_growing, self.size, self.successors
+        pending = iter(states.tolist())
+        while True:
+            ends, targets = [0], list[int]()
+            try:
+                for state in pending:
+                    before_growing(size())
+                    targets += successors(state)
+                    ends.append(end := len(targets))
+                    if end > PIECE_EDGES:
+                        break
+                else:
+                    return
+            finally:  # The finished rows are kept even if the next one fails.
+                if len(ends) > 1:
+                    yield Rows(np.array(ends, dtype=np.int64), np.array(targets, dtype=np.int32))
+
+    def edge_rules(self, states: Ids, rows: Rows) -> Ids:
+        rules: list[int] = []
+        for state, successors in zip(states.tolist(), rows.lists(), strict=True):
+            self.budget.tick()
+            rules += self.rule_ids(state, successors)
+        return np.array(rules, dtype=np.int32)
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        return np.array(self.evaluate(proposition, states.tolist()), dtype=np.bool_)
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return self.evaluate(proposition, [state])[0]
