@@ -3,24 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
-from maudlin.engine.checkers.paths import (
-    FALSE,
-    TRUE,
-    After,
-    Both,
-    Either,
-    Now,
-    Path,
-    Release,
-    Until,
-    subpaths,
-)
-from maudlin.grammar import formulas as f
+from maudlin.engine.checkers.expansion import expansion, in_last_state, strongest
+from maudlin.engine.checkers.paths import FALSE, TRUE, Now, Path, Until, conjunction, subpaths
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
@@ -87,7 +74,7 @@ class Tableau:
 
     def at_end(self, state: int) -> Formula:
         """What must hold in the last state of a finite trace, when the tableau reads it there."""
-        return conjunction([_at_end(path) for path in self._obligations[state]])
+        return conjunction([in_last_state(path) for path in self._obligations[state]])
 
     def automaton(self) -> Automaton:
         rows: list[list[Transition]] = []
@@ -103,7 +90,7 @@ class Tableau:
         return Automaton(rows, self.INITIAL, self.sets, self.SINK)
 
     def _transition(self, branch: _Branch) -> Transition:
-        later = _strongest(branch.later)
+        later = strongest(branch.later)
         target = self._numbers.setdefault(frozenset(later), len(self._obligations))
         if target == len(self._obligations):
             self._obligations.append(later)
@@ -123,59 +110,7 @@ class Tableau:
                     guarded = branch._replace(guards=(*branch.guards, path.formula))
                     pending.append((duties[1:], met | {path}, guarded))
             else:
-                for now, later in reversed(_options(path)):
+                for now, later in reversed(expansion(path)):
                     postponed = branch.postponed | (self._bits.get(path, 0) if later else 0)
                     chosen = _Branch(branch.guards, branch.later + later, postponed)
                     pending.append((now + duties[1:], met | {path}, chosen))
-
-
-def _options(
-    path: Both | Either | After | Until | Release,
-) -> list[tuple[tuple[Path, ...], tuple[Path, ...]]]:
-    """The expansion law of each operator: pairs of what holds now and what holds next."""
-    match path:
-        case Both(left, right):
-            return [((left, right), ())]
-        case Either(left, right):
-            return [((left,), ()), ((right,), ())]
-        case After(left, right, steps):
-            return [((left,), (right if steps == 1 else replace(path, steps=steps - 1),))]
-    if path.limit == 0:
-        return [((path.right,), ())]
-    later = path if path.limit is None else replace(path, limit=path.limit - 1)
-    if isinstance(path, Until):
-        return [((path.right,), ()), ((path.left,), (later,))]
-    return [((path.left, path.right), ()), ((path.right,), (later,))]
-
-
-def _strongest(obligations: tuple[Path, ...]) -> tuple[Path, ...]:
-    """Of obligations that differ only in their limits, the one that implies the rest."""
-    kept: dict[object, Path] = {}
-    for path in obligations:
-        if isinstance(path, Until | Release) and path.limit is not None:
-            key = (type(path), path.left, path.right)
-            rival = kept.get(key)
-            if isinstance(rival, Until | Release) and rival.limit is not None:
-                choose = min if isinstance(path, Until) else max
-                path = replace(path, limit=choose(path.limit, rival.limit))
-            kept[key] = path
-        else:
-            kept[path] = path
-    return tuple(kept.values())
-
-
-def _at_end(path: Path) -> Formula:
-    match path:
-        case Now(formula):
-            return formula
-        case Both(left, right):
-            return f.And(_at_end(left), _at_end(right))
-        case Either(left, right):
-            return f.Or(_at_end(left), _at_end(right))
-        case After(weak=weak):
-            return f.Constant(weak)
-    return _at_end(path.right)
-
-
-def conjunction(formulas: Sequence[Formula]) -> Formula:
-    return reduce(f.And, formulas) if formulas else f.TRUE

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from maudlin.engine.logic.fragments import is_state_formula
 from maudlin.grammar import formulas as f
@@ -73,6 +74,10 @@ def negation(formula: Formula) -> Formula:
         case f.Constant(value):
             return f.Constant(not value)
     return f.Not(formula)
+
+
+def conjunction(formulas: Sequence[Formula]) -> Formula:
+    return reduce(f.And, formulas) if formulas else f.TRUE
 
 
 def both(left: Path, right: Path) -> Path:
@@ -188,13 +193,16 @@ def linear(path: Path) -> Path | None:
     return None
 
 
+def step_bound(path: Path) -> int:
+    """The number of steps that the outermost operator counts, or 0 if it counts none."""
+    if isinstance(path, After):
+        return path.steps
+    return path.limit or 0 if isinstance(path, Until | Release) else 0
+
+
 def counted_steps(path: Path) -> int:
     """The sum of the formula's step bounds, not counting a plain `O`."""
-    return sum(
-        part.steps - 1 if isinstance(part, After) else part.limit or 0
-        for part in subpaths(path)
-        if isinstance(part, After | Until | Release)
-    )
+    return sum(step_bound(part) - isinstance(part, After) for part in subpaths(path))
 
 
 def subpaths(path: Path) -> Iterator[Path]:

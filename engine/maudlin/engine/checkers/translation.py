@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import cache, reduce
 from types import ModuleType
 from typing import Any
 
 from maudlin.engine.checkers.automata import Automaton, Transition
+from maudlin.engine.checkers.expansion import expansion
 from maudlin.engine.checkers.paths import (
-    After,
-    Both,
-    Either,
     Now,
     Path,
+    Release,
     Until,
     definition,
     negation,
+    step_bound,
 )
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -62,6 +62,7 @@ class Translation:
         self._spot, self._atomic = _spot(), atomic
         self._names: dict[Formula, str] = {}
         self._letters: dict[str, Formula] = {}
+        self._path = cache(self._translated)
         self._formula = self._path(path)
 
     def translate(self, *options: str) -> Any:
@@ -108,27 +109,20 @@ class Translation:
         )
         return prefix, cycle
 
-    def _path(self, path: Path) -> Any:
+    def _translated(self, path: Path) -> Any:
         build = self._spot.formula
         if isinstance(path, Now):
             return self._letter(path.formula)
-        left, right = self._path(path.left), self._path(path.right)
-        if isinstance(path, Both | Either):
-            return (build.And if isinstance(path, Both) else build.Or)([left, right])
-        steps = path.steps if isinstance(path, After) else path.limit
-        if steps is None:
-            return (build.U if isinstance(path, Until) else build.R)(left, right)
-        if steps > LARGEST_BOUND:
+        if isinstance(path, Until | Release) and path.limit is None:
+            join = build.U if isinstance(path, Until) else build.R
+            return join(self._path(path.left), self._path(path.right))
+        if step_bound(path) > LARGEST_BOUND:
             raise MaudlinError(f"this command takes bounds of at most {LARGEST_BOUND} steps")
-        result = right
-        for _ in range(steps):
-            if isinstance(path, After):
-                result = build.And([left, build.X(result)])
-            elif isinstance(path, Until):
-                result = build.Or([right, build.And([left, build.X(result)])])
-            else:
-                result = build.And([right, build.Or([left, build.X(result)])])
-        return result
+        alternatives = []
+        for now, later in expansion(path):
+            parts = [*map(self._path, now), *(build.X(self._path(one)) for one in later)]
+            alternatives.append(build.And(parts))
+        return build.Or(alternatives)
 
     def _letter(self, formula: Formula) -> Any:
         build = self._spot.formula
