@@ -120,7 +120,8 @@ def test_labels_and_probabilities(session):
     ],
 )
 def test_the_extension_names_the_format(session, tmp_path, extension, content):
-    session.execute(f"load dining\ninit table(2)\nshow graph -o {tmp_path}/g.{extension}")
+    session.execute("load dining\ninit table(2)\nassign metadata")
+    session.execute(f"show graph -o {tmp_path}/g.{extension}")
     assert content in (tmp_path / f"g.{extension}").read_bytes()[:300]
 
 

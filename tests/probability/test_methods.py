@@ -138,3 +138,27 @@ def test_changing_the_method_reuses_the_graph(session):
         methods = ("uniform", "metadata", "uaction(release=7)", "ctmc-metadata")
         results = [session.execute(f"pcheck <> eats(0) --assign {method}") for method in methods]
         assert [result.reused for result in results] == [False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "weight"),
+    [("2 * J / 3", 2), ("2 * J / 3 ^ 2", Fraction(2, 3)), ("1 + J - 2", 2), ("2 * 3 / 4", 1.5)],
+)
+def test_a_weight_may_be_ambiguous_if_its_readings_agree(first_step, metadata, weight):
+    body = f'crl n(0) => n(1) if J := 3 [metadata "{metadata}"] . rl n(0) => n(2) .'
+    assert first_step(body, "metadata")[2] == 1 / (1 + Fraction(weight))
+
+
+# Maude names two readings of a term, and in the last two cases those agree.
+@pytest.mark.parametrize("metadata", ["2 * J quo 2", "3 * 2 * J quo 2", "2 * J / 3 + 2 * J quo 2"])
+def test_readings_of_a_weight_that_disagree_are_an_error(first_step, metadata):
+    with pytest.raises(MaudlinError, match=r"ambiguous: with J = `3`, .* add parentheses"):
+        first_step(f'crl n(0) => n(1) if J := 3 [metadata "{metadata}"] .', "metadata")
+
+
+def test_rewards_and_term_weights_may_be_ambiguous_too(first_step, session):
+    body = "rl n(0) => n(1) . rl n(0) => n(3) . eq worth(n(I)) = I ."
+    assert first_step(body, "term(2 * worth(R) / 3)") == {1: 0.25, 3: 0.75}
+    assert session.execute("pcheck @transient(1) --reward 3 * worth(S) / 2").meets(3)
+    with pytest.raises(MaudlinError, match="ambiguous: with S = "):
+        session.execute("pcheck @transient(1) --reward 2 * worth(S) quo 2")

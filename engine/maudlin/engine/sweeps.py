@@ -129,6 +129,8 @@ class Sweep(Result):
         each = [{"at": case.value, **case.facts()} for case in self.cases]
         states = max(facts.get("states", 0) for facts in each)
         facts: dict[str, object] = {"parameter": self.parameter, "results": each, "states": states}
+        if methods := dict.fromkeys(facts["method"] for facts in each if "method" in facts):
+            facts["method"] = ", ".join(methods)
         if any("verdict" in facts for facts in each):
             facts["verdict"] = None if self.status is Status.UNKNOWN else self.status is Status.OK
         return facts

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from maudlin.engine.checkers.decide import refuse_undecidable
 from maudlin.engine.checkers.truths import truths
-from maudlin.engine.commands.assign import method_of, read_method, weights_of
+from maudlin.engine.commands.assign import method_for, weights_of
 from maudlin.engine.commands.options import KLEENE, given
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.specs.pictures import APROPS, DEPTH, PASSIGN
@@ -43,8 +43,7 @@ def export(request: Request, language: str) -> Callable[[], str]:
     named = named_propositions(request)
     if language in ("nusmv", "spin"):
         return lambda: _document(request, language, _qualitative(request, language, named))
-    written = request.option(PASSIGN)
-    method = read_method(request, written) if written else method_of(request) or Method()
+    method = method_for(request, PASSIGN)
     validate_use(method, request.model, request.context)
     return lambda: _document(request, language, _probabilistic(request, language, named, method))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from maudlin.engine.budget import Interrupted
-from maudlin.engine.commands.assign import read_method, weights_of
+from maudlin.engine.commands.assign import method_for, weights_of
 from maudlin.engine.commands.deciding import Checked, last_check
 from maudlin.engine.commands.exporting import export, named_propositions
 from maudlin.engine.commands.options import KLEENE, given
@@ -53,7 +53,7 @@ def show_graph(request: Request) -> Job:
         request.warnings.append(
             Message("ending iterations changes no edge of the graph", kleene[0].span)
         )
-    if method := written and read_method(request, written):
+    if method := written and method_for(request, PASSIGN):
         validate_use(method, request.model, request.context)
 
     def job() -> Result:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from maudlin.engine.commands.assign import method_of, weights_of
+from maudlin.engine.commands.assign import method_for, method_of, weights_of
 from maudlin.engine.commands.backends import chosen_backends
 from maudlin.engine.commands.misfits import object_to_random, pass_over_fairness, refuse_fairness
 from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
@@ -30,7 +30,7 @@ from maudlin.engine.probability.questions import Question, answer
 from maudlin.engine.probability.terms import Measure
 from maudlin.engine.spreadsheets import write_csv
 from maudlin.grammar.formulas import TRUE
-from maudlin.grammar.methods import Method, Query, parse_query
+from maudlin.grammar.methods import Query, parse_query
 from maudlin.grammar.spans import MaudlinError
 
 # Unless it is to be written out, a distribution names this many states: printing terms is slow.
@@ -44,16 +44,15 @@ def pcheck(request: Request) -> Job:
         from maudlin.engine.commands.here import from_here
 
         request = from_here(request)
-    asked = method_of(request)
-    method = asked or Method()
     request.workspace.validate_system(request.scope)
+    method = method_for(request)
     validate_use(method, request.model, request.context)
     question, continuous = _question(request), method.kind == "ctmc"
     solve, horizon = _solver(request, question, continuous)
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
         weights_of(request, method)
-    object_to_random(request, method, asked is not None)
+    object_to_random(request, method, method_of(request) is not None)
     refuse_fairness(request, question.ranges_over_paths, method.kind)
     pass_over_fairness(request)
 
@@ -65,6 +64,7 @@ def pcheck(request: Request) -> Job:
         found = replace(
             solve(markov),
             kind=markov.chain.kind,
+            method=method.name,
             states=markov.chain.size,
             reused=weights.space.graph() is known and known.size > 1,
             notation=_notation(request),

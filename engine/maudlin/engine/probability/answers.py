@@ -86,13 +86,15 @@ class Answer(Result):
     """`kind` is "dtmc", "ctmc" or "mdp". The command fills in everything here."""
 
     kind: str = "dtmc"
+    method: str = ""
     states: int = 0
     reused: bool = False
     notation: Notation = "decimal"
     explanations: tuple[Explanation, ...] = ()
 
     def remarks(self) -> list[str]:
-        return [self.kind.upper(), count(self.states, "state") + " reused" * self.reused]
+        states = count(self.states, "state") + " reused" * self.reused
+        return [self.kind.upper(), self.method, states]
 
     def details(self, width: int) -> list[Line]:
         return [line for explanation in self.explanations for line in explanation.lines()]
@@ -101,7 +103,7 @@ class Answer(Result):
         named = {
             f"{one.optimum[:3]}_evidence".lstrip("_"): one.facts() for one in self.explanations
         }
-        return {"model": self.kind, "states": self.states, **named}
+        return {"model": self.kind, "method": self.method, "states": self.states, **named}
 
 
 @dataclass(frozen=True, kw_only=True)

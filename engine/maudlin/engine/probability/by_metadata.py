@@ -13,14 +13,15 @@ import numpy as np
 import maude
 from maude import _maude
 from maudlin.engine.maude.explorer import RewriteExplorer
+from maudlin.engine.maude.lexer import Tokens
 from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
-from maudlin.engine.maude.terms import variables_of
+from maudlin.engine.maude.terms import kind_of, parse_ambiguous, try_term, variables_of
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.by_term import TermWeights, Weight
 from maudlin.engine.probability.chain import Moves, run_starts
-from maudlin.engine.probability.terms import number
+from maudlin.engine.probability.terms import Expression, number
 from maudlin.engine.probability.weights import ONE, ZERO, Move
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar.methods import Method, parse_number, within_limits
@@ -34,7 +35,7 @@ _value = _maude.Substitution_value
 class ByMetadata(TermWeights):
     def __init__(self, model: MaudeModel, space: StateSpace, method: Method) -> None:
         super().__init__(model, space, method)
-        self._statements = dict(zip(model.rules, model.module.getRules(), strict=True))
+        self._statements = list(model.module.getRules())
         self._controlled = not isinstance(space.explorer, RewriteExplorer)
         # By rule id: an amount, or a term that depends on the match.
         self._weights: dict[int, int | Weight] = {}
@@ -95,7 +96,9 @@ class ByMetadata(TermWeights):
             weight = weights.get(rule) or self._weight(rule, state)
             if isinstance(weight, Weight):
                 match = _match_of(search)
-                values = tuple([_value(match, variable) for variable in weight.variables])
+                values = tuple(
+                    [_value(match, variable) for variable in weight.expression.variables]
+                )
                 weight = self.evaluate(weight, values, state)
             if weight != ZERO:
                 moves.append((labels[rule], target, weight))
@@ -103,13 +106,14 @@ class ByMetadata(TermWeights):
 
     def is_plain(self) -> bool:
         return all(
-            statement.isNonexec() or _is_usable(self._constants[rule])
-            for rule, statement in self._statements.items()
+            statement.isNonexec() or _is_usable(constant)
+            for statement, constant in zip(self._statements, self._constants, strict=True)
         )
 
     def all_moves(self) -> Moves | None:
         graph, ids = self.space.graph(), self.space.rule_ids()
-        values = [self._constants.get(rule, Fraction(1)) for rule in self.space.explorer.rules]
+        added = len(self.space.explorer.rules) - len(self._constants)  # by the strategy
+        values = self._constants + [Fraction(1)] * added
         if self._controlled:  # A strategy may repeat a match, or apply a `nonexec` rule.
             order = np.lexsort((ids, graph.targets, graph.sources))
             distinct = len(run_starts(graph.sources[order], graph.targets[order], ids[order]))
@@ -118,43 +122,77 @@ class ByMetadata(TermWeights):
         return self.by_rule(ids, [self.amount(v) if _is_usable(v) else ZERO for v in values])
 
     @cached_property
-    def _constants(self) -> dict[Rule, Fraction | None]:
-        return {rule: self._constant(statement) for rule, statement in self._statements.items()}
+    def _constants(self) -> list[Fraction | None]:
+        return [self._constant(rule) for rule in range(len(self._statements))]
 
-    def _constant(self, statement: Any) -> Fraction | None:
+    def _constant(self, rule: int) -> Fraction | None:
         """The rule's weight, if it is a number whatever the match."""
-        written = (statement.getMetadata() or "1").strip()
+        written = _metadata(self._statements[rule]) or "1"
         if (value := parse_number(written)) is None:
             with suppress(MaudlinError):
-                weight = Weight.of(Text(written), self.model.parse_term(Text(written)))
-                return None if weight.variables else number(weight.reduced(()), truth=False)
+                term = _expression(self.model, rule, self._statements[rule])
+                return None if term.variables else number(term.reduced(()), truth=False)
         return value
 
     def _weight(self, rule: int, state: int) -> int | Weight:
         if (weight := self._weights.get(rule)) is None:
-            weight = self._weights[rule] = self._read(self.space.explorer.rules[rule], state)
+            weight = self._weights[rule] = self._read(rule, state)
             if isinstance(weight, Weight):
                 self._matching.add(rule)
         return weight
 
-    def _read(self, rule: Rule, state: int) -> int | Weight:
-        statement = self._statements.get(rule)
-        if statement is None or not statement.getMetadata():
+    def _read(self, rule: int, state: int) -> int | Weight:
+        if rule >= len(self._statements) or not (written := _metadata(self._statements[rule])):
             return ONE
-        written = statement.getMetadata().strip()
-        text = Text(written, *rule.span[:2]) if rule.span else Text(written)
         if (value := parse_number(written)) is not None:
-            return self.accepted(value, text, state, written)
-        bound = _bound_variables(statement)
-        owner = f"the metadata of {f'`{rule.label}`' if rule.label else 'this rule'}"
-        try:
-            weight = Weight.of(text, self.model.parse_term(text, variables=bound))
-        except MaudlinError as error:
-            raise MaudlinError(f"{owner}, `{text}`, is not a weight: {error}", rule.span) from None
-        for used in weight.variables:
-            if used not in bound:
-                raise MaudlinError(f"{owner} has `{used}`, which the rule does not bind", rule.span)
-        return weight if weight.variables else self.evaluate(weight, (), state)
+            return self.accepted(value, _located(written, self.model.rules[rule]), state, written)
+        term = _expression(self.model, rule, self._statements[rule])
+        weight = Weight(term, [self.model.variable_name(rule, v) for v in term.variables], {})
+        return weight if weight.names else self.evaluate(weight, (), state)
+
+
+def weighted_rule(model: MaudeModel) -> tuple[Rule, str] | None:
+    """The first rule whose metadata reads as a number or a numeric term, with that metadata."""
+    for rule, statement in enumerate(model.module.getRules()):
+        if not (written := _metadata(statement)):
+            continue
+        if parse_number(written) is not None:
+            return model.rules[rule], written
+        with suppress(MaudlinError):
+            bound = _bound_variables(statement)
+            kind = kind_of(parse_ambiguous(model.module, Text(written), (), bound)[0])
+            if any(try_term(model.module, one, kind) is not None for one in ("1", "1.0")):
+                return model.rules[rule], written
+    return None
+
+
+def _metadata(statement: Any) -> str:
+    return (statement.getMetadata() or "").strip()
+
+
+def _located(written: str, rule: Rule) -> Text:
+    return Text(written, *rule.span[:2]) if rule.span else Text(written)
+
+
+def _expression(model: MaudeModel, rule_id: int, statement: Any) -> Expression:
+    """The rule's metadata as a term over the rule's variables."""
+    rule, bound = model.rules[rule_id], _bound_variables(statement)
+    text = _located(_metadata(statement), rule)
+    owner = f"the metadata of {f'`{rule.label}`' if rule.label else 'this rule'}"
+    bare = [v for v in bound if model.variable_name(rule_id, v) == v.getVarName()]
+    for word in set(Tokens(text).words).difference(rule.variables):
+        if namesakes := [f"`{name}`" for name in rule.variables if name.startswith(f"{word}:")]:
+            raise MaudlinError(
+                f"{owner} has `{word}`, which may be {' or '.join(namesakes)}", rule.span
+            )
+    try:
+        term = Expression(model, text, bare)
+    except MaudlinError as error:
+        raise MaudlinError(f"{owner}, `{text}`, is not a weight: {error}", rule.span) from None
+    for used in term.variables:
+        if used not in bound:
+            raise MaudlinError(f"{owner} has `{used}`, which the rule does not bind", rule.span)
+    return term
 
 
 def _is_usable(weight: Fraction | None) -> TypeGuard[Fraction]:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import NamedTuple
 
-import maude
 from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
-from maudlin.engine.maude.terms import kind_of, variables_of
+from maudlin.engine.maude.terms import kind_of
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.by_label import RuleWeights
 from maudlin.engine.probability.chain import Counting
-from maudlin.engine.probability.terms import bad_value, checked, number, variable
+from maudlin.engine.probability.terms import Expression, bad_value, checked, number, variable
 from maudlin.engine.probability.weights import ONE, ZERO, Move
 from maudlin.grammar.methods import Method
 from maudlin.grammar.spans import MaudlinError, Text
@@ -21,24 +20,11 @@ KEPT_BINDINGS = 200_000
 
 
 class Weight(NamedTuple):
-    """A term for a weight, with its variables, and its amount for the values they have had."""
+    """A term for a weight, its variables' names, and its amount for the values they have had."""
 
-    text: Text
-    term: Term
-    variables: list[Term]
+    expression: Expression
     names: list[str]
     known: dict[tuple[Term, ...], int]
-
-    @staticmethod
-    def of(text: Text, term: Term) -> Weight:
-        variables = variables_of(term)
-        return Weight(text, term, variables, [v.getVarName() for v in variables], {})
-
-    def reduced(self, values: tuple[Term, ...]) -> Term:
-        # Instantiating gives subterms sorts that ignore memberships, and copies have none yet.
-        result = maude.Substitution(self.variables, values).instantiate(self.term.copy()).copy()
-        result.reduce()
-        return result
 
 
 class TermWeights(RuleWeights):
@@ -50,8 +36,10 @@ class TermWeights(RuleWeights):
         """The weight's amount, with those values for its variables, on leaving the state."""
         amount = weight.known.get(values)
         if amount is None:
-            result = weight.reduced(values)
-            amount = self.accepted(number(result, truth=False), weight.text, state, result)
+            result = weight.expression.reduced(values)
+            amount = self.accepted(
+                number(result, truth=False), weight.expression.text, state, result
+            )
             if len(weight.known) >= KEPT_BINDINGS:
                 weight.known.clear()
             weight.known[values] = amount
@@ -80,15 +68,15 @@ class ByTerm(TermWeights):
             examples["A"] = self._qid(None)
         implicit = [variable(model, name, like) for name, like in examples.items()]
         try:
-            term = model.parse_term(method.term, variables=implicit)
+            term = Expression(model, method.term, implicit)
         except MaudlinError as error:
             if "A" not in examples and str(error).startswith(("`A`", "`'")):
                 raise MaudlinError(
                     f"labels are of sort Qid, so {model.name} must import QID", error.detail.span
                 ) from None
             raise
-        self._weight = Weight.of(method.term, term)
-        for name, used in zip(self._weight.names, self._weight.variables, strict=True):
+        self._weight = Weight(term, [used.getVarName() for used in term.variables], {})
+        for name, used in zip(self._weight.names, term.variables, strict=True):
             if name not in examples or not kind_of(used).equal(kind_of(examples[name])):
                 raise MaudlinError(
                     f"nothing gives `{name}:{used.getSort()}` a value; a weight may use the "

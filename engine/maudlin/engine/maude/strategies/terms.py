@@ -223,7 +223,7 @@ class Terms:
             )
             body = maude.StrategyExpression.__repr__(strategy)
             text = Text(f"matchrew {whole} s.t. {given} by {whole} using {body}", "<strategy>")
-            strategy = model.parse_strategy(text, self._variables)
+            strategy = model.parse_strategy(text)
         return [self.intern(term) for term, _ in subject.term.srewrite(strategy)]
 
     def bindings(self, rule: int, environment: Environment) -> Bindings:
