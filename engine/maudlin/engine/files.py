@@ -21,8 +21,10 @@ SETTLING_NANOSECONDS = 2_000_000_000
 _DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/([0-9]{1,6})")
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, name: str = "the script", span: Span | None = None) -> str:
     """Text with line feeds only and no byte-order mark. Bytes that are not UTF-8 become U+FFFD."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:4]:
+        raise MaudlinError(f"cannot read {name}: it is UTF-16 or binary; save it as UTF-8", span)
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -60,7 +62,7 @@ class Files:
                 problem = f"cannot read {path}: it is over the limit of {limit >> 20:,} MiB"
                 raise MaudlinError(problem, span)
             with open(path, "rb") as file:
-                text = decode(file.read())
+                text = decode(file.read(), path, span)
         except OSError as error:
             raise MaudlinError(f"cannot read {path}: {error.strerror}", span) from None
         if time.time_ns() - status.st_ctime_ns > SETTLING_NANOSECONDS:

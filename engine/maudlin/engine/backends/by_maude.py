@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import resource
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import accumulate, chain
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from maudlin.engine.checkers.truths import truths
 from maudlin.engine.files import scratch_folder
 from maudlin.engine.logic.fragments import Logic
 from maudlin.engine.maude.explorer import RewriteExplorer
+from maudlin.engine.stack import stack_limit
 from maudlin.grammar import formulas as f
 
 # Its search recurses once for each state of a path.
@@ -56,19 +55,8 @@ _LETTER = """op {name} : -> Prop [ctor] . eq at(N) |= {name} = substr("{truth}",
 
 def decide(task: Task) -> Decision:
     task.require(Logic.LTL)
-    with _deep_stack():
+    with stack_limit(STACK_BYTES):
         return _on_the_module(task) or _on_a_copy(task)
-
-
-@contextmanager
-def _deep_stack() -> Iterator[None]:
-    soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
-    room = STACK_BYTES if hard == resource.RLIM_INFINITY else min(STACK_BYTES, hard)
-    resource.setrlimit(resource.RLIMIT_STACK, (room, hard))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
 
 
 def _on_the_module(task: Task) -> Decision | None:

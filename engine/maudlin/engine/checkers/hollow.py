@@ -55,6 +55,16 @@ def hollow_warnings(
     return warnings
 
 
+def no_rule_fires(space: StateSpace) -> list[Message]:
+    """A warning if the space is explored and has no edge but those that end a strategy."""
+    # Without a rewrite, a run has at most two states: before and after its strategy ends.
+    if not space.complete or space.size > 2 * len(space.explorer.initial):
+        return []
+    if not all(space.explorer.rules[rule].finished for rule in space.rule_ids()):
+        return []
+    return [Message("no rule ever fires, so this answer is about the initial state alone")]
+
+
 def _about_the_model(
     evaluation: Evaluation, formula: Formula, holds: bool, where: str
 ) -> Iterator[Message]:

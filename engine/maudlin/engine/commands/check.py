@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from maudlin.engine.budget import Interrupted
 from maudlin.engine.checkers.evidence import Trace
-from maudlin.engine.checkers.hollow import hollow_warnings
+from maudlin.engine.checkers.hollow import hollow_warnings, no_rule_fires
 from maudlin.engine.checkers.starvation import Starvation, starved
 from maudlin.engine.commands.deciding import Checked, checked, question_of
 from maudlin.engine.commands.outputs import Output
@@ -65,6 +65,8 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
         where = "under this strategy" if request.context.strategy else "in this model"
         where = "from the current state on" if answer.origin else where
         request.warnings += hollow_warnings(question.formula, space, verdict.holds, where)
+    if not answer.origin:
+        request.warnings += no_rule_fires(space)
     request.warnings += _undefined(request, question.formula)
     if (told := told_of(answer)) is None:
         request.warnings += nothing_to_tell(output)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -13,6 +12,8 @@ import weakref
 from contextlib import suppress
 from functools import cached_property
 from time import monotonic, thread_time
+
+from maudlin.engine.stack import stack_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,24 +92,17 @@ def _start(*descriptors: int) -> subprocess.Popen[bytes]:
     # Maude would trust $PWD over the real directory.
     environment.pop("PWD", None)
     # A stack gets its room when a program starts, so the limit has to be inherited.
-    with _starting:
-        soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
-        wanted = STACK_BYTES if hard == resource.RLIM_INFINITY else min(STACK_BYTES, hard)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_STACK, (wanted, hard))
-        try:
-            # -P keeps Python files in the user's folder from standing in for libraries.
-            return subprocess.Popen(
-                [sys.executable, "-P", "-c", ENTRY, *map(str, descriptors)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-                pass_fds=descriptors,
-                start_new_session=True,
-            )
-        finally:
-            resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
+    with _starting, stack_limit(STACK_BYTES):
+        # -P keeps Python files in the user's folder from standing in for libraries.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", ENTRY, *map(str, descriptors)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            pass_fds=descriptors,
+            start_new_session=True,
+        )
 
 
 def _kill(process: subprocess.Popen[bytes], channel: socket.socket, lifeline: int) -> None:

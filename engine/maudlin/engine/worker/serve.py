@@ -10,6 +10,7 @@ from importlib import import_module
 
 from maudlin.engine import files
 from maudlin.engine.budget import Budget, Interrupted, Progress
+from maudlin.engine.stack import set_stack_limit
 from maudlin.engine.worker.channel import Channel
 from maudlin.engine.worker.messages import (
     INTERNAL_ERROR,
@@ -40,8 +41,7 @@ WARM_UP_PAUSE = 0.02
 def main(descriptor: int, lifeline: int) -> None:
     end_with(lifeline)
     prefer_own_runtime()
-    room, hard = resource.getrlimit(resource.RLIMIT_STACK)
-    resource.setrlimit(resource.RLIMIT_STACK, (min(room, STACK_BYTES), hard))
+    set_stack_limit(STACK_BYTES)
     if not os.environ.get("MAUDLIN_DEBUG"):  # a model's endless recursion needs no core file
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.setrecursionlimit(RECURSION_LIMIT)
