@@ -44,5 +44,5 @@ def test_ltl_on_a_module_without_the_model_checker(session, model):
     ["sat GFa", "check E ([] <> hot /\\ [] <> ~ hot)", "check G F hot --backend spot"],
 )
 def test_the_rest_says_how_to_get_it(session, command):
-    with pytest.raises(MaudlinError, match="conda install -c conda-forge spot"):
+    with pytest.raises(MaudlinError, match=r"Python 3\.11 to 3\.13"):
         session.execute(f"load oven.dot\n{command}")

@@ -227,4 +227,4 @@ try:
 except SpotMissing as error:
     print(error, {"numba", "scipy"} & set(sys.modules))
 """)
-    assert "conda install" in output and output.endswith("set()")
+    assert "Python 3.11 to 3.13" in output and output.endswith("set()")

@@ -16,7 +16,7 @@ def version_lines() -> list[Line]:
     # Maude and Spot are asked themselves: another package on PyPI is called `spot` too.
     components = [
         ("Maude", _printed_by("import maude; print(maude.MAUDE_VERSION)"), "pip install maude"),
-        ("Spot", _printed_by("import spot; print(spot.version())"), "conda-forge's `spot`"),
+        ("Spot", _printed_by("import spot; print(spot.version())"), "Python 3.11 to 3.13 on Linux"),
         ("Storm", _package("stormpy"), "pip install stormpy"),
         ("Graphviz", _package("pygraphviz"), "pip install pygraphviz"),
         ("Spin", _output("spin", "-V").removeprefix("Spin Version ").split(" ")[0], "`spin`"),

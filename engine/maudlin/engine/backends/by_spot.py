@@ -25,7 +25,7 @@ _FORMS = {
 def decide(task: Task) -> Decision:
     task.require(Logic.LTL)
     if spot_version() is None:
-        raise Inapplicable("is not installed; get it with `conda install -c conda-forge spot`")
+        raise Inapplicable("is not installed; its wheel needs Linux and Python 3.11 to 3.13")
     import spot
 
     buddy = getattr(spot, "buddy", None) or import_module("buddy")  # spottl's, or conda-forge's

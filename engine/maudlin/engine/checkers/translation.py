@@ -37,8 +37,8 @@ def _spot() -> ModuleType:
         spot = None
     if not hasattr(spot, "translate"):  # The `spot` of PyPI is an unrelated package.
         raise SpotMissing(
-            "this formula needs the Spot library, which is not installed; get it with "
-            "`conda install -c conda-forge spot` or, on Linux x86-64, `pip install spottl`"
+            "this formula needs the Spot library, which is not installed; it comes with Maudlin "
+            "on Linux x86-64 under Python 3.11 to 3.13, and elsewhere must be built from source"
         )
     module: ModuleType = spot
     return module
