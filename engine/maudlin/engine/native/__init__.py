@@ -1,0 +1,1 @@
+"""Machine code made with LLVM: from a small subset of Python, or from IR that a caller builds."""
