@@ -71,3 +71,8 @@ def test_states_are_merged_on_request_and_with_a_warning(forks):
     (outcome,) = forks.run("pcheck <> at(4) --merge-states state")
     assert outcome.result.meets(Fraction(1, 2))
     assert ["merged graph" in warning.message for warning in outcome.result.warnings] == [True]
+
+
+def test_a_model_in_which_no_rule_fires_says_so(forks):
+    (warning,) = forks.execute("init n(9)\npcheck [] at(9)").warnings
+    assert "no rule ever fires" in warning.message

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from maudlin.engine.checkers.hollow import no_rule_fires
 from maudlin.engine.commands.assign import method_for, method_of, weights_of
 from maudlin.engine.commands.backends import chosen_backends
 from maudlin.engine.commands.misfits import object_to_random, pass_over_fairness, refuse_fairness
@@ -45,10 +46,9 @@ def pcheck(request: Request) -> Job:
 
         request = from_here(request)
     request.workspace.validate_system(request.scope)
-    method = method_for(request)
+    question, method = _question(request), method_for(request)
     validate_use(method, request.model, request.context)
-    question, continuous = _question(request), method.kind == "ctmc"
-    solve, horizon = _solver(request, question, continuous)
+    solve, horizon = _solver(request, question, method.kind == "ctmc")
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
         weights_of(request, method)
@@ -69,6 +69,8 @@ def pcheck(request: Request) -> Job:
             reused=weights.space.graph() is known and known.size > 1,
             notation=_notation(request),
         )
+        if not request.option(HERE):
+            request.warnings += no_rule_fires(weights.space)
         if path is not None and isinstance(found, Distribution):
             rows = [
                 (state, figure.exact() if question.exact else figure.plain())

@@ -76,7 +76,8 @@ SPECS = (
         "`metadata`, `term(T)` over the source L, target R and label A, and `strategy`. With "
         "`mdp-` before one the label is a free choice, and with `ctmc-` weights are rates. `step`, "
         "`strategy-fast` and `pmaude` are for simulation. `@FILE` reads the method from a file, "
-        "and `default` goes back to the default.",
+        "and `default` goes back to the default: a strategy's own weights, or else `uniform` if no "
+        "rule has a number as its metadata.",
         examples=("assign metadata", "assign uaction(deliver=9, lose=1)", "assign ctmc-metadata"),
         choices=("default",),
     ),
