@@ -87,6 +87,14 @@ class Explorer(ABC):
         raises an error are yielded first. So exploration stops where it would state by state.
         """
 
+    def expand_range(self, first: int, stop: int) -> Iterator[Rows]:
+        """`expand` for the states from `first` on, in number order, and at most up to `stop`.
+
+        It covers those discovered so far, and may go on with those that it discovers meanwhile,
+        so that a deep and narrow graph does not cost a call for each level.
+        """
+        return self.expand(np.arange(first, min(stop, self.size()), dtype=np.int32))
+
     @abstractmethod
     def edge_rules(self, states: Ids, rows: Rows) -> Ids:
         """Each edge's index in `rules`. Every rule that applies to a state is among its edges."""

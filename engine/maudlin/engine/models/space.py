@@ -90,9 +90,12 @@ class StateSpace:
             return
         for done in range(0, len(states), LARGEST_BATCH):
             for rows in self.explorer.expand(states[done : done + LARGEST_BATCH]):
-                self._graph = None
-                self._targets.grow(self.explorer.size())
-                self._targets.add_rows(states[done : (done := done + rows.size)], rows)
+                self._add_rows(states[done : (done := done + rows.size)], rows)
+
+    def _add_rows(self, states: Ids, rows: Rows) -> None:
+        self._graph = None
+        self._targets.grow(self.explorer.size())
+        self._targets.add_rows(states, rows)
 
     def rows(self, states: Ids) -> Rows:
         """The successors of each of the states, exploring them if need be."""
@@ -111,8 +114,12 @@ class StateSpace:
         store = self._targets
         goal = sys.maxsize if states is None else store.filled + states
         while store.filled < goal and (first := self._first_unexpanded) < store.size:
-            count = min(goal - store.filled, store.size - first, LARGEST_BATCH)
-            if count < SMALLEST_BATCH:
+            count = min(goal - store.filled, LARGEST_BATCH)
+            if store.filled == first and count >= SMALLEST_BATCH and self.explorer.whole is None:
+                for rows in self.explorer.expand_range(first, first + count):
+                    self._add_rows(store.filled + np.arange(rows.size, dtype=np.int32), rows)
+                    self._first_unexpanded = store.filled
+            elif (count := min(count, store.size - first)) < SMALLEST_BATCH:
                 self.successors(first)
                 self._first_unexpanded += 1
             else:

@@ -36,13 +36,20 @@ class StatewiseExplorer(Explorer):
         return str(self.term(state))
 
     def expand(self, states: Ids) -> Iterator[Rows]:
+        return self._pieces(iter(states.tolist()))
+
+    def expand_range(self, first: int, stop: int) -> Iterator[Rows]:
+        return self._pieces(iter(range(first, stop)))
+
+    def _pieces(self, pending: Iterator[int]) -> Iterator[Rows]:
         before_growing, size, successors = self.budget.before_growing, self.size, self.successors
-        pending = iter(states.tolist())
         while True:
             ends, targets = [0], list[int]()
             try:
                 for state in pending:
-                    before_growing(size())
+                    if state >= (discovered := size()):
+                        return
+                    before_growing(discovered)
                     targets += successors(state)
                     ends.append(end := len(targets))
                     if end > PIECE_EDGES:
