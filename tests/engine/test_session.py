@@ -246,3 +246,14 @@ def test_giving_up_on_many_states_suggests_that_the_model_is_infinite(session):
     session.execute("load counter\nmodule UNBOUNDED\ninit 0 of 9")
     assert shown(session.execute("check [] <> at(4) --max-states 100")) == ""
     assert "may be infinite" in shown(session.execute("check [] <> at(4) --max-states 100000"))
+
+
+def test_a_model_in_which_no_rule_fires_says_so(session, model):
+    model("smod M is sort S . ops a b c : -> S . rl [go] : b => c . endsm")
+    session.execute("prop done := match c")
+
+    def says_so(commands):
+        warnings = session.execute(f"{commands}\ncheck [] ~ done").warnings
+        return any("no rule ever fires" in warning.message for warning in warnings)
+
+    assert says_so("init a") and not says_so("init b") and says_so("strategy idle")

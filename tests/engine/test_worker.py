@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from maudlin.engine import MaudlinError, Status
-from support.paths import EXAMPLES
+from support.paths import EXAMPLES, MAUDLIN
 
 RUNAWAY = """
 sload model-checker
@@ -128,3 +128,22 @@ def test_python_files_beside_the_model_are_not_imported(tmp_path, monkeypatch, s
     monkeypatch.chdir(tmp_path)
     session.close()
     assert session.execute(f'load "{EXAMPLES}/dining"\ninit table(2)\ncheck E <> eats(0)').holds
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "resource.setrlimit(resource.RLIMIT_STACK, (4 << 20, 8 << 20))",
+        # macOS refuses some limits that are within the hard one.
+        "def setrlimit(kind, limits, real=resource.setrlimit):\n"
+        "    if kind == resource.RLIMIT_STACK: raise ValueError\n"
+        "    real(kind, limits)\n"
+        "resource.setrlimit = setrlimit",
+    ],
+    ids=["hard limit", "refusal"],
+)
+def test_a_stack_limit_that_cannot_be_raised(tmp_path, setup):
+    (tmp_path / "sitecustomize.py").write_text(f"import resource\n{setup}\n")
+    script = "load dining\ninit table(2)\ncheck [] ~ deadlock --backend maude --expect false"
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    subprocess.run([MAUDLIN], input=script, text=True, cwd=EXAMPLES, env=environment, check=True)

@@ -33,6 +33,10 @@ def refusal(maude_files, initial="a", module=None):
         AB.replace("\n", " ").strip().encode(),
         f"load full-maude\n({AB})\n(rew a .)".encode(),
         AB.replace("S .\n  rl", 'S [latex (\\left("a---"\\right))] .\n  rl').encode(),
+        f"fmod FIRST is endfm\n\ufeff{AB}".encode(),
+        f'load model-checker "--- (\nls --- ( `\n{AB}'.encode(),
+        f"pwd {AB}".encode(),
+        AB.replace("b .", 'b [metadata "Jos\xe9"] .').encode("latin-1"),
         f"{AB}eof\nmod LATER is \x01".encode(),
     ],
 )
@@ -59,7 +63,7 @@ def test_loads_are_followed(maude_files, monkeypatch):
     text = 'in "shared file"\ncd parts\nload more.maude\nload absent\nsload time\nselect MORE .'
     warnings = maude_files.load(text, "main.maude")
     assert [at(warning) for warning in warnings] == ["../main", "absent"]
-    assert maude_files.states("a") == ["a", "b", "c"]
+    assert maude_files.states("a", lenient=True) == ["a", "b", "c"]
     read = [os.path.basename(path) for path in maude_files.library.sources(maude_files.paths)]
     assert read == ["main.maude", "shared file.maude", "more.maude", "ab.maude", "time.maude"]
 
@@ -70,6 +74,9 @@ def test_automatic_imports_are_obeyed(maude_files):
     )
     assert maude_files.states("f(1 + 1)") == ["f(2)"]
     assert maude_files.load("mod M is rl 1 => 2 . endm")
+    odd = AB.replace("AB", "2PC/v1.0?")
+    assert maude_files.load(f"{odd}set protect 2PC/v1.0? on .\nmod LATER is endm") == []
+    assert maude_files.states("a") == ["a", "b"]
 
 
 def test_redefined_prelude_module(maude_files):
@@ -169,6 +176,15 @@ def test_lenient_takes_what_is_left(maude_files):
         "op _+_ : S S -> S . eq a + b + c = a .",
         "sorts T U . subsorts T U < S . op d : -> T . op d : -> U .",
         "op d : -> S [prec 3] .",
+        "op d : -> S [msg] .",
+        "op d : -> S [object] .",
+        "op d : S -> S [object msg] .",
+        "op d : S -> S [config] .",
+        "op d : -> S [frozen] .",
+        "op d : S S -> S [iter] .",
+        "op d : S -> S [strat] .",
+        "op d : S -> S [pconst] .",
+        "sort T . subsort T < S . op d : S -> S [frozen] . op d : T -> T [ditto frozen] .",
     ],
 )
 def test_harmless_warnings_do_not_block(maude_files, harmless):
@@ -183,9 +199,39 @@ def test_objects_that_maude_leaves_incomplete(maude_files):
     assert warning.span.start.line == 2
 
 
-def test_names_in_latin_1_are_refused(maude_files):
-    maude_files.load(AB.replace("b c", "b \xe9 \xe8").encode("latin-1"))
+@pytest.mark.parametrize("text", ["ops \xe9 \xe8 : -> S .", 'pr STRING . rl "\xe9" => "\xe8" .'])
+def test_names_and_strings_in_latin_1_are_refused(maude_files, text):
+    maude_files.load(AB.replace("endm", f"{text} endm").encode("latin-1"))
     assert "UTF-8" in refusal(maude_files).message
+    maude_files.load("mod TEXT is pr STRING . endm")
+    assert "UTF-8" in refusal(maude_files, '"\ufffd"').message
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_encodings_get_one_message(maude_files, encoding):
+    maude_files.write("wide.maude", AB.encode(encoding))
+    (warning,) = maude_files.load("load wide")
+    assert "UTF-16" in warning.message
+    with pytest.raises(MaudlinError, match=r"UTF-16.*save it as UTF-8"):
+        maude_files.load(maude_files.folder / "wide.maude")
+
+
+def test_headers_without_is(maude_files):
+    view = "view V from TRIV to AB sort Elt to S . endv\nmod P\n{X :: TRIV} is endm\n"
+    warnings = maude_files.load(AB.replace(" is", "") + view + "mod M inc P{V} . endm")
+    assert [warning.message for warning in warnings] == ["this header lacks its `is`"] * 3
+    assert maude_files.states("a") == ["a", "b"]
+
+
+def test_the_directory_stack(maude_files):
+    for folder in ("", "one/", "two/"):
+        maude_files.write(f"{folder}part.maude", "")
+    maude_files.write("one/up.maude", "cd ../two\n")
+    text = "pushd one\nload up\nload part\ncd ../two\nload part\npopd load part"
+    assert maude_files.load(text) == []
+    read = maude_files.library.sources(maude_files.paths)[2:]
+    folders = [os.path.relpath(os.path.dirname(path), maude_files.folder) for path in read]
+    assert folders == ["one", "two", "."]
 
 
 def test_models_are_kept_until_a_module_changes(maude_files):

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -215,3 +217,16 @@ def test_helper_processes_give_the_same_truth_and_errors(maude_files, monkeypatc
         holds("5 divides n(S:S)")
     space.budget = Budget()
     assert (holds("5 divides n(S:S)") == (np.arange(20000) % 5 == 0)).all()
+
+
+def test_formulas_that_expand_to_long_chains(maude_files):
+    maude_files.load("""mod LONG is inc MODEL-CHECKER . pr NAT . op p : Nat -> Prop . var N : Nat .
+      ops any later : Nat -> Formula . eq any(0) = p(0) . eq any(s N) = p(s N) \\/ any(N) .
+      eq later(0) = p(0) . eq later(s N) = O later(N) . endm""")
+    model = maude_files.model()
+    parts = f.subformulas(model.atom(Text("any(3000)")))
+    names = [part.name for part in parts if isinstance(part, f.Proposition)]
+    assert sorted(names) == sorted(f"p({n})" for n in range(3001))
+    sys.setrecursionlimit(100_000)  # as in a worker
+    with pytest.raises(MaudlinError, match="limit of 2,000 levels"):
+        model.atom(Text("later(3000)"))

@@ -46,6 +46,18 @@ endm
 
 CHECK = "red modelCheck(s, lit) .\n"
 START = "load model-checker\n"
+TWO = START + module("ON", "true") + module("OFF", "false")
+COMMANDS = [
+    *(f"show {what} ON ." for what in ("module", "mod", "all", "desugared", "sorts", "op", "vars")),
+    *(f"show {what} ON ." for what in ("mbs", "eqs", "rules", "strats", "sds", "components")),
+    "show summary ON .", "show profile ON.", "do clear memo ON .", "parse in ON : s .",
+    "frew [1, 2] in ON : s .", "search [, 2] in ON : s =>1 s .", "xmatch [1] in ON : s <=? s .",
+    "irredundant unify in ON : s =? s .", "filtered variant unify in ON : s =? s .",
+    "get irredundant variants [1] in ON : s .", "variant match in ON : s <=? s .",
+    "{fold} vu-narrow {filter} [1] in ON : s =>1 s .", "srew in ON : s using idle .",
+    "show modules .", "show module .", "show view Nat .", "do clear memo .", "trace select ON .",
+    "cd .", "view V from TRIV to ON is sort Elt to State . endv", "Maude> select ON .",
+]  # fmt: skip
 FILES = {
     "strategies": PAIRS,
     "selection": START + module("ON", "true") + CHECK + module("OFF", "false") + CHECK
@@ -55,6 +67,8 @@ FILES = {
     + "".join(f"red modelCheck+(< a, a >, {quantifier} (<> is(< a, b >))) .\n"
               for quantifier in ("E", "A", "~ E", "~ A")),
     "loads": "load on\n" + CHECK + "load off\n" + CHECK,
+    "commands": TWO + "".join(f"select OFF .\n{command}\n{CHECK}" for command in COMMANDS),
+    "commands in a loaded file": "load two\n" + CHECK + "red in OFF : s .\nsload two\n" + CHECK,
 }  # fmt: skip
 
 
@@ -68,12 +82,12 @@ def verdicts(session, path):
 def test_verdicts_are_maudes(session, tmp_path, name):
     (tmp_path / "on.maude").write_text(START + module("M", "true"))
     (tmp_path / "off.maude").write_text(module("M", "false"))
+    (tmp_path / "two.maude").write_text(TWO + "show sorts ON .\n")
     (path := tmp_path / "model.maude").write_text(FILES[name])
     code = f"import maude; maude.init(); maude.load({str(path)!r})"
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    expected = [
-        word in ("true", "witness") for word in re.findall(r"^result \S+ (\w+)", output, re.M)
-    ]
+    results = re.findall(r"^result (?!State)\S+ (\w+)", output, re.M)
+    expected = [word in ("true", "witness") for word in results]
     assert set(expected) == {True, False}
     assert verdicts(session, path) == expected
 
@@ -82,6 +96,29 @@ def test_commands_and_modules_after_eof(session, tmp_path):
     text = START + module("M", "true") + "eof\n" + CHECK + module("M", "false") + CHECK
     (path := tmp_path / "model.maude").write_text(text)
     assert verdicts(session, path) == [True, False]
+
+
+@pytest.mark.parametrize(
+    "slip", ["Select ON .", "load absent", "show module NO .", "Mod ON is sort S . endm"]
+)
+def test_a_check_after_skipped_text_has_no_verdict(session, tmp_path, slip):
+    (path := tmp_path / "model.maude").write_text(f"{TWO}{CHECK}{slip}\n{CHECK}")
+    before, after = run_checks(session, str(path))
+    assert before.facts()["verdict"] is False and after.error
+
+
+@pytest.mark.parametrize(
+    "text", [f"red s\nselect ON .\n{CHECK}", "red in ON: modelCheck(s, lit) ."]
+)
+def test_a_slip_in_punctuation_keeps_the_module_that_is_named(session, tmp_path, text):
+    (path := tmp_path / "model.maude").write_text(TWO + text)
+    assert verdicts(session, path) == [True]
+
+
+def test_a_check_that_is_skipped_is_reported(session, tmp_path):
+    (path := tmp_path / "model.maude").write_text(TWO + CHECK + CHECK.replace("red", "Red"))
+    (outcome,) = run_checks(session, str(path))
+    assert "this `modelCheck` is skipped" in outcome.result.warnings[0].message
 
 
 def test_a_usual_file_needs_no_overlay():

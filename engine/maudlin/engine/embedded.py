@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from maudlin.engine.files import Files
 from maudlin.engine.maude.lexer import Tokens
-from maudlin.engine.maude.model_checks import ModelCheck, model_checks
-from maudlin.engine.maude.scanner import Source, scan
+from maudlin.engine.maude.model_checks import ModelCheck, may_load, model_checks
+from maudlin.engine.maude.scanner import CURRENT_MODULE, Source, named_module, scan
 from maudlin.engine.outcome import Outcome
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import MaudlinError, Message, Text
@@ -74,7 +74,7 @@ def run_checks(session: Session, path: str) -> Iterator[Outcome]:
     text = Files(session.overlays).read(path)
     if not (checks := find_checks(text, path)):
         raise _nothing_to_check(scan(text, path))
-    errors = set()
+    errors, skipped = set(), tuple(_skipped_checks(scan(text, path)))
     for check in checks:
         outcome = run_check(session, check)
         if error := outcome.error:
@@ -82,9 +82,19 @@ def run_checks(session: Session, path: str) -> Iterator[Outcome]:
                 again = Message("not checked, for the same reason", check.check.text.span)
                 outcome = outcome._replace(error=again)
             errors.add(cause)
+        if skipped:
+            result = replace(outcome.result, warnings=(*skipped, *outcome.result.warnings))
+            outcome, skipped = outcome._replace(result=result), ()
         yield outcome
         if outcome.interrupted:
             return
+
+
+def _skipped_checks(source: Source) -> Iterator[Message]:
+    for item in source.items:
+        if item.skipped and "modelCheck" in source.tokens.words[item.first : item.stop]:
+            problem = f"`{item.keyword}` begins no command, so this `modelCheck` is skipped"
+            yield Message(problem, item.span)
 
 
 def _nothing_to_check(source: Source) -> MaudlinError:
@@ -127,7 +137,7 @@ def _commands(found: ModelCheck, whole: Text) -> tuple[Command, ...]:
         formula = Text(f"{{{formula}}}", whole.file, start)
     steps = [
         ("load", placed(f'"{whole.file}"')),
-        ("module", found.module),
+        ("module", found.module or placed(CURRENT_MODULE)),
         ("init", _without_comments(found.initial)),
         ("strategy", found.strategy),
     ]
@@ -152,15 +162,16 @@ def _overlay(source: Source, number: int, module: Text | None) -> str | None:
     """
     tokens, items = source
     end = next((n for n, item in enumerate(items) if item.kind == "eof"), len(items))
+    loading = {n for n, item in enumerate(items) if may_load(tokens, item)}
     declaring = [
         n
         for n, item in enumerate(items)
-        if item.kind in ("module", "load") or (item.keyword == "select" and module is None)
+        if item.kind == "module" or n in loading or (module is None and named_module(tokens, item))
     ]
     earlier = {items[n].name for n in declaring if n < number}
     hidden = any(end < n < number and items[n].kind == "module" for n in declaring)
     changed = any(
-        module is None or items[n].kind == "load" or items[n].name in earlier
+        module is None or n in loading or items[n].name in earlier
         for n in declaring
         if number < n < end
     )

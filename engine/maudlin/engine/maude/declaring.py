@@ -39,6 +39,8 @@ def declare(tokens: Tokens, item: Item) -> Declared:
         if statement.fault is None:
             origins += _without_latex(tokens, statement)
     words = [tokens.words[index].replace("\\\n", "") for index in origins]
+    if tokens.words[item.body - 1] != "is":  # so that no statement can continue the header
+        words[item.body - 1 - item.first] += " is"
     text, view = "\n".join(words), item.keyword == "view"
     endings = {"endv"} if view else END_WORDS - {"endv"}
     closing = f"\n{ENDINGS[item.keyword]}\n{{}} quit\n"

@@ -52,7 +52,7 @@ class _Reader:
             return False
         if view and not all(self.take(word) and self.module() for word in ("from", "to")):
             return False
-        return self.rest == ["is"]
+        return self.rest in (["is"], [])
 
     def parameters(self) -> bool:
         while self.take("n") and self.take("::", ":") and self.module():

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from functools import cached_property
+from math import inf
 
 from maudlin.grammar.spans import Locator, Message, Position, Span, Text
 
 MAX_PROBLEMS = 100
+OPEN_STRING = "this string is not closed on its line"
+NOT_UTF_8 = "this text is not valid UTF-8; save the file in that encoding"
+# What stands in a text for bytes that are not UTF-8. Different bytes look the same there.
+UNDECODED = "\ufffd"
 
 _CONTROL = r"\x00-\x08\x0a-\x1f\x7f\ud800-\udfff"
 _STRING = rf'"(?:[^{_CONTROL}"\\]|\\[^{_CONTROL}\t]|\\\n)*+"'
-# No-break spaces come with text copied from a page. They count as spaces, unlike in Maude.
-_LETTERS = rf'[^{_CONTROL}\t \xa0()\[\]{{}},`_"]++|{_STRING}'
+# No-break spaces come with text copied from a page, and byte-order marks with files joined
+# together. They count as spaces, unlike in Maude.
+_LETTERS = rf'[^{_CONTROL}\t \xa0\ufeff()\[\]{{}},`_"]++|{_STRING}'
+_COMMENT_OPENING = re.compile(r"(?:\*\*\*|---)[ \t\r)]*+\(")
 _TOKEN = re.compile(
-    r"(?P<bracketed>(?:\*\*\*|---)[ \t\r)]*+\()|(?P<comment>(?:\*\*\*|---)[^\n\f]*+)"
+    rf"(?P<bracketed>{_COMMENT_OPENING.pattern})|(?P<comment>(?:\*\*\*|---)[^\n\f]*+)"
     rf"|(?P<word>[()\[\]{{}},]|(?:(?:{_LETTERS})(?:`(?={_LETTERS}))?|_|`[()\[\]{{}},])++)"
-    r"|(?P<stray>[^ \xa0\t\r\n\f\v])"
+    r"|(?P<stray>[^ \xa0\ufeff\t\r\n\f\v])"
 )
 _COMMENT_BRACKET = re.compile(r"(?<!`)[()]")
 
@@ -29,9 +37,31 @@ class Tokens:
         self.words: list[str] = []
         self.starts: list[int] = []
         self.problems: list[Message] = []
-        offset: int | None = 0
+        # Where a comment that is never closed begins, and the problem that says so.
+        self.open_comment: tuple[int, Message] | None = None
+        self._rereadings = 0
+        self._read(0)
+
+    def _read(self, offset: int | None) -> None:
         while offset is not None:
             offset = self._read_from(offset)
+
+    def take_line(self, index: int) -> None:
+        """Makes the rest of the token's line plain text, as it is after `load` or `ls`."""
+        text, start = self.source.text, self.starts[index]
+        end = len(text) if (newline := text.find("\n", start)) < 0 else newline
+        stop, line = bisect_left(self.starts, end), self.position(start).line
+        reread = _COMMENT_OPENING.search(text, start, end) and self._rereadings < MAX_PROBLEMS
+        self.problems = [
+            problem
+            for problem in self.problems
+            if problem.span and not line <= problem.span.start.line <= (inf if reread else line)
+        ]
+        if reread:
+            self._rereadings, self.open_comment = self._rereadings + 1, None
+            del self.words[stop:], self.starts[stop:]
+            vars(self).pop("closing", None)
+            self._read(end)
 
     def _read_from(self, offset: int) -> int | None:
         """Reads up to the end of the next bracketed comment, and returns where that is."""
@@ -44,7 +74,7 @@ class Tokens:
             elif match.lastgroup == "stray" and len(self.problems) < MAX_PROBLEMS:
                 problem = f"the character {match[0]!a} means nothing here"
                 if match[0] == '"':
-                    problem = "this string is not closed on its line"
+                    problem = OPEN_STRING
                 self.problems.append(Message(problem, self.between(*match.span())))
         return None
 
@@ -55,7 +85,8 @@ class Tokens:
             if not depth:
                 return bracket.end()
         problem = "this comment hides the rest of the file, since its `(` is never closed"
-        self.problems.append(Message(problem, self.between(*opening.span())))
+        self.open_comment = opening.end(), Message(problem, self.between(*opening.span()))
+        self.problems.append(self.open_comment[1])
         return None
 
     def __len__(self) -> int:

@@ -11,9 +11,10 @@ from dataclasses import replace
 
 import maude
 from maudlin.engine.files import Files
-from maudlin.engine.maude.loader import Key, Loader, Step, find_file
+from maudlin.engine.maude.loader import Loader, Selection, Step, find_file
 from maudlin.engine.maude.model import MAX_RELATED, MaudeModel
 from maudlin.engine.maude.runtime import Module, overhear
+from maudlin.engine.maude.scanner import CURRENT_MODULE, Key
 from maudlin.engine.maude.units import Unit, reflected
 from maudlin.engine.vocabulary import Declaration
 from maudlin.engine.worker.messages import NeedsFreshWorker
@@ -60,8 +61,8 @@ class Library:
         for path in paths[len(steps) :]:
             step = self._loader.load(path)
             self._forget(step)
-            if step.selected is not None:
-                self._flattened(step, step.selected.text)
+            if (name := step.selected.name) and (False, name.text) in step.defined:
+                self._flattened(step, name.text)
             self._warnings.append(step.warnings())
         return list(self._warnings[len(paths) - 1]) if paths else []
 
@@ -109,7 +110,9 @@ class Library:
     ) -> MaudeModel:
         """The same object for the same module, so that its state spaces are reused."""
         step = self._last(paths)
-        name = module or step.selected
+        name, doubt = step.selected if module is None else Selection(module)
+        if module is not None and module.text == CURRENT_MODULE:
+            name, doubt = step.current
         if name is None:
             raise MaudlinError(
                 "no module is loaded; `load` a file that defines one",
@@ -121,11 +124,33 @@ class Library:
         keys = [*step.defined, *self._loader.prelude]
         if (False, name.text) not in keys:
             raise unknown("module", name, [other for is_view, other in keys if not is_view])
+        by_hand = module is not None and module.file not in step.texts
+        refusal = self._refusal(step, name, doubt, by_hand)
         model = self._cached(step, name, metamodule, overlooking=False)
-        if lenient and model.damage:
+        if lenient and (model.damage or refusal):
             model = self._cached(step, name, metamodule, overlooking=True)
+        model.refusal = refusal
         model.lenient = lenient
         return model
+
+    def _refusal(
+        self, step: Step, name: Text, doubt: Message | None, by_hand: bool
+    ) -> Message | None:
+        """The error for a module that skipped text may have been meant to change or to replace."""
+        key, doubts = (False, name.text), step.doubts
+        if doubt is not None:
+            problem = f"{name} may not be the module that was meant: {doubt.message}"
+            return doubt._replace(message=f"{problem}; mend that, or choose with `module NAME`")
+        if not (doubts.altered or doubts.before_load):
+            return None
+        used = [(unit.is_view, unit.name) for unit in self._closure(step, [key])]
+        if not (found := doubts.about(used, key if by_hand else None)):
+            return None
+        return found[0]._replace(
+            message=f"{name} may not be the module as written: {found[0].message};"
+            " mend that, or `set lenient on` to go on without it",
+            related=tuple(found[1:MAX_RELATED]),
+        )
 
     def _instance(self, name: Text) -> Unit | None:
         if name.text not in self._instances:
@@ -147,7 +172,7 @@ class Library:
 
     def _last(self, paths: Sequence[Text]) -> Step:
         self.load(paths)
-        return self._loader.steps[len(paths) - 1] if paths else Step("", {}, None)
+        return self._loader.steps[len(paths) - 1] if paths else Step("")
 
     def _changed(self, step: Step) -> bool:
         try:

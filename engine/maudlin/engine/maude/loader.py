@@ -1,7 +1,8 @@
 """Loading Maude files without running them.
 
 Maude gets modules, views and the `set` commands that add imports. The loader itself follows
-`load`, `sload`, `in`, `cd`, `select` and `eof`, and passes over every other command.
+`load`, `sload`, `in`, `cd`, `select` and `eof`. Of other commands it notes only the module that
+they name.
 """
 
 from __future__ import annotations
@@ -15,7 +16,8 @@ import maude
 from maudlin.engine.files import Files
 from maudlin.engine.maude import runtime
 from maudlin.engine.maude.lexer import Tokens
-from maudlin.engine.maude.scanner import Item, scan
+from maudlin.engine.maude.scanner import AFTER_PERIOD, END_WORDS, Item, Key, named_module, scan
+from maudlin.engine.maude.skipped import Doubts, Intent, intent_of, intent_of_comment
 from maudlin.engine.maude.units import Unit, Units
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 
@@ -26,14 +28,12 @@ MAX_FILES_PER_LOAD = 10_000
 _EXTENSIONS = ("", ".maude", ".fm", ".obj")
 _AUTOMATIC_IMPORT = re.compile(
     r"set (?P<mode>include|protect|extend|generate-by|oo include)"
-    r" (?!(?:in|filter|delay) )(?P<name>[^\W\d][\w'$#+-]*) (?P<state>on|off) ?\."
+    r" (?P<name>[^\s()]+) (?P<state>on|off) ?\."
 )
 _INSTANCE = re.compile(r'[^\s()\[\]{},`"]+\s*\{[^()\[\]`"\n]+\}')
+_ALWAYS_AVAILABLE = ("prelude.maude", "model-checker.maude")
 _FULL_MAUDE = re.compile(r"full-maude[\w.-]*")
 _FULL_MAUDE_EXTENSION = re.compile(r"[a-z]*(mod|th)")
-
-# Modules and views have separate names: the key is `(is_view, name)`.
-Key = tuple[bool, str]
 
 _MODEL_CHECKER = frozenset(
     (False, name)
@@ -52,13 +52,22 @@ class Lookup(NamedTuple):
     found: str | None
 
 
+class Selection(NamedTuple):
+    """A module's name. The `doubt` is about later text that may have meant another module."""
+
+    name: Text | None = None
+    doubt: Message | None = None
+
+
 @dataclass
 class Step:
     """What loading one path read and defined, and how things stood afterwards."""
 
     path: str
-    defined: dict[Key, Unit]
-    selected: Text | None
+    defined: dict[Key, Unit] = field(default_factory=dict)
+    selected: Selection = field(default_factory=Selection)  # by a definition or `select`
+    current: Selection = field(default_factory=Selection)  # by any command too, as in Maude
+    doubts: Doubts = field(default_factory=lambda: Doubts({}, {}, []))
     texts: dict[str, str] = field(default_factory=dict)
     lookups: list[Lookup] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
@@ -69,7 +78,7 @@ class Step:
 
     def warnings(self) -> list[Message]:
         """The bundled library suffers when a name such as LIST is reused, which is no fault."""
-        own = (u for u in self.units if os.path.dirname(u.item.span.file) != runtime.BUNDLED)
+        own = (u for u in self.units if not u.is_bundled)
         found = self.problems + [warning for unit in own for warning in unit.warnings]
         order = {path: rank for rank, path in enumerate(self.texts)}
         return sorted(
@@ -101,18 +110,19 @@ class Loader:
         self.steps: list[Step] = []
         self.prelude: set[Key] = {(False, header.name) for header in maude.getModules()}
         self.prelude |= {(True, str(view)) for view in maude.getViews()}
-        self._seen: set[str] = set()
+        self._seen = {os.path.realpath(os.path.join(runtime.BUNDLED, "prelude.maude"))}
         # The modes of automatic imports, by whether they are only for object modules and by name.
         self._automatic = {(False, "BOOL"): "include", (True, "CONFIGURATION"): "oo include"}
         self._automatic_at: dict[Unit, dict[tuple[bool, str], str]] = {}
 
     def load(self, path: Text) -> Step:
         text = self._text(path.text, path.span)
-        last = self.steps[-1] if self.steps else Step("", {}, None)
-        step, settings = Step(path.text, dict(last.defined), last.selected), self._automatic
+        last = self.steps[-1] if self.steps else Step("")
+        step = Step(path.text, dict(last.defined), last.selected, last.current, last.doubts.copy())
+        settings = self._automatic
         self.steps.append(step)
         seen = len(self._seen)
-        self._read(step, path.text, text, ())
+        self._read(step, path.text, text, (), [])
         step.idle = (step.defined, self._automatic, len(self._seen)) == (
             last.defined,
             settings,
@@ -146,41 +156,53 @@ class Loader:
             if not objects_only or unit.item.keyword in ("omod", "oth")
         }
 
-    def _read(self, step: Step, path: str, text: str, including: tuple[str, ...]) -> None:
+    def _read(
+        self, step: Step, path: str, text: str, including: tuple[str, ...], directories: list[str]
+    ) -> None:
+        """`directories` is Maude's stack, whose last entry is the working directory."""
         step.texts[path] = text
         self._seen.add(os.path.realpath(path))
         tokens, items = source = scan(text, path)
-        problems, directories = tokens.problems, [os.path.dirname(path)]
+        problems, depth = tokens.problems, len(directories)
+        directories.append(os.path.dirname(path))
+        # A stray statement belongs to the module above it in the file, or else to the one below.
+        above: Key | None = None
+        strays: list[Message] = []
         for item in items:
             if item.kind == "eof":
                 problems = [p for p in problems if p.span and p.span.start < item.span.start]
                 break
             if item.kind == "module":
-                self._define(step, Unit(source, item))
-            elif item.keyword == "popd":
-                directories = directories[:-1] or directories
-            elif item.keyword in ("cd", "pushd"):
-                directory = os.path.join(directories[-1], os.path.expanduser(item.name.text))
-                if os.path.isdir(directory):
-                    directories.append(directory)
-                else:
-                    problem = f"there is no directory `{item.name}`, so this is skipped"
-                    step.problems.append(Message(problem, item.name.span))
+                self._define(step, unit := Unit(source, item))
+                above = (unit.is_view, unit.name)
+            elif item.keyword in ("cd", "pushd", "popd") and item.kind == "load":
+                _change_directory(step, item, directories)
             elif item.kind == "load":
-                self._follow(step, item, directories[-1], (*including, os.path.realpath(path)))
-            elif item.kind == "command":
-                self._command(step, tokens, item)
+                self._follow(step, item, (*including, os.path.realpath(path)), directories)
+            elif item.skipped:
+                strays += _skip(step, tokens, item)
             else:
-                problem = f"`{item.keyword}` begins no module or command, so this is skipped"
-                step.problems.append(Message(problem, item.span))
+                self._command(step, tokens, item)
+            if strays and above:
+                step.doubts.altered.setdefault(above, strays[0])
+                strays = []
+        else:
+            if tokens.open_comment:
+                start, problem = tokens.open_comment
+                _doubt(step, intent_of_comment(text[start:]), problem)
+        if strays and step.selected.name:
+            step.doubts.altered.setdefault((False, step.selected.name.text), strays[0])
         step.problems += problems
+        del directories[depth:]
 
     def _define(self, step: Step, unit: Unit) -> None:
         key = (unit.is_view, unit.name)
         if _MODEL_CHECKER & unit.mentions and _MODEL_CHECKER.isdisjoint([key, *step.defined]):
             # Many people name this file on Maude's command line, and not in their model.
             path = os.path.join(runtime.BUNDLED, "model-checker.maude")
-            self._read(step, path, self._text(path, unit.item.span), ())
+            selections = step.selected, step.current
+            self._read(step, path, self._text(path, unit.item.span), (), [])
+            step.selected, step.current = selections
         known = step.defined.get(key)
         if (
             known is not None
@@ -195,60 +217,134 @@ class Loader:
             self.units.declare(unit)
             step.defined[key] = unit
         step.units.append(unit)
+        if not unit.is_bundled:
+            step.doubts.redefine(key)
         if not unit.is_view:
-            step.selected = unit.item.name
+            step.selected = step.current = Selection(unit.item.name)
 
-    def _follow(self, step: Step, item: Item, directory: str, including: tuple[str, ...]) -> None:
+    def _follow(
+        self, step: Step, item: Item, including: tuple[str, ...], directories: list[str]
+    ) -> None:
         name = item.name.text
         if _FULL_MAUDE.fullmatch(os.path.basename(name)):
             step.full_maude = item.span
             return
-        path = find_file(self.files, name, directory)
-        step.lookups.append(Lookup(name, directory, path))
-        if path is None:
-            # A path from another machine often ends like one on this.
-            endings = (name[slash.end() :] for slash in re.finditer("/", name))
-            near = tuple(end for end in endings if find_file(self.files, end, directory))
-            step.problems.append(
-                Message(f"cannot find the file `{name}`", item.name.span, near[:1])
-            )
-        elif item.keyword == "sload" and os.path.realpath(path) in self._seen:
+        path = find_file(self.files, name, directories[-1])
+        step.lookups.append(Lookup(name, directories[-1], path))
+        real = path and os.path.realpath(path)
+        if item.keyword == "sload" and real in self._seen:
             return
-        elif os.path.realpath(path) in including:
+        if real in including:
             problem = f"`{name}` is being loaded already, so it is not loaded again"
             step.problems.append(Message(problem, item.name.span))
-        elif len(including) > MAX_LOAD_DEPTH or len(step.lookups) > MAX_FILES_PER_LOAD:
-            problem = (
-                f"`{name}` is skipped: the limit is {MAX_FILES_PER_LOAD:,} loads,"
-                f" nested {MAX_LOAD_DEPTH} deep"
-            )
-            step.problems.append(Message(problem, item.name.span))
+            return
+        try:
+            if path is None:
+                raise self._missing(item.name, directories[-1])
+            if len(including) > MAX_LOAD_DEPTH or len(step.lookups) > MAX_FILES_PER_LOAD:
+                limit = f"{MAX_FILES_PER_LOAD:,} loads, nested {MAX_LOAD_DEPTH} deep"
+                raise MaudlinError(f"`{name}` is skipped: the limit is {limit}", item.name.span)
+            text = self._text(path, item.name.span)
+        except MaudlinError as error:
+            step.problems.append(error.detail)
+            if path or not self._has_namesake(name):
+                _doubt(step, Intent(loads=True), error.detail)
         else:
-            try:
-                text = self._text(path, item.name.span)
-            except MaudlinError as error:
-                step.problems.append(error.detail)
-            else:
-                self._read(step, path, text, including)
+            self._read(step, path, text, including, directories)
+
+    def _missing(self, name: Text, directory: str) -> MaudlinError:
+        # A path from another machine often ends like one on this.
+        endings = (name.text[slash.end() :] for slash in re.finditer("/", name.text))
+        near = tuple(end for end in endings if find_file(self.files, end, directory))
+        return MaudlinError(f"cannot find the file `{name}`", name.span, near[:1])
+
+    def _has_namesake(self, missing: str) -> bool:
+        """Whether the user loaded a file of that name by hand, or it is the model checker's."""
+        earlier = {os.path.basename(path) for step in self.steps[:-1] for path in step.texts}
+        names = (os.path.basename(missing) + extension for extension in _EXTENSIONS)
+        return not earlier.union(_ALWAYS_AVAILABLE).isdisjoint(names)
 
     def _command(self, step: Step, tokens: Tokens, item: Item) -> None:
         words = tokens.words[item.first : item.stop]
-        if item.keyword == "select" and len(words) > 1:
-            name = tokens.text(item.first + 1)
-            name = name if len(words) > 2 else name.slice(0, len(name.text.removesuffix(".")))
-            if (False, name.text) in step.defined or (False, name.text) in self.prelude:
-                step.selected = name
-            elif name.text != "FULL-MAUDE":
+        if not item.closed:
+            problem = "a period is missing here, so Maude would not see what follows"
+            step.problems.append(Message(problem, tokens.span(item.stop - 1)))
+        if (name := named_module(tokens, item)) and name.text != "FULL-MAUDE":
+            key = (False, name.text.partition("{")[0].rstrip())
+            if key in step.defined or key in self.prelude:
+                step.current = Selection(name)
+                if item.keyword == "select":
+                    step.selected = step.current
+            elif item.keyword == "select":
                 step.problems.append(Message(f"there is no module `{name}` to select", name.span))
+                _doubt(step, Intent(selects=True), step.problems[-1])
+            else:
+                doubt = Message(f"there is no module `{name}`", name.span)
+                step.current = step.current._replace(doubt=doubt)
         elif setting := _AUTOMATIC_IMPORT.fullmatch(" ".join(words)):
             mode, module, state = setting.groups()
             runtime.interpret(f"set {mode} {module} {state} .\n")
             key = (mode == "oo include", module)
             others = {other: how for other, how in self._automatic.items() if other != key}
             self._automatic = others | ({key: mode} if state == "on" else {})
-        elif item.wrapped and _FULL_MAUDE_EXTENSION.fullmatch(item.keyword):
-            problem = (
-                f"`{item.keyword}` belongs to an extension of Full Maude, which Maudlin does not"
-                " run, so this module is skipped"
-            )
-            step.problems.append(Message(problem, tokens.span(item.first)))
+        elif item.keyword == "set" and _names_an_import(step, words):
+            problem = "Maude cannot read this `set` and skips it; write `set include MODULE on .`"
+            step.problems.append(Message(problem, item.span))
+            step.doubts.imports.append(step.problems[-1])
+
+
+def _change_directory(step: Step, item: Item, directories: list[str]) -> None:
+    if item.keyword == "popd":
+        del directories[max(1, len(directories) - 1) :]
+        return
+    directory = os.path.normpath(os.path.join(directories[-1], os.path.expanduser(item.name.text)))
+    if not os.path.isdir(directory):
+        problem = f"there is no directory `{item.name}`, so this is skipped"
+        step.problems.append(Message(problem, item.name.span))
+    elif item.keyword == "pushd":
+        directories.append(directory)
+    else:
+        directories[-1] = directory
+
+
+def _skip(step: Step, tokens: Tokens, item: Item) -> list[Message]:
+    """Notes skipped text. Returns its warning if it has a statement that lacks a module."""
+    intent, span = intent_of(tokens, item), item.span
+    word = item.keyword if item.keyword.isprintable() else ascii(item.keyword)[1:-1]
+    problem = f"`{word}` begins no module or command, so this is skipped"
+    if item.wrapped and _FULL_MAUDE_EXTENSION.fullmatch(word):
+        span = tokens.span(item.first)
+        problem = (
+            f"`{word}` belongs to an extension of Full Maude, which Maudlin does not run,"
+            " so this module is skipped"
+        )
+    elif item.wrapped and not (intent.statement or intent.defines):
+        return []  # a command for Full Maude or for another program that `loop` has started
+    elif word in AFTER_PERIOD - END_WORDS:
+        problem = f"this `{word}` is outside every module, so it is skipped"
+    message = Message(problem, span)
+    step.problems.append(message)
+    _doubt(step, intent, message)
+    words = tokens.words[item.first : item.stop]
+    if word.casefold() == "set" and _names_an_import(step, words):
+        step.doubts.imports.append(message)
+    return [message] if intent.statement else []
+
+
+def _names_an_import(step: Step, words: list[str]) -> bool:
+    """Whether a `set` that Maude cannot read was meant to import one of the user's modules."""
+    return not {"off", "off."}.intersection(words) and any(
+        (False, word.removesuffix(".")) in step.defined for word in words
+    )
+
+
+def _doubt(step: Step, intent: Intent, message: Message) -> None:
+    """Marks what the skipped text would have changed, had Maude read it as it looks."""
+    if intent.changes_module:
+        step.selected = step.selected._replace(doubt=step.selected.doubt or message)
+        step.current = step.current._replace(doubt=step.current.doubt or message)
+    for key in intent.defines.intersection(step.defined):
+        step.doubts.altered.setdefault(key, message)
+    for key, unit in step.defined.items() if intent.loads else ():
+        if not unit.is_bundled:
+            step.doubts.before_load.setdefault(key, message)

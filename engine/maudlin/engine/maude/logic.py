@@ -13,6 +13,9 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError, Span
 
 MAX_EXPANSION = 200_000
+MAX_LEVELS = 2_000
+_MOST_OPERATORS = f"{MAX_EXPANSION:,} operators"
+_LONG_CHAIN = 32
 
 # The constructors of LTL, with the hooks by which `modelCheck` knows them after a renaming.
 _CONSTRUCTORS: dict[str, tuple[str, int, Callable[..., f.Formula]]] = {
@@ -142,19 +145,43 @@ class Logic:
         """The tree of a reduced term. Maude has turned `<>` and `[]` into `U` and `R`."""
         size = 0
 
-        def tree(term: Term) -> f.Formula:
+        def tree(term: Term, depth: int) -> f.Formula:
             nonlocal size
-            if (size := size + 1) > MAX_EXPANSION:
-                problem = f"this expands to more than the limit of {MAX_EXPANSION:,} operators"
-                raise MaudlinError(problem, span)
             build = self._constructors.get(int(term.symbol().this))
+            parts = [] if build is None else list(term.arguments())
+            if build in (f.And, f.Or):
+                parts = _chain(term)
+            if (size := size + max(1, len(parts) - 1)) > MAX_EXPANSION or depth > MAX_LEVELS:
+                limit = f"{MAX_LEVELS:,} levels" if depth > MAX_LEVELS else _MOST_OPERATORS
+                raise MaudlinError(f"this expands to more than the limit of {limit}", span)
             if build is None:
                 return leaf(term)
-            operands = [tree(argument) for argument in term.arguments()]
+            if build in (f.And, f.Or):
+                return balanced(build, [tree(part, depth + 1) for part in parts])
+            operands = [tree(part, depth + 1) for part in parts]
             if build is f.Until and operands[0] == f.TRUE:
                 return f.Eventually(operands[1], span=span)
             if build is f.Release and operands[0] == f.FALSE:
                 return f.Always(operands[1], span=span)
             return build(*operands, span=span)
 
-        return tree(term)
+        def balanced(build: Callable[..., f.Formula], operands: list[f.Formula]) -> f.Formula:
+            if len(operands) == 1:
+                return operands[0]
+            # Short chains lean to the left, as when they are typed.
+            middle = len(operands) // 2 if len(operands) > _LONG_CHAIN else -1
+            halves = (balanced(build, half) for half in (operands[:middle], operands[middle:]))
+            return build(*halves, span=span)
+
+        return tree(term, 0)
+
+
+def _chain(term: Term) -> list[Term]:
+    """The operands of nested uses of the term's operator, or enough of them to pass the limit."""
+    operands, pending, symbol = [], [term], term.symbol()
+    while pending and len(operands) <= MAX_EXPANSION + 1:
+        if (part := pending.pop()).symbol().equal(symbol):
+            pending += reversed(list(part.arguments()))
+        else:
+            operands.append(part)
+    return operands

@@ -38,6 +38,8 @@ class MaudeModel(Model):
         self._units = units
         # Whether damage is overlooked, and a proposition that gets stuck is false.
         self.lenient = False
+        # The error, if skipped text puts it in doubt among the files that are loaded now.
+        self.refusal: Message | None = None
         self._tests: dict[Hashable, Test] = {}
         self._declares = lru_cache(maxsize=4096)(self._is_atom)
 
@@ -121,6 +123,8 @@ class MaudeModel(Model):
                 first.suggestions,
                 tuple(others[:MAX_RELATED]),
             )
+        if self.refusal and not self.lenient:
+            raise MaudlinError(*self.refusal)
 
     def initial_term(self, text: Text | None) -> Term:
         """The reduced term, which is ground and has a sort, of a module that is intact."""

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from maudlin.engine.maude.lexer import Tokens
-from maudlin.engine.maude.scanner import Item, Source
+from maudlin.engine.maude.scanner import Item, Source, named_module
+from maudlin.engine.maude.skipped import intent_of
 from maudlin.grammar.spans import Span, Text
 
 
 class ModelCheck(NamedTuple):
     """One command. Its `formula` is a Maude term of sort Formula.
 
-    `module` is None where the command uses whichever module a `load` selected. `strategy` and
+    `module` is None where the command uses whichever module a `load` left current. `strategy` and
     `opaque` are names without their quotes. Unless `biased`, Maude works as with `--full-matchrew`.
     """
 
@@ -35,31 +36,27 @@ def model_checks(source: Source) -> Iterator[ModelCheck]:
     for item in source.items:
         if item.kind == "eof":
             after_eof = True
-        elif item.kind == "load" and not after_eof:
+        elif item.kind == "module":
+            module = module if item.keyword == "view" else item.name
+        elif may_load(tokens, item) and not after_eof:
             module = None
-        elif item.kind == "module" and item.keyword != "view":
-            module = item.name
-        elif item.keyword == "select" and item.stop > item.first + 1:
-            module = tokens.text(item.first + 1, item.stop)
-            module = module.slice(0, len(module.text.removesuffix("."))).strip()
         elif item.kind == "command":
-            start = item.first + 1
-            if tokens.word(start) == "[":
-                start = next((i + 1 for i in range(start, item.stop) if tokens.words[i] == "]"), 0)
-            if start and tokens.word(start) == "in" and ":" in tokens.words[start + 2 : item.stop]:
-                # As in Maude, naming a module selects it for the commands that follow.
-                colon = tokens.words.index(":", start + 2)
-                module, start = tokens.text(start + 1, colon), colon + 1
+            module = named_module(tokens, item) or module
             if item.keyword in ("red", "reduce", "rew", "rewrite"):
-                for check in _calls(tokens, item, start or item.first):
+                for check in _calls(tokens, item):
                     yield check._replace(module=module, after_eof=after_eof)
 
 
-def _calls(tokens: Tokens, item: Item, start: int) -> Iterator[ModelCheck]:
+def may_load(tokens: Tokens, item: Item) -> bool:
+    """Whether only the loader can tell which module is current after the item."""
+    return item.kind == "load" or (item.skipped and intent_of(tokens, item).changes_module)
+
+
+def _calls(tokens: Tokens, item: Item) -> Iterator[ModelCheck]:
     """Those inside a larger term too. A malformed one is left for Maude's parser to explain."""
-    words = tokens.words[start : item.stop]
+    words = tokens.words[item.first : item.stop]
     balanced = words.count("(") == words.count(")")
-    for index, word in enumerate(words, start):
+    for index, word in enumerate(words, item.first):
         if word in ("modelCheck", "modelCheck+") and tokens.word(index + 1) == "(":
             if check := balanced and _model_check(tokens, item, index):
                 yield check._replace(quantified=word == "modelCheck+")

@@ -10,6 +10,7 @@ import maude
 from maude import _maude
 from maudlin.engine.maude.functions import Builder, StateFunction, application
 from maudlin.engine.maude.logic import Logic
+from maudlin.engine.maude.objects import complete_objects
 from maudlin.engine.maude.runtime import Kind, Module, Term
 from maudlin.engine.maude.terms import brief, kind_of, require_bound, variables_of
 from maudlin.grammar.spans import MaudlinError, Text
@@ -138,19 +139,21 @@ class Matches:
     def __init__(self, test: Any, text: Text) -> None:
         if not isinstance(test, maude.TestStrategy):
             raise MaudlinError("a proposition takes one test, not a whole strategy", text.span)
-        self.test, self.text = test, text
         pattern = test.getPattern().copy()
         require_bound(test, [*variables_of(pattern), pattern][0], text)
+        self.text, self.depth = text, test.getDepth()
+        self.pattern, self.condition = complete_objects(pattern, test.getCondition())
 
     def __call__(self, states: Iterable[Term], lenient: bool) -> list[bool]:
         truths: list[bool] = []
-        pattern = self.test.getPattern()
+        pattern = self.pattern
         for state in states:
-            if not truths and self.test.getDepth() <= 0 and kind_of(state) != kind_of(pattern):
+            if not truths and self.depth <= 0 and kind_of(state) != kind_of(pattern):
                 raise MaudlinError(
                     f"a pattern of sort {pattern.getSort()} never matches a whole state of sort"
                     f" {state.getSort()}; `amatch` looks inside it",
                     self.text.span,
                 )
-            truths.append(next(state.srewrite(self.test), None) is not None)
+            matches = state.match(pattern, self.condition, maxDepth=self.depth)
+            truths.append(next(matches, None) is not None)
         return truths

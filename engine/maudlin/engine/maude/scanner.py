@@ -39,16 +39,37 @@ AFTER_PERIOD = END_WORDS.union(
 )
 _LOADS = _words("load sload in cd pushd popd")
 _STOPS = _words("eof quit q")
-_LINE_COMMANDS = _words("ls ll pwd")
+_LINE_COMMANDS = _words("ls ll")
+_WITH_PLAIN_LINE = _LINE_COMMANDS | (_LOADS - {"popd"})
+_CHECKERS = (["modelCheck"], ["modelCheck+"])
 # These end at their first period; the others, at a period that ends its line.
 _SHORT_COMMANDS = _words("set show select cont continue do resume abort step where")
 _COMMANDS = _SHORT_COMMANDS | _words(
     "red reduce cred creduce sred sreduce rew rewrite erew erewrite frew frewrite srew srewrite"
     " dsrew dsrewrite parse norm normalize check loop search match xmatch unify variant get test"
     " irred irredundant filtered debug trace break print nar narrow xg-narrow vu-narrow"
-    " fvu-narrow smt-search {"
+    " fvu-narrow smt-search dump pwd ls ll {"
 )
 _FILE_NAME = re.compile(r'[ \xa0\t]*(?:"(?P<quoted>[^"\t\n]*)|(?P<bare>(?:\\ |[^\s])*))')
+# Lines that are surely commands, even where the command above lacks its period.
+_SURE_COMMAND = re.compile(
+    r"(?m)(?:s?load[ \t]++\S*[^.\s]|(?:select|show mod\w*)[ \t]++\S+[ \t]*\.)"
+    r"(?:[ \t]*$|\s++[-*]{3})|red(?:uce)?\s++(?:in\s|modelCheck)"
+)
+# The words of a command that come before the module which it makes the current one.
+_BEFORE_MODULE = re.compile(
+    r"(?P<whole>select|dump|do clear memo|show (?:mod|module|all|desugared|summary|kinds|components"
+    r"|profile|(?:sort|op|var|mb|eq|rl|rule|strat|sd)s?)) "
+    r"|(?:debug )?(?:\{ [^}]*\} )?(?:(?:get|filtered|variant|irred|irredundant) )*"
+    r"(?!set |show |ls |ll )\S+ (?:\{ [^}]*\} )?(?:\[ [0-9 ,]*\] )?in "
+)
+_LONGEST_PREFIX = 32  # tokens
+# Stands for the module that is current at the end of a file. No module can have this name.
+CURRENT_MODULE = "(current)"
+
+# Modules and views have separate names: the key is `(is_view, name)`.
+Key = tuple[bool, str]
+ItemKind = Literal["module", "load", "command", "eof", "junk"]
 
 
 class Statement(NamedTuple):
@@ -65,10 +86,11 @@ class Item(NamedTuple):
 
     `name` is a module's name, or the path of a "load", a kind that includes `cd` and `pushd`.
     `body` is where a module's header ends. An item that is `wrapped` stands in Full Maude's
-    parentheses, which are not among its tokens.
+    parentheses, which are not among its tokens. A module that is not `closed` lacks its end word,
+    and such a command lacks the period that would part it from the next.
     """
 
-    kind: Literal["module", "load", "command", "eof", "junk"]
+    kind: ItemKind
     keyword: str
     first: int
     stop: int
@@ -78,6 +100,11 @@ class Item(NamedTuple):
     statements: tuple[Statement, ...] = ()
     closed: bool = True
     wrapped: bool = False
+
+    @property
+    def skipped(self) -> bool:
+        """Whether core Maude could make nothing of it."""
+        return self.kind == "junk" or (self.kind == "command" and self.keyword not in _COMMANDS)
 
 
 class Source(NamedTuple):
@@ -93,9 +120,33 @@ def scan(text: str, file: str) -> Source:
     return Source(tokens, tuple(_items(tokens)))
 
 
+def named_module(tokens: Tokens, item: Item) -> Text | None:
+    """The module that a command makes the current one, as `show module M` and `red in M :` do."""
+    if item.kind != "command" or item.skipped:
+        return None
+    words = tokens.words[item.first : item.stop]
+    if (prefix := _BEFORE_MODULE.match(" ".join(words[:_LONGEST_PREFIX]))) is None:
+        return None
+    start = prefix[0].count(" ")
+    if prefix["whole"]:
+        stop = len(words)
+    elif words[start].endswith(":") or words[start + 1 : start + 2] in _CHECKERS:
+        stop = start + 1  # Maude needs a colon with spaces around it, but the meaning is plain.
+    elif ":" in words[start + 1 :]:
+        stop = words.index(":", start + 1)
+    else:
+        return None
+    name = tokens.text(item.first + start, item.first + stop)
+    return (
+        name.slice(0, len(name.text.removesuffix("." if prefix["whole"] else ":"))).strip() or None
+    )
+
+
 def _items(tokens: Tokens) -> Iterator[Item]:
     index = 0
     while index < len(tokens):
+        if tokens.words[index] in _WITH_PLAIN_LINE:
+            tokens.take_line(index)
         if tokens.words[index] != "(":
             item = _item(tokens, index)
             index = item.stop
@@ -111,7 +162,7 @@ def _items(tokens: Tokens) -> Iterator[Item]:
         yield item
 
 
-def _plain(tokens: Tokens, kind: Literal["command", "eof", "junk"], first: int, stop: int) -> Item:
+def _plain(tokens: Tokens, kind: ItemKind, first: int, stop: int) -> Item:
     return Item(kind, tokens.words[first], first, stop, tokens.span(first, stop))
 
 
@@ -119,6 +170,8 @@ def _item(tokens: Tokens, first: int) -> Item:
     word = tokens.words[first]
     if word in ENDINGS:
         return _module(tokens, first)
+    if word in ("popd", "pwd"):
+        return _plain(tokens, "load" if word == "popd" else "command", first, first + 1)
     if word in _LOADS:
         return _load(tokens, first)
     if word in _STOPS:
@@ -126,9 +179,12 @@ def _item(tokens: Tokens, first: int) -> Item:
     if word in _LINE_COMMANDS:
         return _plain(tokens, "command", first, _next_line(tokens, first))
     if word in _COMMANDS:
-        return _plain(tokens, "command", first, _command_end(tokens, first))
+        stop = _command_end(tokens, first)
+        closed = stop == len(tokens) or tokens.words[stop - 1].endswith(".")
+        return _plain(tokens, "command", first, stop)._replace(closed=closed)
     stop = first + 1
-    while stop < len(tokens) and not _item_begins(tokens, stop):
+    # Maude skips a pasted prompt, and obeys the command after it.
+    while not _item_begins(tokens, stop) and tokens.words[stop - 1] != "Maude>":
         stop += 1
     return _plain(tokens, "junk", first, stop)
 
@@ -173,7 +229,10 @@ def _load(tokens: Tokens, first: int) -> Item:
 def _command_end(tokens: Tokens, first: int) -> int:
     short, index = tokens.words[first] in _SHORT_COMMANDS, first + 1
     while index < len(tokens):
-        if _module_begins(tokens, index) and tokens.begins_line(index):
+        if tokens.begins_line(index) and (
+            _module_begins(tokens, index)
+            or _SURE_COMMAND.match(tokens.source.text, tokens.starts[index])
+        ):
             return index
         index = tokens.closing.get(index, index) + 1
         if tokens.words[index - 1].endswith(".") and (short or tokens.begins_line(index)):
@@ -220,7 +279,9 @@ def _next_ending(tokens: Tokens, index: int) -> int:
 
 def _header_end(tokens: Tokens, first: int) -> int:
     index = min(first + 2, len(tokens))
-    while tokens.word(index) not in AFTER_PERIOD and not _item_begins(tokens, index):
+    while tokens.word(index) not in AFTER_PERIOD and (
+        tokens.word(index) == "{" or not _item_begins(tokens, index)
+    ):
         index = tokens.closing.get(index, index) + 1
         if tokens.words[index - 1] == "is":
             break

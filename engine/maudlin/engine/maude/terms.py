@@ -8,7 +8,7 @@ from typing import Any
 
 import maude
 from maudlin.engine.maude import complaints
-from maudlin.engine.maude.lexer import Tokens
+from maudlin.engine.maude.lexer import NOT_UTF_8, UNDECODED, Tokens
 from maudlin.engine.maude.runtime import Kind, Module, Symbol, Term, overhear, show
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import refuse_shell_quotes, similar
@@ -124,6 +124,9 @@ def _tokens(text: Text, what: str) -> Tokens:
     tokens = Tokens(text)
     if tokens.problems:
         raise MaudlinError(*tokens.problems[0])
+    for index, word in enumerate(tokens.words):
+        if UNDECODED in word:
+            raise MaudlinError(NOT_UTF_8, tokens.span(index))
     if not tokens:
         raise MaudlinError(f"a {what} is missing here", text.span)
     return tokens

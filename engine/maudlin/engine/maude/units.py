@@ -11,7 +11,7 @@ from functools import cached_property
 from maudlin.engine.maude import complaints
 from maudlin.engine.maude.declaring import BEGUN, ENDED, RESCUED, declare
 from maudlin.engine.maude.headers import well_formed_header
-from maudlin.engine.maude.lexer import Tokens
+from maudlin.engine.maude.lexer import NOT_UTF_8, OPEN_STRING, UNDECODED, Tokens
 from maudlin.engine.maude.runtime import BUNDLED
 from maudlin.engine.maude.scanner import AFTER_PERIOD, ENDINGS, IMPORTS, Item, Source, Statement
 from maudlin.grammar.spans import MaudlinError, Message, Position, Span
@@ -32,6 +32,7 @@ class Unit:
         self.source, self.tokens, self.item = source, source.tokens, item
         self.name = item.name.text
         self.is_view = item.keyword == "view"
+        self.is_bundled = os.path.dirname(item.span.file) == BUNDLED
         self.declared = False
         self.warnings: dict[Message, bool] = {}  # each with whether it is damaging
 
@@ -95,10 +96,15 @@ class Units:
         for statement in item.statements:
             if statement.fault:
                 unit.note(statement.fault, True)
+        if tokens.words[item.body - 1] != "is":
+            unit.note(Message("this header lacks its `is`", header), False)
+        for message in tokens.problems:
+            inside = message.span and item.span.start <= message.span.start < item.span.end
+            if inside and message.message == OPEN_STRING:
+                unit.note(message, True)
         for index, word in enumerate(unit.words, item.first):
-            if "\ufffd" in word and not word.startswith('"'):
-                problem = "this name is not valid UTF-8; save the file in that encoding"
-                unit.note(Message(problem, tokens.span(index)), True)
+            if UNDECODED in word and tokens.words[index - 1] not in ("metadata", "print"):
+                unit.note(Message(NOT_UTF_8, tokens.span(index)), True)
         warnings, origins = declare(tokens, item)
         unit.declared = True
         begun = next(complaints.PLACE.match(w) for w in warnings if w.endswith(BEGUN))
