@@ -202,7 +202,8 @@ def test_objects_that_maude_leaves_incomplete(maude_files):
 @pytest.mark.parametrize("text", ["ops \xe9 \xe8 : -> S .", 'pr STRING . rl "\xe9" => "\xe8" .'])
 def test_names_and_strings_in_latin_1_are_refused(maude_files, text):
     maude_files.load(AB.replace("endm", f"{text} endm").encode("latin-1"))
-    assert "UTF-8" in refusal(maude_files).message
+    with pytest.raises(MaudlinError, match="UTF-8"):
+        maude_files.model(lenient=True)
     maude_files.load("mod TEXT is pr STRING . endm")
     assert "UTF-8" in refusal(maude_files, '"\ufffd"').message
 

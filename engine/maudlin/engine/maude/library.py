@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import maude
 from maudlin.engine.files import Files
+from maudlin.engine.maude.lexer import NOT_UTF_8
 from maudlin.engine.maude.loader import Loader, Selection, Step, find_file
 from maudlin.engine.maude.model import MAX_RELATED, MaudeModel
 from maudlin.engine.maude.runtime import Module, overhear
@@ -25,8 +26,9 @@ from maudlin.grammar.spelling import similar, unknown
 MAX_NEIGHBOURS = 200
 _MISSING = re.compile(r"module (\S+) does not exist|could not find a parameter or view (\S+)")
 _CONSEQUENCE = re.compile("unable to use module|unusable view")
-# Maude goes on after this warning, and then reads outside its tables of sorts.
-_FATAL = re.compile(r"(left |right )?id operator .* different connected component")
+# Damage that `set lenient on` cannot overlook. After the first, Maude reads outside its tables of
+# sorts. After the second, different names or strings may be equal.
+_FATAL = re.compile(rf"(left |right )?id operator .* different connected component|{NOT_UTF_8}")
 
 
 class Library:
@@ -125,7 +127,7 @@ class Library:
         if (False, name.text) not in keys:
             raise unknown("module", name, [other for is_view, other in keys if not is_view])
         by_hand = module is not None and module.file not in step.texts
-        refusal = self._refusal(step, name, doubt, by_hand)
+        refusal = self._refusal(step, Selection(name, doubt), metamodule, by_hand)
         model = self._cached(step, name, metamodule, overlooking=False)
         if lenient and (model.damage or refusal):
             model = self._cached(step, name, metamodule, overlooking=True)
@@ -134,16 +136,18 @@ class Library:
         return model
 
     def _refusal(
-        self, step: Step, name: Text, doubt: Message | None, by_hand: bool
+        self, step: Step, selection: Selection, metamodule: Text | None, by_hand: bool
     ) -> Message | None:
         """The error for a module that skipped text may have been meant to change or to replace."""
-        key, doubts = (False, name.text), step.doubts
+        name, doubt = selection
+        key, doubts = (False, str(name)), step.doubts
         if doubt is not None:
             problem = f"{name} may not be the module that was meant: {doubt.message}"
             return doubt._replace(message=f"{problem}; mend that, or choose with `module NAME`")
         if not (doubts.altered or doubts.before_load):
             return None
-        used = [(unit.is_view, unit.name) for unit in self._closure(step, [key])]
+        roots = [key, *reflected(" ".join(str(metamodule or "").split()))]
+        used = [(unit.is_view, unit.name) for unit in self._closure(step, roots)]
         if not (found := doubts.about(used, key if by_hand else None)):
             return None
         return found[0]._replace(

@@ -178,7 +178,8 @@ class Logic:
 
 def _chain(term: Term) -> list[Term]:
     """The operands of nested uses of the term's operator, or enough of them to pass the limit."""
-    operands, pending, symbol = [], [term], term.symbol()
+    operands: list[Term] = []
+    pending, symbol = [term], term.symbol()
     while pending and len(operands) <= MAX_EXPANSION + 1:
         if (part := pending.pop()).symbol().equal(symbol):
             pending += reversed(list(part.arguments()))

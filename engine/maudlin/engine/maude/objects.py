@@ -21,14 +21,15 @@ class _Object(NamedTuple):
     """The parts of `< name : cid | attributes, rest >`."""
 
     symbol: Symbol
+    union: Symbol  # the operator that joins attributes
     name: Term
     cid: Term
     attributes: list[Term]
     rest: list[Term]  # the variables that stand for any number of attributes
 
     def term(self) -> Term:
-        union, parts = _attribute_union(self.symbol), self.attributes + self.rest
-        joined = union.makeTerm(parts) if parts[1:] else parts[0]
+        parts = self.attributes + self.rest
+        joined = self.union.makeTerm(parts) if parts[1:] else parts[0]
         return self.symbol.makeTerm([self.name, self.cid, joined])
 
     def lacks(self, attributes: Iterable[Term]) -> list[Term]:
@@ -64,7 +65,7 @@ class _Completion:
         self._numbers = count()
 
     def of_pattern(self, written: _Object) -> Term:
-        cid, union = written.cid, _attribute_union(written.symbol)
+        cid, union = written.cid, written.union
         if _is_class(cid):
             cid = self._variable(union, cid.symbol().getRangeSort())
         rest = written.rest or [self._variable(union, union.getRangeSort())]
@@ -108,7 +109,7 @@ def _object(term: Term) -> _Object | None:
     if (union := _attribute_union(term.symbol())) is None:
         return None
     name, cid, *pending = term.arguments()
-    found = _Object(term.symbol(), name, cid, [], [])
+    found = _Object(term.symbol(), union, name, cid, [], [])
     for part in pending:
         if part.symbol().equal(union):
             pending += part.arguments()
