@@ -8,7 +8,7 @@ from maudlin.grammar.printing import show_bracketed
 from support import listed, systems
 from support.errors import refusal
 from support.naive import Naive
-from support.paths import EXAMPLES
+from support.paths import CASES, EXAMPLES
 
 SAMPLES = {
     "vending.txt": {
@@ -150,3 +150,78 @@ def test_a_long_chain_with_unreachable_states(session, model):
     model("\n".join(["init = s10", *lines]), "m.kripke")
     verdict = session.execute("check F G end")
     assert (verdict.holds, verdict.states) == (True, size - 9)
+
+
+@pytest.mark.parametrize(
+    ("edges", "forward", "backward"),
+    [
+        ("a -> b [dir=forward]", True, False),
+        ("a -> b [dir=back]", False, True),
+        ('a -> b ["dir"="both"]', True, True),
+        ("edge [dir=back]; a -> b", False, True),
+        ("edge [dir=back]; a -> b [dir=forward]", True, False),
+        ("subgraph { edge [dir=both] }; a -> b", True, False),
+        ("subgraph { edge [dir=both]; a -> {b} }", True, True),
+    ],
+)
+def test_a_dot_edge_goes_where_its_arrows_point(session, model, edges, forward, backward):
+    model(f"digraph {{ edge [label=go]; a [initial=1]; {edges} }}", "m.dot")
+    found = [holds(session, f"True\ninit {state}\ncheck < go > True") for state in "ab"]
+    assert found == [forward, backward]
+
+
+def test_a_loop_with_two_arrows_is_one_transition(session, model):
+    path = model("digraph { a [initial=1]; a -> a [dir=both] }", "m.dot")
+    assert "1 transition" in session.execute(f'load "{path}"').note
+
+
+def test_dot_that_only_looks_ambiguous(session, model):
+    text = """digraph labels { label="Labels=x"; node [labels=d]; // a [Labels=x]
+      a [initial=1, labels="p,q", Label=x, xlabel=y, label=<<b>labels=z</b>>]; a [labels="q, p"]
+      node [labels=e]; "a -> b" [labels=r /* labels=s */]; a:n -> "a -> b" [label=x]
+      a -> "a -> b" [label=y, tooltip="dir=none"]; "a -> b" -> labels }"""
+    model(text, "m.dot")
+    assert holds(session, "p & q & < x > r & < y > r & X X e")
+
+
+def test_spaces_in_a_proposition_count_only_in_strings(session, model):
+    text = r"""digraph { a [initial=1, labels="at(1,2), says(\"a, b\")"]
+      b [labels="at(1, 2), says(\"a,b\")"]; a -> b -> b }"""
+    model(text, "m.dot")
+    assert holds(session, 'G at(1,2) & G at(1, 2) & says( "a, b" ) & X !says( "a, b" )')
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.kripke", "init = {0} {0} = {{}} b = {{{0}}} c = {{{1}}} {1} => b b => c c => c"),
+        ("m.txt", "States:\n-> {0}\n- b: {0}\n- c: {1}\nTransitions:\n- {1} -> {0} -> b\n"
+                  "- b -> {1} -> c\n- c -> {1} -> c"),
+        ("m.dot", "digraph {{ {0} [initial=1]; b [labels={0}]; c [labels={1}]\n"
+                  "{1} -> b [label={0}]; b -> c -> c [label={1}] }}"),
+    ],
+)  # fmt: skip
+def test_two_unicode_spellings_are_one_name(session, model, name, text):
+    spellings = "caf\u00e9", "cafe\u0301"
+    model(text.format(*spellings), name)
+    for one in spellings:
+        assert holds(session, f"X G {one}\ninit {one}\ncheck X X {one}")
+        if name != "m.kripke":
+            assert holds(session, f"< {one} > < {one} > enabled({one})")
+            assert holds(session, f"X G {one}\nfair weak {one}\ncheck F {one}")
+    assert session.execute("equiv {} ; {}".format(*spellings)).holds
+
+
+def test_names_that_are_not_utf_8_are_refused(session, tmp_path):
+    path = tmp_path / "m.dot"
+    path.write_bytes(b'digraph { // caf\xe9\n a [initial=1, label="\xe9"]; a -> a }')
+    session.execute(f'load "{path}"')
+    path.write_bytes(b"digraph {\n a [initial=1]; a -> \xe9; \xe8 -> a }")
+    error = refusal(session.execute, f'load "{path}"')
+    assert "not UTF-8" in error.message and error.span.start.line == 2
+
+
+def test_dot_exported_by_the_first_release_still_loads(session):
+    session.execute(f'load "{CASES / "first-release.dot"}"')
+    assert holds(session, "< first-left > < second-right > eats(0) & E F deadlock")
+    assert session.execute("check G !(eats(0) & eats(1))").states == 9

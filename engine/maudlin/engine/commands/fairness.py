@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from maudlin.engine.checkers.fairness import Fairness, RuleFairness
 from maudlin.engine.commands.request import Request
+from maudlin.engine.formats.listing import composed
 from maudlin.engine.results import Result
 from maudlin.grammar import arguments
 from maudlin.grammar.formulas import Formula
@@ -36,7 +37,7 @@ def resolve_fairness(request: Request, assumptions: Iterable[Text]) -> Fairness:
     rules: list[RuleFairness] = []
     formulas: list[Formula] = []
     for written in assumptions:
-        match arguments.parse_fairness(written):
+        match arguments.parse_fairness(written if request.model.is_maude else composed(written)):
             case arguments.RuleFairness(strong, named):
                 rules += [_resolve_rule(request, rule, strong) for rule in named]
             case arguments.FormulaFairness(text):

@@ -5,27 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from tempfile import TemporaryFile
 from typing import Any
 
 # Below `AGraph`, which is slower and would decode the text again by its `charset`.
 from pygraphviz import graphviz as cgraph
 
-from maudlin.engine.formats.listing import FINISH, Listing, distinct
+from maudlin.engine.formats.dot_text import first_places, report_ignored, split_labels
+from maudlin.engine.formats.listing import FINISH, Listing, distinct, squeezed
 from maudlin.engine.overhearing import overheard
-from maudlin.grammar.brackets import split_at
 from maudlin.grammar.spans import Message, Text
 
-_SKIPPED = r'//[^\n]*|#[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?P<quoted>(?s:\\.|[^"\\])*+)"'
-_TOKEN = re.compile(rf"{_SKIPPED}|(?P<bare>[\w.]+)")
-_BRACE = re.compile(rf"{_SKIPPED}|=\s*<(?:[^<>]|<[^<>]*>)*+>|[{{}}]")
 _NO = ("", "false", "no", "0")
 
 
 def read(source: Text) -> Listing:
     listing = Listing(source, 'mark one with `[initial="true"]`')
-    places = cache(lambda: _places(source.text))
+    places = cache(lambda: first_places(source.text))
     listing.find = lambda name: places().get(name, 0)
     if (graph := _parsed(source.text, listing)) is None:
         return listing
@@ -37,26 +34,47 @@ def read(source: Text) -> Listing:
 
 
 def _list(graph: Any, listing: Listing) -> None:
-    for name in _split_labels(_attribute(graph, b"propositions") or ""):
-        listing.proposition(name, None)
+    spellings: dict[str, str] = {}
+
+    @cache
+    def propositions(written: str) -> tuple[str, ...]:
+        """`at(1, 2)` and `at(1,2)` are one proposition, in its first spelling."""
+        names = distinct(spellings.setdefault(squeezed(n), n) for n in split_labels(written))
+        for name in names:
+            listing.proposition(name, None)
+        return names
+
+    propositions(_attribute(graph, b"propositions"))
     nodes = list(_each(cgraph.agfstnode, cgraph.agnxtnode, graph))
     for node in nodes:
-        name, labels = _name(node), _split_labels(_attribute(node, b"labels") or "")
-        for label in labels:
-            listing.proposition(label, None)
-        number = listing.declare(name, None, labels)
+        name = _name(node)
+        number = listing.declare(name, None, propositions(_attribute(node, b"labels")))
         if _is_set(node, b"initial"):
             listing.initial.append(number)
         if _is_set(node, b"unexplored") and not listing.faults:
             problem = f"the successors of `{name}` were left out; export the whole graph"
             listing.faults.append(Message(problem, listing.state_span(name)))
-    for number, node in enumerate(nodes):
+    _list_edges(graph, nodes, listing)
+
+
+def _list_edges(graph: Any, nodes: list[Any], listing: Listing) -> None:
+    @cache
+    def action(own: bytes | None, label: bytes | None) -> int:
+        if own is None or (not own and label == FINISH.encode()):
+            own = label
+        return listing.action(_decoded(own or b"").strip(), None)
+
+    get, numbers = cgraph.agget, {cgraph.agnameof(node): n for n, node in enumerate(nodes)}
+    has_directions = "dir" in listing.source.text
+    for source, node in enumerate(nodes):
         for edge in _each(lambda graph: cgraph.agfstout(graph, node), cgraph.agnxtout, graph):  # noqa: B023
-            action, label = _attribute(edge, b"action"), _attribute(edge, b"label") or ""
-            if action is None or (not action and label == FINISH):
-                action = label
-            target = listing.states[_name(cgraph.aghead(edge))]
-            listing.transitions.extend((number, listing.action(action.strip(), None), target))
+            rule = action(get(edge, b"action"), get(edge, b"label"))
+            target = numbers[cgraph.agnameof(cgraph.aghead(edge))]
+            direction = get(edge, b"dir") if has_directions else None
+            if direction != b"back":
+                listing.transitions.extend((source, rule, target))
+            if direction == b"back" or (direction == b"both" and target != source):
+                listing.transitions.extend((target, rule, source))
 
 
 def _each(
@@ -74,20 +92,17 @@ def _name(node: Any) -> str:
     return name.decode() if name else ""
 
 
-def _attribute(item: Any, name: bytes) -> str | None:
-    """None unless some item of its kind has the attribute. Two backslashes stand for one."""
-    value: bytes | None = cgraph.agget(item, name)
-    return None if value is None else value.decode().replace("\\\\", "\\")
+def _attribute(item: Any, name: bytes) -> str:
+    return _decoded(cgraph.agget(item, name) or b"")
 
 
-@lru_cache(maxsize=4096)
-def _split_labels(text: str) -> tuple[str, ...]:
-    """The names between the commas that are outside brackets."""
-    return distinct(part.text for part in split_at(",", Text(text)) if part)
+def _decoded(value: bytes) -> str:
+    """Two backslashes stand for one."""
+    return value.decode().replace("\\\\", "\\")
 
 
 def _is_set(node: Any, name: bytes) -> bool:
-    return (_attribute(node, name) or "").strip().lower() not in _NO
+    return _attribute(node, name).strip().lower() not in _NO
 
 
 def _parsed(text: str, listing: Listing) -> Any:
@@ -102,8 +117,7 @@ def _parsed(text: str, listing: Listing) -> Any:
 
     graph, complaint = overheard(parse)
     if graph is not None and cgraph.agisdirected(graph):
-        if (rest := _after_graph(text)) is not None:
-            listing.fault("the graph has ended before this; is there a `}` too many?", *rest)
+        report_ignored(listing)
         return graph
     problem, start = "expected `digraph NAME { … }`", len(text) - len(text.lstrip())
     if found := re.search(r"syntax error in line (\d+)([^\n]*)", complaint):
@@ -112,27 +126,3 @@ def _parsed(text: str, listing: Listing) -> Any:
         problem = f"Graphviz finds a syntax error{found[2]}"
     listing.fault(problem, start, start + len(text[start:].partition("\n")[0]))
     return None
-
-
-def _after_graph(text: str) -> tuple[int, int] | None:
-    """The first token after the graph's closing brace. Graphviz passes over it in silence."""
-    depth = 0
-    for token in _BRACE.finditer(text):
-        depth += {"{": 1, "}": -1}.get(token[0], 0)
-        if token[0] == "}" and depth == 0:
-            rest = (one for one in _TOKEN.finditer(text, token.end()) if one.lastgroup)
-            return next((one.span() for one in rest), None)
-    return None
-
-
-def _places(text: str) -> dict[str, int]:
-    """Where each name first stands, which Graphviz does not tell."""
-    places: dict[str, int] = {}
-    body = text.find("{") + 1
-    for token in _TOKEN.finditer(text):
-        if token.lastgroup and token.start() >= body:
-            written, start = token[token.lastgroup], token.start(token.lastgroup)
-            places.setdefault(written, start)
-            for name in _split_labels(written) if "," in written else ():
-                places.setdefault(name, start + written.find(name))
-    return places

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from array import array
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
+from unicodedata import normalize
 
+from maudlin.grammar.brackets import STRING
 from maudlin.grammar.spans import Locator, Message, Span, Text
 from maudlin.grammar.spelling import similar
 
@@ -79,10 +82,19 @@ class Listing:
         return len(self.faults) >= MOST_PROBLEMS
 
     def finish(self) -> Listing:
-        """Adds a fault for each state that is used and never declared."""
+        """Adds a fault for each undeclared state, and for each name that is not UTF-8."""
+        if "\ufffd" in self.source.text:
+            for names, span in (
+                (self.states, self.state_span),
+                (self.actions, self.action_span),
+                (self.holders, self.proposition_span),
+            ):
+                for name in [name for name in names if "\ufffd" in name][:MOST_PROBLEMS]:
+                    problem = f"`{name}` is not UTF-8, as the file must be"
+                    self.faults.append(Message(problem, span(name)))
         if len(self._labels) < len(self.states) and not self.hopeless:
-            names = list(self.states)
-            declared = [names[number] for number in list(self._labels)[:OFFERED_NAMES]]
+            states = list(self.states)
+            declared = [states[number] for number in list(self._labels)[:OFFERED_NAMES]]
             missing = [name for name, number in self.states.items() if number not in self._labels]
             for n, name in enumerate(missing[:MOST_PROBLEMS]):
                 near = similar(name, declared) if n < 3 else ()
@@ -137,6 +149,16 @@ def without_comments(text: str) -> str:
     if "#" not in text and "//" not in text:
         return text
     return _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+
+
+def composed(text: Text) -> Text:
+    """The text in Unicode's form NFC, in which a letter with an accent has one spelling."""
+    return replace(text, text=normalize("NFC", text.text))
+
+
+def squeezed(name: str) -> str:
+    """The name without spaces around brackets and commas, except in its strings."""
+    return re.sub(rf"({STRING})|\s*+([(),])\s*|\s+", lambda m: m[1] or m[2] or " ", name.strip())
 
 
 def distinct(names: Iterable[str]) -> tuple[str, ...]:

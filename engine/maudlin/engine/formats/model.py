@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from maudlin.engine.formats.listing import FINISH, OFFERED_NAMES, Listing
+from maudlin.engine.formats.listing import FINISH, OFFERED_NAMES, Listing, composed, squeezed
 from maudlin.engine.models.graph import Bits, Graph, Ids, gather_rows
 from maudlin.engine.models.model import Model
 from maudlin.engine.models.statewise import StatewiseExplorer
@@ -29,7 +29,7 @@ class ListedModel(Model):
 
     def __init__(self, reader: str, source: Text) -> None:
         self.name, self.source = os.path.basename(source.file), source
-        self.listing: Listing = import_module(f"{__package__}.{reader}").read(source)
+        self.listing: Listing = import_module(f"{__package__}.{reader}").read(composed(source))
 
     def require_intact(self) -> None:
         if self.listing.faults:
@@ -94,11 +94,11 @@ class ListedModel(Model):
             self.listing.names_hold and text in self.listing.states
         ):
             return text
-        return self._compound.get(_squeezed(text))
+        return self._compound.get(squeezed(text))
 
     @cached_property
     def _compound(self) -> dict[str, str]:
-        return {_squeezed(name): name for name in self.listing.holders if "(" in name}
+        return {squeezed(name): name for name in self.listing.holders if "(" in name}
 
     def defined_proposition(self, name: str, body: Text) -> Proposition:
         raise MaudlinError(f"`prop` is for Maude models; write `let {name} := FORMULA`", body.span)
@@ -110,6 +110,7 @@ class ListedModel(Model):
             if not self.listing.initial:
                 raise MaudlinError(*self.listing.no_initial_state())
             return list(dict.fromkeys(self.listing.initial))
+        initial = composed(initial)
         names = [initial]
         if initial.text not in states:
             parts = re.finditer(r"[^,\s](?:[^,]*[^,\s])?", initial.text)
@@ -195,7 +196,3 @@ def _reachable(initial: list[int], starts: list[int], targets: list[int]) -> lis
                 seen[target] = True
                 found.append(target)
     return found
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r" ?([(),]) ?", r"\1", " ".join(text.split()))

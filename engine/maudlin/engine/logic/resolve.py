@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from maudlin.engine.context import Definition
+from maudlin.engine.formats.listing import composed
 from maudlin.engine.logic.fixpoints import check_fixpoints
 from maudlin.engine.logic.slips import explain_unknown
 from maudlin.engine.models.model import Model
@@ -64,6 +65,7 @@ class _Resolver:
                 or self.model.declares(atom)
             )
 
+        text = text if self.model.is_maude else composed(text)
         parsed = parse_formula(text, declares, maude=self.model.is_maude)
         resolved = self._resolve(parsed, visible)
         size, depth = self._measure(resolved)
