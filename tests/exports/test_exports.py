@@ -16,7 +16,7 @@ AWKWARD = r"""digraph {
   "*/ #include <none>" [initial=1, labels="state,if,a-b"]
   "ends in \\" [labels="a b,G"]
   "two
-  lines -- \"quoted\"" [labels="a_b,é,exit,read,uint,rand,/\\"]
+  lines -- \"quoted\"" [labels="a_b,é,exit,read,uint,rand,restrict,maxseq2,si_pid,st_mtime,accept,/\\"]
   "*/ #include <none>" -> "ends in \\" [label="init"]
   "*/ #include <none>" -> "two
   lines -- \"quoted\"" [label="x] true -> 1"]
@@ -121,6 +121,12 @@ def test_rates_are_kept_and_names_stay_text(session, model, exported, name):
     model(AWKWARD, "m.dot")
     path = exported(name, "--passign mdp-uniform")
     assert storm_values(path, ['Pmax=? [F "p_G"]', 'Pmin=? [F "p_G"]']) == ([1, 0], 3)
+
+
+def test_smv_of_one_state_has_a_variable_and_no_keyword_as_a_name(model, exported):
+    model("init = a a = {process} a => a", "m.kripke")
+    text = exported("m.smv").read_text()
+    assert "state : 0..1;" in text and "process_1 := state in {0};" in text
 
 
 def test_smv_has_the_graph(session, model, exported):

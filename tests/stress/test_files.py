@@ -4,12 +4,13 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from maudlin.engine import MaudlinError
+from maudlin.engine import MaudlinError, Status
 from maudlin.engine.files import replacing
 from support.editor import editor_in, eventually
 from support.paths import MAUDLIN
@@ -102,6 +103,27 @@ def test_a_worker_killed_beside_another_checker_leaves_nothing(session):
     with pytest.raises(MaudlinError, match="was killed"):
         session.execute("check <> full --backend spin")
     assert have_ended(started)
+
+
+@pytest.mark.skipif(not shutil.which("spin"), reason="needs Spin")
+def test_stopping_spin_stops_its_compiler(session):
+    session.execute("load counter\ninit 0 of 2000")
+    worker, started = session.worker_pid, []
+
+    def stop(_):
+        programs = psutil.Process(worker).children(recursive=True)
+        with suppress(psutil.NoSuchProcess):
+            if not started and any(program.name() == "cc1" for program in programs):
+                started.extend(programs)
+                session.interrupt()
+
+    session.on_progress = stop
+    (outcome,) = session.run("check <> full --backend spin")
+    assert started and outcome.status is Status.UNKNOWN and session.worker_pid == worker
+    for program in started:
+        with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+            program.wait(0.5)
+        assert not program.is_running() or program.status() == psutil.STATUS_ZOMBIE
 
 
 def test_streams_get_what_a_file_would(shell, folder):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from math import inf
 from time import monotonic
 
@@ -36,10 +37,26 @@ def output_of(
                     if monotonic() > deadline:
                         raise TimeoutError from None
         finally:
-            process.kill()
+            if process.poll() is None:
+                _kill_tree(process.pid)
     if process.returncode:
         raise failure(name, output or f"exit status {process.returncode}")
     return output
+
+
+def _kill_tree(pid: int) -> None:
+    """Kills a process and its descendants, such as the `cc1` that `gcc` starts.
+
+    They stay in the worker's process group so that they end with it, and so have none to signal.
+    """
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        process.suspend()  # so that it starts no more
+        for child in process.children():
+            _kill_tree(child.pid)
+        process.kill()
 
 
 def failure(name: str, output: str) -> MaudlinError:

@@ -5,24 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-# Those of SMV, Promela (and C, into which Spin puts names), PRISM and Storm, and the exports' own.
-_RESERVED = frozenset(
-    """
-    abs active always array asm assert atomic auto bit bool boolean break byte c_code c_decl c_expr
-    c_state c_track case ceil chan char clock const continue count ctmc ctmdp d_proctype d_step
-    deadlock default do double dtmc else empty enabled endinit endinvariant endmodule endobservables
-    endplayer endrewards endsystem enum equivalent errno esac eval eventually extend extern false fi
-    filter float floor for formula full func get_priority global goto hidden if implies in init
-    inline int integer invariant label len linux local log long ltl ma max mdp min mod module mtype
-    nempty never next nfull nondeterministic notrace np_ observable observables od of pc_value pid
-    player pomdp popta pow printf printm priority prob probabilistic proctype provided pta rate real
-    register release resize return rewards round run select self set_priority short show signed
-    sizeof skip smg state static stochastic stronguntil struct switch swconst system timeout toint
-    trace true typedef typeof union unix unless unsigned until uwconst void volatile weakuntil while
-    word word1 xnor xor xr xs
-    maxseq0 maxseq1 minseq0 minseq1 rand stderr stdin stdout sv uchar uint ulong ushort wasnew
-    """.split()  # noqa: SIM905
-)
+# The words that begin with a small letter and cannot be names, for each language.
+_KEYWORDS = {
+    "NuSMV": """abs array bool boolean case count esac extend floor in init integer max min mod next
+        of process real resize self signed sizeof swconst toint typeof union unsigned uwconst word
+        word1 xnor xor""",
+    "nuXmv": "acos asin atan continuous cos exp ln noncontinuous pi pow sin sqrt tan time",
+    "Promela": """active always assert atomic bit break byte c_code c_decl c_expr c_state c_track
+        chan d_proctype d_step do else empty enabled equivalent eval eventually false fi for full
+        get_priority goto hidden if implies inline int len local ltl mtype nempty never nfull
+        notrace np_ od pc_value pid printf printm priority proctype provided release return run
+        select set_priority short show skip stronguntil timeout trace true typedef unless until
+        weakuntil xr xs""",
+    "C, into which Spin puts names": """asm auto char const continue default double enum errno
+        extern float linux long rand register restrict static stderr stdin stdout struct sv switch
+        uchar uint ulong unix ushort void volatile wasnew while""",
+    "PRISM and Storm": """atLeastOneOf atMostOneOf ceil clock ctmc ctmdp deadlock dtmc endinit
+        endinvariant endmodule endobservables endplayer endrewards endsystem exactlyOneOf filter
+        formula func global invariant label log ma mdp module multi nondeterministic observable
+        observables player pomdp popta prob probabilistic pta quantile rate rewards round smg
+        stochastic system""",
+    "the exports themselves": "state",
+}
+_RESERVED = frozenset(" ".join(_KEYWORDS.values()).split())
+# Macros in the C that Spin writes, and in the system headers that it includes.
+_MACRO = re.compile(r"m(?:ax|in)seq\d+|(?:sa|si|sigev)_[a-z_]+|st_[acm]time")
 
 
 def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
@@ -34,7 +41,7 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         if not base[:1].islower():  # Capitals are operators and keywords.
             base = f"p_{base}".rstrip("_")
         chosen = base
-        while chosen in used:
+        while chosen in used or _MACRO.fullmatch(chosen):
             uses[base] = uses.get(base, 0) + 1
             chosen = f"{base}_{uses[base]}"
         used.add(chosen)

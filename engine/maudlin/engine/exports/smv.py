@@ -12,7 +12,7 @@ def lines(kripke: Kripke) -> Iterator[str]:
     yield "-- Add properties below, as in: LTLSPEC G F p"
     yield "MODULE main"
     yield "VAR"
-    yield f"  state : 0..{len(kripke.successors) - 1};"
+    yield f"  state : 0..{max(1, len(kripke.successors) - 1)};"  # NuSMV takes 0..0 for a constant
     if kripke.labels:
         yield "DEFINE"
     for label in kripke.labels:
