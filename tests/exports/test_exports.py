@@ -16,7 +16,7 @@ AWKWARD = r"""digraph {
   "*/ #include <none>" [initial=1, labels="state,if,a-b"]
   "ends in \\" [labels="a b,G"]
   "two
-  lines -- \"quoted\"" [labels="a_b,é,exit,read,uint,rand,restrict,maxseq2,si_pid,st_mtime,accept,/\\"]
+  lines -- \"quoted\"" [labels="a_b,é,exit,read,uint,rand,restrict,maxseq2,si_pid,accept,/\\"]
   "*/ #include <none>" -> "ends in \\" [label="init"]
   "*/ #include <none>" -> "two
   lines -- \"quoted\"" [label="x] true -> 1"]

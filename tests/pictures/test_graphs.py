@@ -84,6 +84,24 @@ def test_an_infinite_graph_gets_an_offer_that_works(session, tmp_path):
         session.execute("show graph --format dot --max-states 500")
 
 
+@pytest.mark.parametrize(
+    ("commands", "total"),
+    [
+        ("load dining\ninit table(7)\nshow graph", "2,187"),
+        ("load dining\ninit table(5)\ncheck [] ~ deadlock", "243"),
+        (f"{GRID}check [] ~ at(70)\nshow graph", "more than 20,000"),
+        (f"{GRID}check [] ~ at(2)\nshow trace", "more than 2,000"),
+        (f"{GRID}check [] ~ at(2) --max-states 1000", r"more than \d+"),
+    ],
+)
+def test_a_page_that_is_cut_says_so_with_its_numbers(session, tmp_path, commands, total):
+    (warning,) = session.execute(f"{commands} -o {tmp_path}/g.html").warnings
+    shown = re.search(rf"only ([\d,]+) of {total} states", warning.message)[1]
+    data = re.search(r'application/json">(.*)</script>', (tmp_path / "g.html").read_text())[1]
+    assert f"{len(json.loads(data)['nodes']):,}" == shown
+    assert bool(json.loads(data)["steps"]) == ("check" in commands)
+
+
 @pytest.mark.parametrize("strategy", ["off", "(first-left ; all | first-left ; all ; all) *"])
 def test_the_last_counterexample_is_marked(session, strategy):
     session.execute(f"{DINING}strategy {strategy}")

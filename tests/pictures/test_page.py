@@ -1,5 +1,6 @@
 """The page in Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -93,6 +94,37 @@ def test_exploring_a_graph(show):
     page.keyboard.press("/")
     page.keyboard.type("2 OF")
     assert (page.text_content("#found"), page.text_content("#term")) == ("1 of 1", "2 of 3")
+
+
+def test_a_page_holds_a_graph_of_thousands_of_edges(show, session):
+    page = show("load dining\ninit table(6)\ncheck [] ~ deadlock\nshow graph")
+    assert page.locator(".node:not([id^=node])").count() == 3**6
+    assert page.locator(".edge:not([id^=edge])").count() > 3000
+    assert page.locator(".edge.path").count() == 6
+    page.fill("#search", "deadlock")
+    assert page.text_content("#found") == "1 of 2"
+    expect(page.locator(".node.current")).to_be_in_viewport(ratio=1)
+
+
+def test_the_search_ignores_spacing_and_reports_a_cut(show):
+    page = show("load dining\ninit table(5)\ncheck [] ~ deadlock\nshow trace")
+    scope = f"(this page has only {page.locator('.node:not([id^=node])').count()} of 243 states)"
+    found = set()
+    for query in "seat(0, 1, left)", "seat(0,1,left)", " seat ( 0 ,  1, left )":
+        page.fill("#search", query)
+        found.add(page.text_content("#found"))
+    assert len(found) == 1 and re.fullmatch(rf"1 of \d+ {re.escape(scope)}", found.pop())
+    page.fill("#search", "nowhere")
+    assert page.text_content("#found") == f"none {scope}"
+
+
+def test_a_narrow_window_hides_neither_the_heading_nor_a_state(show):
+    page = show("load counter\ninit 0 of 9\ncheck [] (at(0) \\/ at(1) -> [] ~ full)\nshow trace")
+    page.set_viewport_size({"width": 380, "height": 700})
+    fits = "e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight"
+    assert page.eval_on_selector("h1", fits) and page.eval_on_selector("body", fits)
+    buttons, drawing = page.locator("nav").bounding_box(), page.locator("main").bounding_box()
+    assert buttons["y"] + buttons["height"] <= drawing["y"]
 
 
 def test_light_and_dark(show):

@@ -29,8 +29,8 @@ from maudlin.engine.evidence.rows import Manner
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.pictures.diagram import Diagram
 from maudlin.engine.pictures.graphs import Reach, View
-from maudlin.engine.pictures.rendering import MOST_EDGES, MOST_NODES
-from maudlin.engine.pictures.stories import followed, marked, surrounded
+from maudlin.engine.pictures.rendering import MOST_EDGES, MOST_NODES, PAGE_EDGES, PAGE_NODES
+from maudlin.engine.pictures.stories import followed, marked
 from maudlin.engine.probability.assignment import validate_use
 from maudlin.engine.results import Result, count
 from maudlin.grammar.formulas import Formula
@@ -40,6 +40,8 @@ from maudlin.grammar.spans import MaudlinError, Message, Text
 
 MOST_LISTED = 50
 MOST_FOR_MARKS = 10_000
+# To say how much a page leaves out, this many states are counted.
+MOST_COUNTED = 20_000
 
 
 def show_graph(request: Request) -> Job:
@@ -79,28 +81,35 @@ def _diagram(request: Request, output: Output, depth: int | None, method: Method
     view = _view_of(request, space, manner, told.atoms if told else [])._replace(weights=weights)
     title, notes = f"graph of {request.model.name}", []
     story = told and followed(story_to_draw(told, manner), told.space, view)
+    page = output.format == "html"
     if output.format in LAID_OUT:
-        reach = view.reach(depth, MOST_NODES, MOST_EDGES)
-        if reach.cut and output.format == "html" and story and depth is None:
-            return surrounded(title, story, view)
-        if reach.cut:
-            raise MaudlinError(_too_large(reach))
+        limits = (PAGE_NODES, PAGE_EDGES) if page else (MOST_NODES, MOST_EDGES)
+        reach = view.reach(depth, *limits)
+        if reach.cut and not (page and depth is None and reach.states):
+            raise MaudlinError(_too_large(reach, *limits))
     elif output.format == "text" and output.path is None and depth is None and not manner.full:
         reach = view.reach(None, max(MOST_LISTED, len(space.explorer.initial)))
     else:
         reach = view.reach(depth)
-    diagram = view.diagram(title, reach.states)
+    states, cut = reach.states, page and reach.cut
+    if cut and story:
+        states = list(dict.fromkeys([*states, *(row.state for row in story.rows())]))
+    diagram = view.diagram(title, states)
     if told and story:
-        diagram = marked(diagram, reach.states, story)
+        diagram = marked(diagram, states, story, gaps=cut)
         notes += [f"The marked states show that {claim(told)}."] * bool(diagram.steps)
+    within = f"within {count(reach.depth, 'step')}"
+    if cut and any(node.unexplored for node in diagram.nodes):
+        about = f"those {within}{' and the trace' * bool(story)}; `-o FILE.dot` writes all"
+        return diagram._replace(notes=notes).cut_to(view.extent(len(states), MOST_COUNTED), about)
     if any(node.unexplored for node in diagram.nodes):
         more = f" `--depth {reach.depth + 1}` shows more, and `--full` all." * reach.cut
-        notes.append(f"These are the states within {count(reach.depth, 'step')}.{more}")
+        notes.append(f"These are the states {within}.{more}")
     return diagram._replace(notes=notes)
 
 
-def _too_large(reach: Reach) -> str:
-    problem = f"the graph is too large to draw (over {MOST_NODES} states or {MOST_EDGES} edges)"
+def _too_large(reach: Reach, most_nodes: int, most_edges: int) -> str:
+    problem = f"the graph is too large to draw (over {most_nodes:,} states or {most_edges:,} edges)"
     offer = f"`--depth {reach.depth}` draws the nearest {count(len(reach.states), 'state')}, and "
     return f"{problem}\n{offer * bool(reach.states)}`-o FILE.dot` writes all of a finite graph."
 

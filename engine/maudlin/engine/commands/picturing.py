@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from maudlin.engine.budget import Interrupted
 from maudlin.engine.commands.options import FORMAT, OUTPUT, given, setting
@@ -48,11 +49,13 @@ def output_for(
 
 def present(diagram: Diagram, output: Output) -> Result:
     if output.format not in ("text", "json"):
-        return deliver(render(diagram, output.format), output)
+        result = deliver(render(diagram, output.format), output)
+        return replace(result, warnings=diagram.warnings())
     picture = Picture(diagram=diagram._replace(steps=()), full=output.manner.full)
     if output.path is None:
         return picture
-    return deliver(as_file(picture, output.format).encode(), output)
+    result = deliver(as_file(picture, output.format).encode(), output)
+    return replace(result, warnings=diagram.warnings())
 
 
 def deliver(document: bytes, output: Output) -> Result:
@@ -91,7 +94,7 @@ def claim(told: Told) -> str:
     return f"`{show(formula)}` {'holds' if told.evidence.holds else 'fails'}"
 
 
-def draw_evidence(told: Told, manner: Manner, format: str) -> bytes:
+def evidence_diagram(told: Told, manner: Manner, format: str) -> Diagram:
     title = "a walk" if told.formula is None else claim(told).replace("`", "")
     if format == "html":
         story = story_to_draw(told, manner)
@@ -107,5 +110,5 @@ def draw_evidence(told: Told, manner: Manner, format: str) -> bytes:
     if format == "html":
         view = View(told.space, manner, optional=[(show(atom), atom) for atom in told.atoms])
         with suppress(MaudlinError):  # A run that was only sampled has no graph around it.
-            return render(surrounded(title, story, view), format)
-    return render(trace_diagram(title, story), format)
+            return surrounded(title, story, view)
+    return trace_diagram(title, story)

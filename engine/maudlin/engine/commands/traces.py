@@ -74,25 +74,28 @@ def tell(request: Request, result: T, told: Told, output: Output) -> T:
         steps=steps_in(told.evidence),
     )
     if path is not None:
-        output.write(_content(result, told, output))
+        output.write(_content(request, result, told, output))
     elif format not in ("text", "json"):
-        result = replace(result, document=_drawn(told, manner, format).decode())
+        result = replace(result, document=_drawn(request, told, manner, format).decode())
     return result
 
 
-def _content(result: Telling, told: Told, output: Output) -> str | bytes:
+def _content(request: Request, result: Telling, told: Told, output: Output) -> str | bytes:
     if output.format not in ("text", "json"):
-        return _drawn(told, output.manner, output.format)
+        return _drawn(request, told, output.manner, output.format)
     if output.format == "text":
         result = replace(result, story=told.story(output.manner._replace(unfolded=True)))
     return as_file(result, output.format)
 
 
-def _drawn(told: Told, manner: Manner, format: str) -> bytes:
+def _drawn(request: Request, told: Told, manner: Manner, format: str) -> bytes:
     """The evidence in one of the drawn `FORMATS`."""
-    from maudlin.engine.commands.picturing import draw_evidence
+    from maudlin.engine.commands.picturing import evidence_diagram
+    from maudlin.engine.pictures.rendering import render
 
-    return draw_evidence(told, manner, format)
+    diagram = evidence_diagram(told, manner, format)
+    request.warnings += diagram.warnings()
+    return render(diagram, format)
 
 
 def show_trace(request: Request) -> Job:

@@ -18,10 +18,13 @@ _HTML = r"<(?:[^<>]++|<[^<>]*+>)*+>"
 _ID = rf"(?:{_QUOTED}|-?[\w.\x80-\U0010ffff]++|{_HTML})"
 _VALUE = rf"{_ID}(?:{_GAP}\+{_GAP}{_ID})*+"
 # A brace, a node or a chain of edges, with the attribute lists that follow it.
-_STATEMENT = re.compile(
+_STATEMENT = (
     rf"{_COMMENT}|(?P<subject>[{{}}]|(?:->{_GAP})?{_ID}(?:{_GAP}(?:->|[,:+]){_GAP}{_ID})*+)"
     rf'(?P<lists>(?:{_GAP}\[(?:[^]"</#]++|{_QUOTED}|{_HTML}|{_COMMENT})*+\])++|{_GAP}={_GAP}{_VALUE})?'
 )
+# Most of a large file is edges with at most a label, and one match passes over a run of them.
+_PLAIN = r'(?:\w++|"[^"\\]*+")\s*+'
+_PLAIN_EDGES = rf"(?:{_PLAIN}->\s*+{_PLAIN}(?:\[label={_PLAIN}\]\s*+)?+(?![-[,:+/#.])[;\s]*+)++"
 _ASSIGNMENT = re.compile(rf"{_COMMENT}|(?P<name>{_ID}){_GAP}={_GAP}(?P<value>{_VALUE})")
 _NAME = re.compile(rf"{_COMMENT}|(?P<name>{_ID})")
 _NODE = re.compile(rf"{_COMMENT}|:{_GAP}{_ID}|(?P<name>{_ID})")  # passes over ports
@@ -55,20 +58,20 @@ def first_places(text: str) -> dict[str, int]:
 
 def report_ignored(listing: Listing) -> None:
     """Adds a fault for each part of a well-formed text that would be lost without a word."""
-    text, depth, ended = listing.source.text, 0, False
+    text, depth = listing.source.text, 0
     strict = _STRICT.match(text) is not None  # two edges between the same nodes are then one
     given: dict[tuple[object, str], str] = {}
-    for statement in _STATEMENT.finditer(text):
+    for statement in re.finditer(_STATEMENT if strict else f"{_PLAIN_EDGES}|{_STATEMENT}", text):
         subject, lists = statement.groups()
+        depth += (subject == "{") - (subject == "}")
+        if subject == "}" and depth == 0:
+            rest = (one for one in _NAME.finditer(text, statement.end("subject")) if one["name"])
+            if token := next(rest, None):
+                problem = "the graph has ended before this; is there a `}` too many?"
+                listing.fault(problem, *token.span())
+            return
         if listing.hopeless:
             return
-        if subject and ended:
-            problem = "the graph has ended before this; is there a `}` too many?"
-            listing.fault(problem, *statement.span("subject"))
-            return
-        if subject in ("{", "}"):
-            depth += 1 if subject == "{" else -1
-            ended = depth == 0
         if not lists:
             continue
         kind, start = _kind(subject), statement.start("lists")

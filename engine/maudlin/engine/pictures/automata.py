@@ -62,8 +62,11 @@ def product_diagram(title: str, product: ProductView, view: View) -> Diagram:
         for n, (state, phase, accepting) in enumerate(product.nodes)
     ]
     notes = ["The accepting lasso is marked." if lasso else "No run is accepted."]
-    notes += ["Of the rest, only what is near the start is shown."] * product.truncated
-    return Diagram(title, nodes, edges, plain.propositions, steps, notes)
+    diagram = Diagram(title, nodes, edges, plain.propositions, steps, notes)
+    if not product.truncated:
+        return diagram
+    about = f"{'the lasso and ' * bool(lasso)}those nearest the start; `--full` shows more"
+    return diagram.cut_to(f"{len(nodes):,} of the product's states", about)
 
 
 def _lasso(product: ProductView) -> list[tuple[int, Mark]]:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from maudlin.engine.evidence.story import Row
 from maudlin.engine.layout import wrap
 from maudlin.engine.results import plain
+from maudlin.grammar.spans import Message
 
 # Whether an edge is part of the evidence, and then whether it repeats for ever.
 Mark = Literal["", "path", "loop"]
@@ -63,6 +64,8 @@ class Step(NamedTuple):
 
 
 class Diagram(NamedTuple):
+    """If it was cut down to fit, `extent` says what is left, as in "23 of 243 states"."""
+
     title: str
     nodes: Sequence[Node]
     edges: Sequence[Edge]
@@ -70,6 +73,17 @@ class Diagram(NamedTuple):
     steps: Sequence[Step] = ()
     notes: Sequence[str] = ()
     sideways: bool = False
+    extent: str = ""
+    left: str = ""  # which states those are
+
+    def cut_to(self, extent: str, about: str) -> Diagram:
+        """The diagram with a last note that says what is left of the graph."""
+        note = f"Only {extent} are shown: {about}."
+        return self._replace(extent=extent, left=about, notes=[*self.notes, note])
+
+    def warnings(self) -> tuple[Message, ...]:
+        """What a command that writes the diagram must say."""
+        return (Message(f"the picture has only {self.extent}: {self.left}"),) if self.extent else ()
 
     def caption(self) -> list[str]:
         return [note.replace("`", "") for note in self.notes]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from maudlin.engine.budget import Interrupted
 from maudlin.engine.checkers.truths import truths
 from maudlin.engine.evidence.rows import Manner
 from maudlin.engine.evidence.story import name_of
@@ -60,6 +61,17 @@ class View(NamedTuple):
             if not (layer := following) or steps == depth:
                 break
         return Reach(states, steps)
+
+    def extent(self, shown: int, most_counted: int) -> str:
+        """As in "23 of 243 states". It explores about `most_counted` states to find the total."""
+        budget, total = self.space.budget, f"more than {shown:,}"
+        try:
+            reach = self.reach(None, most_counted)
+            total = f"more than {most_counted:,}" if reach.cut else f"{len(reach.states):,}"
+        except Interrupted:
+            if budget.max_states is None or budget.states <= budget.max_states:
+                raise
+        return f"{shown:,} of {total} states"
 
     def successors(self, state: int) -> list[int]:
         if self.weights is None:

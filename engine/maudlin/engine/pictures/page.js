@@ -1,7 +1,8 @@
 "use strict";
 // The model's text reaches the page only through `append`, never as markup.
 const byId = (id) => document.getElementById(id);
-const { nodes, edges, marks, propositions, notes, steps } = JSON.parse(byId("data").textContent);
+const data = JSON.parse(byId("data").textContent);
+const { nodes, edges, marks, propositions, notes, steps, extent, large } = data;
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
 const main = document.querySelector("main");
 const svg = main.querySelector("svg");
@@ -67,7 +68,7 @@ main.onwheel = (event) => {
   event.preventDefault();
   zoom(Math.exp(-event.deltaY / 500), offset(event.clientX, event.clientY));
 };
-window.onresize = () => look(camera.x, camera.y, camera.scale);
+new ResizeObserver(() => look(camera.x, camera.y, camera.scale)).observe(main);
 
 // States and steps.
 let position = 0;
@@ -146,22 +147,27 @@ function stepItem({ number, edge, heading, rule, statement, place, changes }, in
 let matches = [];
 let match = 0;
 
+// Case, spacing and the Unicode spelling of a letter make no difference.
+const folded = (text) => text.normalize().toLowerCase().replace(/\s+/g, "");
+const texts = nodes.map(({ name, label, term, holds }) => [name, label, term, ...holds].map(folded));
+const partial = extent || nodes.some((node) => node.unexplored);
+const scope = partial ? ` (this page has only ${extent || `${nodes.length} of the states`})` : "";
+
 function search() {
-  const query = byId("search").value.toLowerCase().trim();
+  const query = folded(byId("search").value);
   matches = [];
-  nodes.forEach(({ name, label, term, holds }, number) => {
-    const texts = [name, label, term, ...holds];
-    const found = query !== "" && texts.some((text) => text.toLowerCase().includes(query));
+  texts.forEach((own, number) => {
+    const found = query !== "" && own.some((text) => text.includes(query));
     if (byId(`n${number}`).classList.toggle("found", found)) matches.push(number);
   });
-  byId("found").value = query && "none";
+  byId("found").value = query && `none${scope}`;
   showMatch(0);
 }
 
 function showMatch(wanted) {
   if (!matches.length) return;
   match = (wanted + matches.length) % matches.length;
-  byId("found").value = `${match + 1} of ${matches.length}`;
+  byId("found").value = `${match + 1} of ${matches.length}${scope}`;
   visit(matches[match]);
 }
 
@@ -194,6 +200,7 @@ document.onkeydown = (event) => {
 };
 
 for (const tooltip of svg.querySelectorAll("title")) tooltip.remove();
+svg.classList.toggle("large", large);
 edges.forEach(({ mark }, number) => mark && byId(`e${number}`).classList.add(mark));
 marks.forEach((mark, number) => {
   const shape = byId(`n${number}`);

@@ -10,7 +10,7 @@ from importlib.resources import files
 from string import Template
 
 from maudlin.engine.pictures.diagram import Diagram, Step
-from maudlin.engine.pictures.rendering import laid_out
+from maudlin.engine.pictures.rendering import is_large, laid_out
 from maudlin.engine.pictures.stories import rule_applied
 
 # Longer terms are left to the panel, so that the graph stays compact.
@@ -21,13 +21,15 @@ def page(diagram: Diagram) -> str:
     compact = diagram
     if any(len(node.label) > LONGEST_LABEL and node.label == node.term for node in diagram.nodes):
         compact = diagram._replace(nodes=[node._replace(label="") for node in diagram.nodes])
-    drawing = laid_out(compact, "svg", caption=False).decode()
+    drawing = laid_out(compact, "svg", caption=False, page=True).decode()
     data = {
         "nodes": [node._asdict() for node in diagram.nodes],
         "edges": [edge._asdict() for edge in diagram.edges],
         "marks": diagram.node_marks(),
         "propositions": diagram.propositions,
         "notes": diagram.caption(),
+        "extent": diagram.extent,
+        "large": is_large(diagram),
         "steps": [_step(step) for step in diagram.steps],
     }
     style, script = _resource("page.css"), _resource("page.js")

@@ -10,6 +10,7 @@ from maudlin.engine.evidence.story import Chapter, Fold, Row, Story, name_of
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.pictures.diagram import Diagram, Edge, Mark, Node, Step
 from maudlin.engine.pictures.graphs import View
+from maudlin.engine.pictures.rendering import MOST_EDGES, PAGE_NODES
 from maudlin.engine.results import count
 
 # A graph of this many edges is shown whole around a trace; a larger one gives as many neighbours.
@@ -102,18 +103,22 @@ def marked(diagram: Diagram, states: list[int], story: Story, gaps: bool = False
 
 def surrounded(title: str, story: Story, view: View) -> Diagram:
     """The story in the whole graph, or if that is large, among the successors of its states."""
-    reach, notes = view.reach(None, most_edges=SURROUNDINGS), notes_of(story)
+    reach = view.reach(None, most_edges=SURROUNDINGS)
     states, pairs = reach.states, None
     if reach.cut:
         own = dict.fromkeys(row.state for row in story.rows())
         near = ((s, t) for s in own for t in view.successors(s)[:NEIGHBOURS] if t not in own)
         sources = {target: source for source, target in islice(near, SURROUNDINGS)}
         states = [*own, *sources]
-        pairs = {(one.previous.state, one.row.state) for one in arrivals(story) if one.previous}
-        pairs |= {(source, target) for target, source in sources.items()}
-        notes.append("The graph is large, so only the trace and some neighbours are drawn.")
+        if view.reach(None, len(states), MOST_EDGES).cut:
+            pairs = {(one.previous.state, one.row.state) for one in arrivals(story) if one.previous}
+            pairs |= {(source, target) for target, source in sources.items()}
     diagram = marked(view.diagram(title, states, pairs), states, story, gaps=True)
-    return diagram._replace(notes=notes)
+    diagram = diagram._replace(notes=notes_of(story))
+    if pairs is None:
+        return diagram
+    about = "the trace and some neighbours; `show graph -o FILE.html` shows more"
+    return diagram.cut_to(view.extent(len(states), PAGE_NODES), about)
 
 
 def followed(story: Story, source: StateSpace, view: View) -> Story:
