@@ -111,6 +111,7 @@ def test_storm_agrees(session, exported, name, method, queries):
     found, states = storm_values(path, [f'{query} [!"eats_1" U "eats_0"]' for query in queries])
     assert found == pytest.approx(expected, rel=1e-9)
     assert states == facts["states"]
+    assert f"Assignment method: {method.partition('(')[0]}" in path.read_text()
 
 
 @pytest.mark.parametrize("name", ["m.prism", "m.jani"])

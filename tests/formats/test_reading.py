@@ -208,7 +208,9 @@ def test_two_unicode_spellings_are_one_name(session, model, name, text):
         assert holds(session, f"X G {one}\ninit {one}\ncheck X X {one}")
         if name != "m.kripke":
             assert holds(session, f"< {one} > < {one} > enabled({one})")
-            assert holds(session, f"X G {one}\nfair weak {one}\ncheck F {one}")
+            assert session.execute(f"pcheck F {one} --assign uaction({one}=2)").meets(1)
+            assert holds(session, f"True\nfair weak {one}\ncheck F {one}")
+            session.execute("fair off")
     assert session.execute("equiv {} ; {}".format(*spellings)).holds
 
 

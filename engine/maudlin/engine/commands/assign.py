@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.specs.probability import ASSIGN
+from maudlin.engine.formats.listing import composed
 from maudlin.engine.results import Result
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar.methods import Method, MethodFile, parse_method, parse_method_file
@@ -86,10 +87,13 @@ def _weighted_rule(request: Request) -> tuple[Rule, str] | None:
 
 def read_method(request: Request, written: Text) -> Method:
     method = parse_method(written)
-    if not isinstance(method, MethodFile):
-        return method
-    path = request.path(method.path)
-    return parse_method_file(Text(request.workspace.files.read(path, method.path.span), path))
+    if isinstance(method, MethodFile):
+        path = request.path(method.path)
+        method = parse_method_file(Text(request.workspace.files.read(path, method.path.span), path))
+    if method.shares and request.context.files and not request.model.is_maude:
+        shares = (share._replace(label=composed(share.label)) for share in method.shares)
+        return method._replace(shares=tuple(shares))
+    return method
 
 
 def weights_of(request: Request, method: Method) -> Weights:

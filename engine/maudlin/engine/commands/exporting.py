@@ -85,7 +85,12 @@ def _probabilistic(request: Request, language: str, named: Named, method: Method
     if any(logic_of(formula) is not Logic.PROPOSITIONAL for _, formula in named):
         space.explore()
     labels = _labels(named, truths(space, [formula for _, formula in named], chain.states))
-    model = MarkovModel(chain, labels, lambda state: space.explorer.text(int(chain.states[state])))
+    model = MarkovModel(
+        chain,
+        labels,
+        lambda state: space.explorer.text(int(chain.states[state])),
+        f"Assignment method: {method.name}",
+    )
     return prism.lines(model) if language == "prism" else jani.lines(model)
 
 

@@ -80,6 +80,8 @@ def _diagram(request: Request, output: Output, depth: int | None, method: Method
     space = request.workspace.space(request.scope, control) if weights is None else weights.space
     view = _view_of(request, space, manner, told.atoms if told else [])._replace(weights=weights)
     title, notes = f"graph of {request.model.name}", []
+    if method is not None:
+        notes.append(f"The numbers on the edges are those of the method `{method.name}`.")
     story = told and followed(story_to_draw(told, manner), told.space, view)
     page = output.format == "html"
     if output.format in LAID_OUT:

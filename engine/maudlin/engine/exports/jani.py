@@ -30,6 +30,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
     document = {
         "jani-version": 1,
         "name": "Model",
+        "metadata": {"description": model.description},
         "type": model.chain.kind,
         "actions": [{"name": action} for action in actions],
         "variables": [

@@ -28,6 +28,7 @@ class MarkovModel(NamedTuple):
     chain: Chain
     labels: Sequence[Label]
     describe: Callable[[int], str]
+    description: str  # names the assignment method
 
     def choices(self) -> Iterator[Choice]:
         """Only an MDP has actions. A deadlock is given a loop."""

@@ -14,6 +14,7 @@ LARGEST_INTEGER = 2**31 - 1
 
 def lines(model: MarkovModel) -> Iterator[str]:
     yield model.chain.kind
+    yield f"// {model.description}"
     yield ""
     yield "module Model"
     yield f"  state : [0..{max(1, model.chain.size - 1)}] init 0;"
