@@ -66,11 +66,22 @@ def test_a_verdict_a_diagnostic_and_a_completion(window):
         page.keyboard.press(key)
     page.keyboard.type("someo", delay=50)
     expect(page.locator(".suggest-widget .focused")).to_contain_text("someone-eats")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
     expect(window.line("someone-eats(Nat)")).to_be_visible()
     page.keyboard.type("3")
     expect(window.line("someone-eats(3) ✓ holds")).to_be_visible()
     expect(page.locator(".squiggly-error")).to_have_count(0)
+
+
+def test_enter_ends_a_line_even_while_the_list_is_open(window):
+    page = window.page
+    page.keyboard.press("End")
+    page.keyboard.type("\nlet dead := ~ deadlock\ncheck E <> dead", delay=50)
+    page.keyboard.press("Control+Space")
+    expect(page.locator(".suggest-widget.visible")).to_contain_text("deadlock")
+    page.keyboard.type("\ncheck True")
+    expect(window.line("check E <> dead ✓ holds")).to_be_visible()
+    expect(window.line("check True ✓ holds")).to_be_visible()
 
 
 def test_maude_and_quatex_files(window):
@@ -100,7 +111,9 @@ def test_the_workspace_chooses_the_server_only_once_it_is_trusted(window, folder
 
 def test_run_file_and_the_repl_take_the_name_as_it_is(window, folder):
     page = window.page
-    window.open(AWKWARD)
+    for name in ("dining.maude", AWKWARD):
+        window.open(name)
+        window.type_at_start("*** unsaved\n")
     window.command("Maudlin: Run File")
     terminal = page.locator(".terminal-wrapper.active .xterm-rows")
     expect(terminal).to_contain_text("holds")
@@ -109,6 +122,11 @@ def test_run_file_and_the_repl_take_the_name_as_it_is(window, folder):
     page.keyboard.type("check [] eats(1)\n")
     expect(terminal).to_contain_text("fails")
     assert not (folder / "touched").exists()
+    # The script and its model are saved. The first test's edits are none of their business.
+    assert (folder / AWKWARD).read_text().startswith("*** unsaved")
+    assert (folder / "dining.maude").read_text().startswith("*** unsaved")
+    assert (folder / "a.maudlin").read_text() == SCRIPT
+    expect(page.locator(".tab.dirty")).to_have_text("a.maudlin")
     window.command("View: Toggle Panel Visibility")
 
 
@@ -121,10 +139,36 @@ def test_the_trace_panel_links_to_the_rules(window):
     expect(page.locator(".tab.active", has_text="dining.maude")).to_be_visible()
     expect(window.line("rl [first-left]")).to_be_visible()
 
+    window.type_at_start("\n")
+    expect(view.get_by_role("alert")).to_contain_text("out of date")
+    expect(page.locator(".tab", has_text="(Out of date) Trace")).to_be_visible()
+    view.locator("a", has_text="dining.maude:").first.click()
+    expect(page.locator(".notifications-toasts")).to_contain_text("out of date")
+    window.command("Notifications: Clear All Notifications")
+
+
+def test_changing_the_servers_path_restarts_it_quietly(window, folder):
+    page, other = window.page, folder / "other.sh"
+    shutil.copy(folder / "server.sh", other)
+    settings = folder / ".vscode" / "settings.json"
+    settings.write_text(json.dumps({"maudlin.serverPath": "./other.sh"}))
+    window.open("a.maudlin")
+    expect(page.locator(".explorer-folders-view")).to_contain_text("other.sh.started")
+    window.type_at_start("sat p\n")
+    expect(window.line("sat p ✓")).to_be_visible()
+    assert page.locator(".notification-toast").count() == 0
+
+    # Other settings reach the server that is running.
+    settings.write_text(json.dumps({"maudlin.serverPath": "./other.sh", "maudlin.maxWorkers": 1}))
+    expect(page.locator(".notifications-toasts")).to_contain_text("maxWorkers must be")
+    window.command("Notifications: Clear All Notifications")
+
 
 def test_a_missing_server_is_explained(window, folder):
-    (folder / "server.sh").unlink()
+    (folder / "other.sh").unlink()
     window.command("Maudlin: Restart Language Server")
     expect(window.page.locator(".notifications-toasts")).to_contain_text(
-        'cannot find the program "./server.sh". Install Maudlin'
+        'cannot find the program "./other.sh". Install Maudlin'
     )
+    window.page.get_by_role("button", name="Open Settings").click()
+    expect(window.page.locator(".setting-item-label", has_text="Server Path")).to_be_visible()

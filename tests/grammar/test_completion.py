@@ -11,9 +11,13 @@ VOCABULARY = Vocabulary(
     propositions=(
         Declaration("eats", ("Nat",), "Prop"),
         Declaration("_holds>=_", ("Who", "Nat"), "Prop"),
+        Declaration("_ _", ("Prop", "Prop"), "Prop"),
         Declaration("`{_`}", ("Set{Nat}",), "Prop"),
     ),
-    operators=(Declaration("table", ("Nat",), "Table"),),
+    operators=(
+        Declaration("table", ("Nat",), "Table"),
+        *(Declaration(name, ("Set", "Set"), "Set") for name in ("__", "_ _", "_`_")),
+    ),
     strategies=(Declaration("ordered"), Declaration("only", ("Nat",))),
     rules=(Rule("release", variables=("I", "J")), Rule("take", variables=("K",)), Rule(None)),
 )

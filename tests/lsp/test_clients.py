@@ -51,6 +51,13 @@ async def test_a_client_that_declares_nothing(tmp_path):
         assert "$" not in item.text_edit.new_text
         assert "```" not in await script.hover("ea‸ts")
         assert isinstance((await script.symbols())[0], types.SymbolInformation)
+        # The protocol's first version has the kinds up to 18.
+        model = editor.open("dining.maude")
+        items = [*(await script.completions("check ‸")).values()]
+        items += [*(await model.completions("rl [‸")).values()]
+        kinds = [*items, *await script.symbols(), *await model.symbols()]
+        assert max(each.kind for each in kinds) <= 18
+        assert (await script.diagnostics())[0].related_information is None
         actions = await script.actions("check")
         assert list(actions) == ["Run"]
         await script.execute(actions["Run"])
@@ -77,6 +84,28 @@ async def test_show_trace_gives_a_page(tmp_path, panel):
             page = (tmp_path / shown.uri.removeprefix("file://")).read_text("utf-8")
         assert page.lower().startswith("<!doctype html>")
         assert "first-" in page
+
+
+async def test_the_trace_panel_hears_when_its_page_is_outdated(tmp_path):
+    async with editor_in(tmp_path, tracePanel=True, timeBudget=50) as editor:
+        model = editor.open("dining.maude")
+        script = editor.open("a.maudlin", "load dining\ninit table(2)\ncheck <> eats(0)\n")
+        await script.click("check", "Show trace")
+        await eventually(lambda: editor.traces)
+        script.set(f"*** a note\n{script.text}")
+        await script.hints()
+        assert editor.outdated == []
+        model.set(f"\n{model.text}")
+        model.set(model.text[1:])
+        await eventually(lambda: editor.outdated == [True, False])
+        script.replace("table(2)", "table(3)")
+        await eventually(lambda: editor.outdated == [True, False, True])
+
+
+async def test_completion_closes_on_a_finished_word(editor):
+    script = editor.open("a.maudlin", "load dining\ncheck [] ~ deadlock\n")
+    assert "deadlock" in await script.completions("deadloc‸k")
+    assert await script.completions("deadlock‸") == {}
 
 
 async def test_odd_documents_and_positions_get_answers(editor):

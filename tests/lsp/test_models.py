@@ -1,5 +1,11 @@
 """`.maude` files."""
 
+import random
+from importlib.util import find_spec
+from pathlib import Path
+
+from lsprotocol import types
+
 from support.editor import eventually
 
 CHECKS = """
@@ -31,6 +37,33 @@ async def test_embedded_checks_get_verdicts_and_follow_edits(editor):
     model.replace("eats(I) = H == both", "eats(I) = H =/= empty")
     assert (await model.labels())[0] == "… was ✓ holds"
     await model.verdicts("✗ fails", "✓ holds", "✓ holds", "✗ fails")
+
+
+async def test_completion_in_a_file_with_odd_operators(editor):
+    model = editor.open(
+        "odd.maude",
+        "fmod ODD is\n  op _ _ : S S -> S .\n  op (_ _ _) : S S S -> Prop .\n"
+        "  op _with_ : Map{K, V} [ S ] -> S .\n  eq a = wit .\nendfm\n",
+    )
+    found = await model.completions("= ‸wit")
+    assert found["with"].text_edit.new_text == r"${1:Map{K,V\}} with ${2:[S]}"
+
+
+async def test_completion_all_over_maudes_own_library(editor):
+    rng, offered = random.Random(0), 0
+    for path in sorted(Path(find_spec("maude").origin).parent.glob("*.maude")):
+        model = editor.open(f"copy-of-{path.name}", path.read_text("utf-8"))
+        lines = model.text.split("\n")
+        for number in rng.choices(range(len(lines)), k=12):
+            at = types.Position(number, rng.randint(0, len(lines[number])))
+            params = types.CompletionParams(model.id, at)
+            for item in (await editor.client.text_document_completion_async(params)).items:
+                typed = model.covered(item.text_edit.range).strip('"')
+                assert item.label.strip()
+                assert item.filter_text.casefold().startswith(typed.casefold())
+                offered += 1
+        model.close()
+    assert offered > 1000
 
 
 async def test_the_same_command_means_the_module_as_it_is_at_that_point(editor):

@@ -79,6 +79,7 @@ class Editor:
         self.client = make_test_lsp_client()
         self.refreshes = 0
         self.traces = []
+        self.outdated = []
 
         @self.client.feature(types.WORKSPACE_INLAY_HINT_REFRESH)
         def count(_):
@@ -86,6 +87,7 @@ class Editor:
 
         self.client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda _: None)
         self.client.feature("maudlin/trace")(lambda trace: self.traces.append(trace))
+        self.client.feature("maudlin/traceOutdated")(lambda it: self.outdated.append(it.outdated))
 
     @property
     def process(self):

@@ -145,6 +145,11 @@ class Workbench:
         _repeat(search, until=row)
         row.click()
 
+    def type_at_start(self, text):
+        self.page.locator(".editor-group-container.active .monaco-editor").first.click()
+        self.page.keyboard.press("Control+Home")
+        self.page.keyboard.type(text)
+
     def line(self, text):
         """The editor's lines that show the text, hints included."""
         pattern = r"\s+".join(map(re.escape, text.split()))

@@ -8,7 +8,7 @@ let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const panel = new TracePanel();
-  const started = (server = new Server((trace) => panel.show(trace)));
+  const started = (server = new Server(panel));
   const adopted = new Set<string>();
 
   function opened(document: vscode.TextDocument): void {
@@ -31,8 +31,8 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     panel,
-    vscode.commands.registerCommand("maudlin.runFile", runFile),
-    vscode.commands.registerCommand("maudlin.openRepl", openRepl),
+    vscode.commands.registerCommand("maudlin.runFile", (uri) => runFile(started, uri)),
+    vscode.commands.registerCommand("maudlin.openRepl", (uri) => openRepl(started, uri)),
     vscode.commands.registerCommand("maudlin.restartServer", () => started.restart()),
     vscode.workspace.onDidOpenTextDocument(opened),
     vscode.workspace.onDidCloseTextDocument(closed),
@@ -40,6 +40,8 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("maudlin.serverPath")) {
         void started.restart();
+      } else if (change.affectsConfiguration("maudlin")) {
+        started.reconfigure();
       }
     }),
   );

@@ -67,6 +67,8 @@ async function complain(name: string, settingName: string): Promise<void> {
     "Open Settings",
   );
   if (choice) {
-    await vscode.commands.executeCommand("workbench.action.openSettings", settingName);
+    // In a remote window, the user's settings leave out those that describe the machine.
+    const page = vscode.env.remoteName ? "openRemoteSettings" : "openGlobalSettings";
+    await vscode.commands.executeCommand(`workbench.action.${page}`, { query: settingName });
   }
 }

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 import { findServer } from "./programs";
-import { Trace } from "./tracePanel";
+import { Trace, TracePanel } from "./tracePanel";
 
 // Files are chosen by name, so that other extensions may give them languages of their own.
 const FILES = [
@@ -23,13 +23,31 @@ export class Server {
   private pending: Promise<void> = Promise.resolve();
   private readonly log = vscode.window.createOutputChannel("Maudlin", { log: true });
 
-  constructor(private readonly onTrace: (trace: Trace) => void) {}
+  constructor(private readonly panel: TracePanel) {}
 
   notice(document: vscode.TextDocument): void {
     if (!this.wanted && vscode.languages.match(FILES, document)) {
       this.wanted = true;
       void this.restart();
     }
+  }
+
+  /** The URIs of the open files that running the document reads. Undefined without a server. */
+  async inputs(document: vscode.TextDocument): Promise<string[] | undefined> {
+    this.notice(document);
+    await this.pending;
+    const params = { textDocument: { uri: document.uri.toString() } };
+    const answer = this.client?.sendRequest<string[] | null>("maudlin/inputs", params);
+    return (await answer?.catch(() => undefined)) ?? undefined;
+  }
+
+  /** Has the server ask for its settings again. The client library would do so in mid restart. */
+  reconfigure(): void {
+    this.pending = this.pending.then(() =>
+      this.client
+        ?.sendNotification("workspace/didChangeConfiguration", { settings: null })
+        .catch((error) => this.log.warn(String(error))),
+    );
   }
 
   restart(): Promise<void> {
@@ -41,6 +59,7 @@ export class Server {
     this.pending = this.pending.then(async () => {
       await this.client?.dispose().catch((error) => this.log.warn(String(error)));
       this.client = undefined;
+      this.panel.mark(true); // nothing watches its files any longer
     });
     return this.pending;
   }
@@ -61,10 +80,12 @@ export class Server {
           ...vscode.workspace.getConfiguration("maudlin"),
           tracePanel: true,
         }),
-        synchronize: { configurationSection: "maudlin" },
       },
     );
-    this.client.onNotification("maudlin/trace", this.onTrace);
+    this.client.onNotification("maudlin/trace", (trace: Trace) => this.panel.show(trace));
+    this.client.onNotification("maudlin/traceOutdated", ({ outdated }: { outdated: boolean }) =>
+      this.panel.mark(outdated),
+    );
     // The client shows the reason of a failure itself.
     await this.client.start().catch((error) => this.log.error(String(error)));
   }

@@ -158,7 +158,7 @@ class _Lookup(NamedTuple):
             case Fit.INFIX:
                 yield from _operators(infix=True)
                 for proposition in vocabulary.propositions:
-                    if proposition.name.startswith("_") and proposition.name.strip("_"):
+                    if proposition.name.startswith("_") and _has_words(proposition):
                         yield _declaration(proposition, CompletionKind.PROPOSITION, skip=1)
             case Fit.LABEL:
                 for rule in vocabulary.rules:
@@ -214,7 +214,12 @@ def _operators(infix: bool) -> _Offers:
 
 
 def _declarations(declarations: Iterable[Declaration], kind: CompletionKind) -> _Offers:
-    return (_declaration(each, kind) for each in declarations if each.name.strip("_"))
+    return (_declaration(each, kind) for each in declarations if _has_words(each))
+
+
+def _has_words(declaration: Declaration) -> bool:
+    """False for juxtaposition, whether it is written `__` or `_ _`: there is nothing to type."""
+    return bool(declaration.name.strip("_` "))
 
 
 def _declaration(declaration: Declaration, kind: CompletionKind, skip: int = 0) -> _Offer:
@@ -226,6 +231,7 @@ def _declaration(declaration: Declaration, kind: CompletionKind, skip: int = 0) 
     holes = [f"${{{number}:{_escaped(sort)}}}" for number, sort in enumerate(sorts[skip:], 1)]
     words = [unescaped(word).strip() for word in name.split("_")][skip:]
     if len(words) != len(holes) + 1:
+        name = unescaped(name)
         return _Offer(f"{name}(", kind, detail, f"{_escaped(name)}({', '.join(holes)})")
     parts = [part for pair in zip(map(_escaped, words), [*holes, ""], strict=True) for part in pair]
     return _Offer(next(filter(None, words)), kind, detail, " ".join(filter(None, parts)))

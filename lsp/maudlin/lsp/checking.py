@@ -14,7 +14,8 @@ from maudlin.engine.outcome import Outcome
 from maudlin.engine.worker.supervisor import Limits
 from maudlin.grammar.spans import Text
 from maudlin.lsp.document import Document
-from maudlin.lsp.findings import Conditions, Question, Remembered, run_command
+from maudlin.lsp.findings import Conditions, Question, Remembered, repeat_check, run_command
+from maudlin.lsp.sources import Consulted
 from maudlin.lsp.steps import VERDICT, Step
 from maudlin.lsp.workers import Job, Role
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 LONG_SECONDS = 0.25
 # …up to this many automatic ones at a time, and one more for a check that was just written.
 SIDE_BY_SIDE = 2
+# A requested run outlives its command by this long, since typing a comment passes through errors.
+GRACE_SECONDS = 5.0
 
 
 class Run:
@@ -42,6 +45,11 @@ class Run:
         self.abandoned = False
         self.outcome: Outcome | None = None
         self.finished = asyncio.Event()
+        self.inputs = list(step.analysis.consulted) if step.analysis else []  # paths
+        self.code: Consulted | None = None  # of the inputs, when the user asked for the run
+        self.outdated = False  # whether an input has changed in more than its comments
+        self.expiry: asyncio.TimerHandle | None = None  # set while no step has its question
+        self._repeats = step.last_check if step.uses_last_check else None
         self._prepared = False
 
     def cancel(self) -> None:
@@ -60,7 +68,14 @@ class Run:
         if self.job.stopped:
             self.abandoned = True
             return ready
-        return run_command(session, self.conditions, self.question, dry=False)
+        conditions = self.conditions
+        if self._repeats is not None:
+            check = repeat_check(session, conditions, self._repeats)
+            conditions = conditions._replace(context=replace(conditions.context, last_check=check))
+            if self.job.stopped:
+                self.abandoned = True
+                return ready
+        return run_command(session, conditions, self.question, dry=False)
 
     def note(self, progress: Progress) -> bool:
         """Whether the report is one of a long check."""
@@ -102,15 +117,27 @@ class Checker:
                 run.abandon()
 
     def abandon_unwanted(self) -> None:
-        """Stops the runs whose answers would belong to no step."""
+        """Stops the runs whose answers would belong to no step.
+
+        A change of its files stops an automatic run only. A requested one is marked as outdated.
+        """
+        sources = self._project.sources
         for question, run in self._runs.items():
             wanted = any(
                 step.command == question.command
                 and (step.question in (None, question) or step.blocker is not None)
                 for step in self._document.steps
             )
-            if not wanted or not self._project.sources.unchanged(run.conditions.assumed):
-                run.abandon()
+            if run.automatic:
+                if not wanted or not sources.unchanged(run.conditions.assumed):
+                    run.abandon()
+                continue
+            run.outdated = sources.code(run.inputs) != run.code
+            if not wanted and run.expiry is None:
+                run.expiry = asyncio.get_running_loop().call_later(GRACE_SECONDS, run.abandon)
+            elif wanted and run.expiry is not None:
+                run.expiry.cancel()
+                run.expiry = None
 
     def advance(self) -> None:
         """Starts the next automatic check, unless the one before it is likely to end soon."""
@@ -139,8 +166,11 @@ class Checker:
         context = step.context
         if automatic:  # each keeps to one process, unless the script says otherwise
             context = replace(context, settings=(("jobs", Text("1")), *context.settings))
+        elif not step.uses_last_check:  # a walk shows the propositions of the last check
+            context = replace(context, last_check=step.last_check)
         conditions = self._document.conditions(context, limits, step.excerpt)
         run = Run(step, conditions, automatic)
+        run.code = None if automatic else self._project.sources.code(run.inputs)
         run.job.on_progress = lambda progress: self._on_progress(run, progress)
         self._runs[run.question] = run
         self._project.spawn(self._finish(run))
@@ -160,6 +190,9 @@ class Checker:
             answer = await self._project.pool.run(document, run.job)
             if answer is not None and not run.abandoned:
                 run.outcome = answer.value.outcome
+                foreseen = answer.consulted.items() <= run.conditions.assumed.items()
+                if run.code is not None and foreseen and run.outcome.error is None:
+                    answer = answer._replace(code={**answer.consulted, **run.code})
                 document.memory.keep((VERDICT, run.question), answer)
                 self._project.is_current(document, answer.consulted)
                 for step in document.steps:

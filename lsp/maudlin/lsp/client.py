@@ -6,7 +6,7 @@ import os
 import re
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types
 
@@ -14,6 +14,7 @@ from maudlin.grammar.spans import MaudlinError, Span
 from maudlin.lsp.positions import Lines
 from maudlin.lsp.project import Project
 
+Kind = TypeVar("Kind")
 _lines = lru_cache(maxsize=16)(Lines)
 
 
@@ -29,6 +30,18 @@ class Client:
 
     def can(self, capability: str) -> bool:
         return bool(self._declared(capability))
+
+    def completion_kind(self, *kinds: types.CompletionItemKind) -> types.CompletionItemKind:
+        """The first of the kinds that the client knows. The last must be one that all know."""
+        return self._known("completion.completion_item_kind", kinds)
+
+    def symbol_kind(self, *kinds: types.SymbolKind) -> types.SymbolKind:
+        """The first of the kinds that the client knows. The last must be one that all know."""
+        return self._known("document_symbol.symbol_kind", kinds)
+
+    def _known(self, capability: str, kinds: tuple[Kind, ...]) -> Kind:
+        declared = self._declared(f"text_document.{capability}.value_set") or ()
+        return next((kind for kind in kinds if kind in declared), kinds[-1])
 
     def _declared(self, capability: str) -> Any:
         return reduce(lambda at, name: getattr(at, name, None), capability.split("."), self._all)

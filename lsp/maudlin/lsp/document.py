@@ -6,8 +6,6 @@ import os
 from collections.abc import Hashable
 from enum import Enum
 
-from pygls.uris import to_fs_path
-
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.context import Context
 from maudlin.engine.embedded import find_checks
@@ -20,6 +18,7 @@ from maudlin.grammar.spans import Position, Span, Text
 from maudlin.lsp.findings import Conditions, Memory
 from maudlin.lsp.inside import ModelReport
 from maudlin.lsp.positions import Lines, covers, normalised
+from maudlin.lsp.protocol import path_of
 from maudlin.lsp.sources import Sources, essence
 from maudlin.lsp.steps import Step, carry_over
 from maudlin.lsp.walk import Walk
@@ -41,9 +40,9 @@ class Document:
     def __init__(
         self, uri: str, language_id: str, root: str, encoding: str, sources: Sources
     ) -> None:
-        path = to_fs_path(uri)
+        path = path_of(uri)
         self.uri = uri
-        self.path = os.path.abspath(path) if path else uri
+        self.path = path or uri
         self.real_path = os.path.realpath(path) if path else None
         self.directory = os.path.dirname(self.path) if path else root
         extension = os.path.splitext(self.path)[1][1:].lower()

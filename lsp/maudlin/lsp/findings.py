@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, TypeVar
 
 from maudlin.engine import Session
+from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.context import Context, PastQuery
 from maudlin.engine.outcome import Outcome
 from maudlin.engine.results import Line, Result, Status, count
@@ -47,6 +48,8 @@ class Remembered(NamedTuple):
     value: Any
     consulted: Consulted
     lasting: bool = True  # False if a limit or a crash may be behind it
+    # For an answer that the user waited for: it stays good while `Sources.code` gives this.
+    code: Consulted | None = None
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,16 @@ def run_command(
     return Remembered(finding, consulted, lasting=not limited)
 
 
+def repeat_check(session: Session, conditions: Conditions, check: PastQuery) -> PastQuery | None:
+    """Runs a check without its options that write, and returns the session's record of it."""
+    command, options = check.command, COMMANDS[check.command.name.text].options
+    writing = {spelling for option in options if option.writes for spelling in option.spellings}
+    kept = tuple(use for use in command.options if use.name.text not in writing)
+    question = Question(command._replace(options=kept), check.context)
+    run_command(session, conditions._replace(context=check.context), question, dry=False)
+    return session.context.last_check
+
+
 def inquire(
     session: Session, conditions: Conditions, function: str, *arguments: object
 ) -> Remembered:
@@ -150,10 +163,20 @@ class Memory:
 
     def recall(self, key: Hashable) -> Remembered | None:
         answer = self._answers.get(key)
-        if answer is None or not self._sources.unchanged(answer.consulted):
+        if answer is None or not self.is_valid(answer):
             return None
         self._answers.move_to_end(key)
         return answer
+
+    def is_valid(self, answer: Remembered) -> bool:
+        return self._sources.unchanged(answer.consulted) or (
+            answer.code is not None and self._sources.code(answer.code) == answer.code
+        )
+
+    def edited_since(self, answer: Remembered) -> frozenset[str]:
+        """The files in which the answer's spans may no longer be right."""
+        read = answer.consulted if answer.code else {}
+        return frozenset(path for path in read if self._sources.fingerprint(path) != read[path])
 
     def keep(self, key: Hashable, answer: Remembered) -> None:
         self._answers.pop(key, None)

@@ -66,6 +66,7 @@ class Publisher:
             server.workspace_inlay_hint_refresh(None)
         if lenses and server.client.can("workspace.code_lens.refresh_support"):
             server.workspace_code_lens_refresh(None)
+        server.runner.review_trace()
         self._cost = thread_time() - started
 
     def _publish(self, document: Document, before: _Shown) -> _Shown:

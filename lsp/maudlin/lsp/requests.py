@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Awaitable, Callable, Coroutine
 from inspect import isawaitable
 from typing import Any
@@ -41,7 +42,7 @@ def register(server: Server) -> None:
 
 def _on_document(server: Server, handler: _Handler) -> Callable[[Any], Awaitable[Any]]:
     async def answer(params: Any) -> Any:
-        document = server.project.documents.get(params.text_document.uri)
+        document = server.project.documents.get(_uri(params))
         if document is None:
             return None
         server.client.begin_message()
@@ -52,6 +53,12 @@ def _on_document(server: Server, handler: _Handler) -> Callable[[Any], Awaitable
             raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
 
     return answer
+
+
+def _uri(params: Any) -> str:
+    """pygls renames the keys only of the requests that the protocol defines."""
+    uri: str = (getattr(params, "text_document", None) or params.textDocument).uri
+    return uri
 
 
 def _in_background(
@@ -69,11 +76,17 @@ def _cursor(document: Document, params: types.TextDocumentPositionParams) -> Pos
     return document.lines.from_client(params.position)
 
 
+@_answers("maudlin/inputs")
+async def _inputs(server: Server, document: Document, params: Any) -> list[str]:
+    """The URIs of the open documents that running this one would read."""
+    await server.project.analyser(document).settled.wait()
+    read = {os.path.realpath(path) for path in document.watched}
+    return [each.uri for each in server.project.documents.values() if each.real_path in read]
+
+
 @_answers(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(completion.TRIGGERS))
 def _complete(server: Server, document: Document, params: Any) -> types.CompletionList:
-    triggered = bool(params.context and params.context.trigger_character)
-    position = _cursor(document, params)
-    return completion.completions(server.client, server.project, document, position, triggered)
+    return completion.completions(server.client, server.project, document, params)
 
 
 @_answers(types.TEXT_DOCUMENT_HOVER)

@@ -5,29 +5,19 @@ from __future__ import annotations
 import logging
 import os
 from importlib.metadata import version
-from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
-from pygls.uris import to_fs_path
 
 from maudlin.grammar.spans import MaudlinError
 from maudlin.lsp.client import Client
 from maudlin.lsp.document import Document
 from maudlin.lsp.features.running import Runner
 from maudlin.lsp.project import Project
+from maudlin.lsp.protocol import Protocol, path_of
 from maudlin.lsp.publishing import Publisher
 
 logger = logging.getLogger(__name__)
-
-
-class _Protocol(LanguageServerProtocol):
-    def handle_message(self, message: Any) -> None:
-        super().handle_message(message)
-        # pygls keeps a finished future for each notification, and so for each keystroke.
-        for key in [key for key, future in self._request_futures.items() if future.done()]:
-            del self._request_futures[key]
 
 
 class Server(LanguageServer):
@@ -36,11 +26,12 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # Incremental changes corrupt pygls' copy of a text that holds a form feed or U+2028.
         sync = types.TextDocumentSyncKind.Full
-        super().__init__("maudlin", version("maudlin"), sync, protocol_cls=_Protocol)
+        super().__init__("maudlin", version("maudlin"), sync, protocol_cls=Protocol)
         self.publisher = Publisher(self)
         self.project = Project(self.publisher.note, self.complain)
         self.runner = Runner(self)
         self.was_shut_down = False
+        self.client_process: int | None = None  # its id, from the command line or `initialize`
         self._root = os.getcwd()
         for method, handler in (
             (types.INITIALIZE, _initialize),
@@ -70,7 +61,8 @@ class Server(LanguageServer):
         self.project.configure(settings)
 
     def open(self, item: types.TextDocumentItem) -> None:
-        root = to_fs_path(self.workspace.root_uri or "") or self._root
+        folder = self.workspace.root_uri or next(iter(self.workspace.folders), "")
+        root = path_of(folder) or self._root
         sources = self.project.sources
         document = Document(item.uri, item.language_id, root, self.client.encoding, sources)
         self.project.open(document, item.text, item.version)
@@ -79,20 +71,22 @@ class Server(LanguageServer):
 def _initialize(server: Server, params: types.InitializeParams) -> None:
     encoding = types.PositionEncodingKind(server.workspace.position_encoding).value
     server.client = Client(params, encoding, server.project)
+    server.client_process = params.process_id or server.client_process
     server.configure(params.initialization_options)
 
 
-def _ask_for_settings(server: Server, _: object) -> None:
+async def _ask_for_settings(server: Server, _: object) -> None:
     if server.client.can("workspace.configuration"):
         params = types.ConfigurationParams([types.ConfigurationItem(section="maudlin")])
-        server.workspace_configuration(params, lambda found: server.configure(found and found[0]))
+        found = await server.workspace_configuration_async(params)
+        server.configure(found and found[0])
 
 
 def _change_settings(server: Server, params: types.DidChangeConfigurationParams) -> None:
     if params.settings:
         server.configure(params.settings)
     else:
-        _ask_for_settings(server, None)
+        server.project.spawn(_ask_for_settings(server, None))
 
 
 def _shut_down(server: Server, _: None) -> None:
@@ -117,3 +111,4 @@ def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
 def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     server.project.close(params.text_document.uri)
     server.publisher.withdraw(params.text_document.uri)
+    server.runner.review_trace()

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
 from maudlin.engine.files import Files
 from maudlin.engine.maude.scanner import scan
+from maudlin.grammar.quatex_parser import tokens as quatex_tokens
 from maudlin.grammar.spans import MaudlinError, Span
 
 # A larger file is known by its time and size, so that looking at it never holds up the server.
@@ -82,13 +84,28 @@ def essence(text: str, path: str) -> str:
         return text
     pieces, offset = [], 0
     tokens, items = scan(text, path) if "modelCheck" in text else (None, ())
-    for item in items:
+    # A reduction before a `load` may choose the module that is current after it.
+    last_load = max((n for n, item in enumerate(items) if item.kind == "load"), default=0)
+    for item in items[last_load:]:
         if tokens and item.kind == "command" and item.keyword in _REDUCTIONS and not item.wrapped:
             start, end = tokens.starts[item.first], tokens.end(item.stop - 1)
             if tokens.begins_line(item.first) and tokens.begins_line(item.stop):
                 pieces += [text[offset:start], "\n" * text.count("\n", start, end)]
                 offset = end
     return "".join([*pieces, text[offset:]]).rstrip() + "\n"
+
+
+@lru_cache(maxsize=32)
+def _code_digest(text: str, path: str) -> bytes:
+    """Equal for Maude or QuaTEx texts that differ only in comments, spaces and empty lines."""
+    if path.endswith("quatex"):
+        return _digest(repr([str(each) for each in quatex_tokens(text) if each.type != "COMMENT"]))
+    tokens, items = scan(text, path)
+    words = [(word, tokens.begins_line(index)) for index, word in enumerate(tokens.words)]
+    # Maude reads a file's name from the raw line.
+    lines = text.split("\n")
+    loads = [lines[item.span.start.line - 1] for item in items if item.kind == "load"]
+    return _digest(repr((words, loads, [problem.message for problem in tokens.problems])))
 
 
 @lru_cache(maxsize=32)
@@ -121,6 +138,15 @@ class Sources:
 
     def unchanged(self, consulted: Consulted) -> bool:
         return all(self.fingerprint(path) == then for path, then in consulted.items())
+
+    def code(self, paths: Iterable[str]) -> Consulted:
+        """Fingerprints that leave out the comments and layout of Maude and QuaTEx files."""
+        found = {path: self.fingerprint(path) for path in paths}
+        for path in found:
+            if path.endswith((".maude", ".quatex", ".multiquatex")):
+                with suppress(MaudlinError):
+                    found[path] = _code_digest(essence(self.read(path), path), path)
+        return found
 
     def refresh(self, watched: Collection[str]) -> set[str]:
         """Those of the `watched` paths that have changed. All others are forgotten."""

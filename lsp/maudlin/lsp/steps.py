@@ -12,7 +12,7 @@ from typing import Any
 from maudlin.engine.commands.options import EXPECT, given
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.engine.commands.table import COMMANDS
-from maudlin.engine.context import Context
+from maudlin.engine.context import Context, PastQuery
 from maudlin.engine.outcome import Outcome
 from maudlin.engine.results import Status
 from maudlin.grammar.commands import Command
@@ -31,6 +31,7 @@ class Placed:
     finding: Finding
     question: Question
     consulted: Consulted
+    edited: frozenset[str] = frozenset()  # files whose lines may have moved since it was found
 
     @property
     def shift(self) -> Shift:
@@ -49,11 +50,17 @@ class Placed:
 
     @cached_property
     def warnings(self) -> tuple[Message, ...]:
-        return self.shift.apply(self.outcome.result.warnings)
+        return self._relocated(self.outcome.result.warnings)
 
     @cached_property
     def places(self) -> tuple[Message, ...]:
-        return self.shift.apply(tuple(self.outcome.result.places()))
+        return self._relocated(tuple(self.outcome.result.places()))
+
+    def _relocated(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        return tuple(
+            each._replace(span=None) if each.span and each.span.file in self.edited else each
+            for each in self.shift.apply(messages)
+        )
 
 
 @dataclass(eq=False)
@@ -68,6 +75,7 @@ class Step:
     excerpt: str | None = None  # of the document, to be loaded in its place
     context: Context = field(default_factory=Context)
     after: Context = field(default_factory=Context)
+    last_check: PastQuery | None = None  # the nearest check above, as it is written
     question: Question | None = None
     analysis: Placed | None = None
     verdict: Placed | None = None
@@ -99,6 +107,10 @@ class Step:
             option.writes and (option.name in settings or given(self.command, option))
             for option in self.spec.options
         )
+
+    @property
+    def uses_last_check(self) -> bool:
+        return self.spec is not None and (self.spec.uses_last_check or self.spec.name == "run")
 
     @property
     def analysed_dry(self) -> bool:
@@ -151,7 +163,7 @@ class Step:
 def recall(memory: Memory, kind: str, question: Question | None) -> Placed | None:
     if question is None or (answer := memory.recall((kind, question))) is None:
         return None
-    return Placed(answer.value, question, answer.consulted)
+    return Placed(answer.value, question, answer.consulted, memory.edited_since(answer))
 
 
 def carry_over(old: Sequence[Step], new: Sequence[Step]) -> list[Step]:

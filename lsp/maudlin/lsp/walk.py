@@ -28,6 +28,7 @@ class Walk:
         self._memory = memory
         self._context = _EMPTY
         self._last_check: PastQuery | None = None
+        self._written_check: PastQuery | None = None  # the same, but with any `--for`
         self._known = self._last_check_known = True
         self._blocker: Step | None = None
         self._ignored = self._unchanged = False
@@ -36,7 +37,8 @@ class Walk:
         """Fills in the step. If that leaves it a question and no analysis, a worker must tell."""
         spec, context = step.spec, self._context
         known = self._known
-        if spec is not None and (spec.uses_last_check or spec.name == "run"):
+        step.last_check = self._written_check
+        if step.uses_last_check:
             context = replace(context, last_check=self._last_check)
             known = known and self._last_check_known
         self._unchanged = (
@@ -74,6 +76,7 @@ class Walk:
         if finding.is_check or "last_check" in changes:
             own = PastQuery(self._context, step.command)
             self._last_check, self._last_check_known = changes.pop("last_check", own), True
+            self._written_check = own if step.effect is Effect.QUERY else self._last_check
         if changes:
             self._context = step.after if self._unchanged else replace(self._context, **changes)
         # Some commands that show something also move the current state.

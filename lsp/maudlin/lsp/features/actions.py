@@ -56,6 +56,7 @@ def actions(
     only = params.context.only
     found: list[types.Command | types.CodeAction] = []
     literals = client.can("text_document.code_action.code_action_literal_support")
+    prefers = client.can("text_document.code_action.is_preferred_support")
     if literals and (not only or types.CodeActionKind.QuickFix in only):
         for problem in problems(project, document):
             if problem.span.start.line > end.line or problem.span.end.line < start.line:
@@ -66,7 +67,7 @@ def actions(
                     title=f"Change to `{suggestion}`",
                     kind=types.CodeActionKind.QuickFix,
                     diagnostics=[diagnostic(client, document, problem)],
-                    is_preferred=len(problem.suggestions) == 1,
+                    is_preferred=len(problem.suggestions) == 1 if prefers else None,
                     edit=types.WorkspaceEdit(changes={document.uri: [edit]}),
                 )
                 found.append(fix)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as Icon
+from lsprotocol.types import CompletionTriggerKind as Trigger
 
 from maudlin.engine.completion import Completion, CompletionKind, complete
 from maudlin.engine.context import Context
@@ -21,21 +22,22 @@ from maudlin.lsp.project import Project
 
 # Clients ask by themselves within words. These begin an option, a query, a path or a string.
 TRIGGERS = ["-", "@", "/", '"']
+# Where a kind is newer than the protocol's first version, an old one follows it.
 _ICONS = {
-    CompletionKind.COMMAND: Icon.Keyword,
-    CompletionKind.OPTION: Icon.Property,
-    CompletionKind.VALUE: Icon.Value,
-    CompletionKind.SETTING: Icon.Property,
-    CompletionKind.FILE: Icon.File,
-    CompletionKind.FOLDER: Icon.Folder,
-    CompletionKind.MODULE: Icon.Module,
-    CompletionKind.PROPOSITION: Icon.Function,
-    CompletionKind.DEFINITION: Icon.Constant,
-    CompletionKind.VARIABLE: Icon.Variable,
-    CompletionKind.OPERATOR: Icon.Operator,
-    CompletionKind.FUNCTION: Icon.Constructor,
-    CompletionKind.LABEL: Icon.Event,
-    CompletionKind.STRATEGY: Icon.Method,
+    CompletionKind.COMMAND: [Icon.Keyword],
+    CompletionKind.OPTION: [Icon.Property],
+    CompletionKind.VALUE: [Icon.Value],
+    CompletionKind.SETTING: [Icon.Property],
+    CompletionKind.FILE: [Icon.File],
+    CompletionKind.FOLDER: [Icon.Folder, Icon.File],
+    CompletionKind.MODULE: [Icon.Module],
+    CompletionKind.PROPOSITION: [Icon.Function],
+    CompletionKind.DEFINITION: [Icon.Constant, Icon.Value],
+    CompletionKind.VARIABLE: [Icon.Variable],
+    CompletionKind.OPERATOR: [Icon.Operator, Icon.Keyword],
+    CompletionKind.FUNCTION: [Icon.Constructor],
+    CompletionKind.LABEL: [Icon.Event, Icon.Field],
+    CompletionKind.STRATEGY: [Icon.Method],
 }
 _QUATEX_KINDS = {
     "keyword": CompletionKind.COMMAND,
@@ -44,12 +46,17 @@ _QUATEX_KINDS = {
 }
 _TYPED = re.compile(r"""[^\s()\[\]{},"']*\Z""")
 _SIGNATURE = re.compile(r"(.*?)\s*(?:->|~>|@)\s*(\S+)")
+# A space inside a sort or a kind, as in `Map{K, V}` or `[ Nat ]`.
+_INNER_SPACE = re.compile(r"(?<=[,{\[]) | (?=[,{}\]])")
 
 
 def completions(
-    client: Client, project: Project, document: Document, position: Position, triggered: bool
+    client: Client, project: Project, document: Document, params: types.CompletionParams
 ) -> types.CompletionList:
+    position = document.lines.from_client(params.position)
     offset = document.lines.offset(position)
+    cause = params.context.trigger_kind if params.context else Trigger.Invoked
+    triggered = cause == Trigger.TriggerCharacter
     if document.language is Language.SCRIPT:
         context = document.context_at(position)
         vocabulary = document.vocabulary(context)
@@ -62,17 +69,23 @@ def completions(
         found = []
     if triggered:  # the same characters begin operators, which are quicker to type than to choose
         found = [each for each in found if each.kind is not CompletionKind.OPERATOR]
-    snippets = client.can("text_document.completion.completion_item.snippet_support")
-    items = [_item(document, rank, each, snippets) for rank, each in enumerate(found)]
+    # The list closes on a finished word, since Enter accepts from it in many editors.
+    finished = any(
+        document.text[each.start : offset] == (each.snippet or each.text) for each in found
+    )
+    if finished and (len(found) == 1 or cause != Trigger.Invoked):
+        found = []
+    items = [_item(client, document, rank, each) for rank, each in enumerate(found)]
     # The list holds only what starts with the typed text, so it must be asked for again.
     return types.CompletionList(is_incomplete=True, items=items)
 
 
-def _item(document: Document, rank: int, found: Completion, snippets: bool) -> types.CompletionItem:
+def _item(client: Client, document: Document, rank: int, found: Completion) -> types.CompletionItem:
+    snippets = client.can("text_document.completion.completion_item.snippet_support")
     snippet = found.snippet if snippets else ""
     return types.CompletionItem(
         label=found.text.removesuffix("("),
-        kind=_ICONS.get(found.kind, Icon.Text),
+        kind=client.completion_kind(*_ICONS[found.kind]),
         detail=found.detail or None,
         sort_text=f"{rank:04}",
         filter_text=found.text,
@@ -124,7 +137,7 @@ def _is_labelled(rule: Entry) -> bool:
 
 
 def _declaration(entry: Entry) -> Declaration:
-    signature = _SIGNATURE.match(entry.detail)
+    signature = _SIGNATURE.match(_INNER_SPACE.sub("", entry.detail))
     if signature is None:
         return Declaration(entry.name)
     return Declaration(entry.name, tuple(signature[1].split()), signature[2])

@@ -51,10 +51,11 @@ def diagnostic(client: Client, document: Document, problem: Problem) -> types.Di
     text = problem.text
     if problem.suggestions:
         text += f"; {did_you_mean(problem.suggestions[:3])}"
+    takes_related = client.can("text_document.publish_diagnostics.related_information")
     related = [
         types.DiagnosticRelatedInformation(location, message.message)
         for message in problem.related[:MAX_RELATED]
-        if (location := client.location(message.span)) is not None
+        if takes_related and (location := client.location(message.span)) is not None
     ]
     return types.Diagnostic(
         document.lines.range(problem.span),

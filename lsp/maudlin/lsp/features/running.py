@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 from lsprotocol import types
@@ -23,6 +23,7 @@ from maudlin.grammar.script import parse_command
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.lsp.document import Document
 from maudlin.lsp.findings import Question, run_command
+from maudlin.lsp.sources import Consulted
 from maudlin.lsp.steps import Step
 from maudlin.lsp.workers import Job, Role
 
@@ -30,8 +31,18 @@ if TYPE_CHECKING:
     from maudlin.lsp.server import Server
 
 TRACE_NOTIFICATION = "maudlin/trace"
+OUTDATED_NOTIFICATION = "maudlin/traceOutdated"
 TRACE_COMMAND = "show trace --format html"
 REPORT_SECONDS = 0.25
+
+
+class _ShownTrace(NamedTuple):
+    """What the page in the client's trace panel was made from."""
+
+    uri: str
+    question: Question | None
+    consulted: Consulted
+    outdated: bool = False
 
 
 class Runner:
@@ -41,6 +52,7 @@ class Runner:
         self._server = server
         self._project = server.project
         self._pages: str | None = None  # a folder of traces, for clients that open them as files
+        self._shown: _ShownTrace | None = None
 
     def close(self) -> None:
         if self._pages is not None:
@@ -55,10 +67,18 @@ class Runner:
         async with self._progress(step, run.cancel) as report:
             run.on_progress = report
             await run.finished.wait()
-        # A client with no inlay hints would otherwise show nothing of a check that holds.
-        if run.outcome is not None and not self._server.client.can("text_document.inlay_hint"):
-            error = run.outcome.error
-            self._server.tell(error.message if error else plain(run.outcome.summary()) or "done")
+        if uri not in self._project.documents:
+            return
+        if run.outcome is None:
+            if run.expiry is not None:
+                self._server.tell(f"Stopped `{_title(step)}`, since the script has changed.")
+            return
+        error = run.outcome.error
+        answer = error.message if error else plain(run.outcome.summary()) or "done"
+        if run.outdated or run.expiry is not None:
+            self._server.tell(f"`{_title(step)}`, as it was before the edit: {answer}")
+        elif not self._server.client.can("text_document.inlay_hint"):
+            self._server.tell(answer)  # nothing else would show a check that holds
 
     async def cancel(self, uri: str, line: int, text: str) -> None:
         if (document := self._project.documents.get(uri)) is not None:
@@ -69,6 +89,7 @@ class Runner:
         if step.writes:
             raise MaudlinError("showing its trace would run this command again, and it writes")
         command = parse_command(Text(TRACE_COMMAND), SIGNATURES)
+        asked = step.question
         question = Question(command, step.context, (*step.setup, step.command))
         conditions = document.conditions(step.context, Limits(), step.excerpt)
         job = Job(
@@ -87,6 +108,23 @@ class Runner:
         if not html:
             raise MaudlinError(plain(outcome.summary()))
         self._show_page(f"Trace of {_title(step)}", html)
+        if self._server.client.has_trace_panel:
+            self._shown = _ShownTrace(uri, asked, answer.consulted)
+            self.review_trace()
+
+    def review_trace(self) -> None:
+        """Tells the trace panel whenever its page stops or starts matching the files."""
+        if (shown := self._shown) is None:
+            return
+        document = self._project.documents.get(shown.uri)
+        outdated = (
+            document is None
+            or all(step.question != shown.question for step in document.steps)
+            or not self._project.sources.unchanged(shown.consulted)
+        )
+        if outdated != shown.outdated:
+            self._shown = shown._replace(outdated=outdated)
+            self._server.protocol.notify(OUTDATED_NOTIFICATION, {"outdated": outdated})
 
     def _show_page(self, title: str, html: str) -> None:
         if self._server.client.has_trace_panel:

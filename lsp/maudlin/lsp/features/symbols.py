@@ -26,12 +26,19 @@ _SETUP_ICONS = {
     Slot.PATH: Icon.File, Slot.MODULE: Icon.Module, Slot.TERM: Icon.Object,
     Slot.STRATEGY: Icon.Method,
 }  # fmt: skip
+# For clients that know only the kinds of the protocol's first version.
+_OLDER_ICONS = {
+    Icon.TypeParameter: Icon.Class, Icon.Operator: Icon.Property, Icon.Event: Icon.Field,
+    Icon.Object: Icon.Variable,
+}  # fmt: skip
 
 
 def symbols(
     client: Client, document: Document
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     tree = sorted(_tree(document), key=lambda symbol: symbol.range.start)
+    for symbol in (each for top in tree for each in (top, *(top.children or ()))):
+        symbol.kind = client.symbol_kind(symbol.kind, _OLDER_ICONS.get(symbol.kind, symbol.kind))
     if client.can("text_document.document_symbol.hierarchical_document_symbol_support"):
         return tree
     return list(_flattened(document.uri, tree, None))

@@ -22,8 +22,8 @@ MAX_DETAIL_LINES = 80
 
 def label(project: Project, document: Document, step: Step) -> str:
     """Anything but a current answer starts with "…"."""
-    if project.checker(document).visible_run(step) is not None:
-        return "… running"
+    if (run := project.checker(document).visible_run(step)) is not None:
+        return "… running on the model as it was before the edit" if run.outdated else "… running"
     if step.verdict is not None:
         return _shortened(_answer(step.verdict.outcome))
     if step.ignored and step.blocker is None:
