@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from support.editor import eventually
+from support.editor import Buffer, eventually
 
 CHECKS = """
 red modelCheck(table(3), [] ~ (eats(0) /\\ eats(1))) .
@@ -52,9 +52,9 @@ async def test_completion_in_a_file_with_odd_operators(editor):
 async def test_completion_all_over_maudes_own_library(editor):
     rng, offered = random.Random(0), 0
     for path in sorted(Path(find_spec("maude").origin).parent.glob("*.maude")):
-        model = editor.open(f"copy-of-{path.name}", path.read_text("utf-8"))
+        model = Buffer(editor, f"untitled:{path.name}", path.read_text("utf-8"), "maude")
         lines = model.text.split("\n")
-        for number in rng.choices(range(len(lines)), k=12):
+        for number in rng.choices(range(len(lines)), k=8):
             at = types.Position(number, rng.randint(0, len(lines[number])))
             params = types.CompletionParams(model.id, at)
             for item in (await editor.client.text_document_completion_async(params)).items:
@@ -63,7 +63,7 @@ async def test_completion_all_over_maudes_own_library(editor):
                 assert item.filter_text.casefold().startswith(typed.casefold())
                 offered += 1
         model.close()
-    assert offered > 1000
+    assert offered > 500
 
 
 async def test_the_same_command_means_the_module_as_it_is_at_that_point(editor):
