@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import numpy as np
+
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.models.statewise import StatewiseExplorer
@@ -72,9 +74,15 @@ class System(StatewiseExplorer):
             for label, target, *bindings in self.moves(self.names[state])
         ]
 
-    def evaluate(self, proposition, states):
-        self.evaluations += len(states)
-        return [proposition.name in self.labels(self.names[state]) for state in states]
+    def holds(self, proposition, states):
+        return np.array([self.holds_in(proposition, s) for s in states.tolist()], dtype=np.bool_)
+
+    def holds_in(self, proposition, state):
+        self.evaluations += 1
+        return proposition.name in self.labels(self.names[state])
+
+    def text(self, state):
+        return str(self.names[state])
 
     def term(self, state):
         return self.names[state]

@@ -17,7 +17,6 @@ from maudlin.engine.models.control import Control
 from maudlin.engine.models.model import Model
 from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.vocabulary import Rule
-from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import MaudlinError, Text
 
 
@@ -26,7 +25,7 @@ class Recorded(TermExplorer, StatewiseExplorer):
 
     def __init__(self, model: MaudeModel, first: Term, rules: Sequence[Rule]) -> None:
         self.rules = rules
-        self._model = model
+        self.model = model
         self._terms = [first]
         self._causes: list[int] = []
 
@@ -44,9 +43,6 @@ class Recorded(TermExplorer, StatewiseExplorer):
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         return [self._causes[state]]
-
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
-        return self._model.evaluate(proposition, map(self.term, states))
 
     def term(self, state: int) -> Term:
         return self._terms[state]

@@ -13,8 +13,8 @@ import numpy as np
 
 from maudlin.engine.formats.listing import FINISH, OFFERED_NAMES, Listing, composed, squeezed
 from maudlin.engine.models.graph import Bits, Graph, Ids, gather_rows
+from maudlin.engine.models.listed import GraphExplorer
 from maudlin.engine.models.model import Model
-from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.results import count
 from maudlin.engine.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
@@ -125,7 +125,7 @@ class ListedModel(Model):
         return ListedExplorer(self, self.initial_states(initial))
 
 
-class ListedExplorer(StatewiseExplorer):
+class ListedExplorer(GraphExplorer):
     """The states that can be reached, numbered breadth first."""
 
     def __init__(self, model: ListedModel, initial: list[int]) -> None:
@@ -138,36 +138,20 @@ class ListedExplorer(StatewiseExplorer):
         numbers = np.zeros(len(degrees), dtype=np.int32)
         numbers[self._listed] = np.arange(len(self._listed))
         edges = by_source[gather_rows(starts[self._listed], degrees[self._listed])]
-        self.initial = tuple(range(len(initial)))
-        self._graph = Graph(
+        graph = Graph(
             offsets=np.concatenate(([0], np.cumsum(degrees[self._listed]))),
             targets=numbers[targets[edges]],
             expanded=np.ones(len(self._listed), dtype=np.bool_),
             initial=np.arange(len(initial), dtype=np.int32),
         )
-        self._actions: Ids = actions[edges]
+        super().__init__(graph, actions[edges])
         self._truths: dict[str, Bits] = {}
-        self.whole = self._graph, self._actions
 
     @property
     def rules(self) -> Sequence[Rule]:  # type: ignore[override]
         return self._model.rules
 
-    def size(self) -> int:
-        return self._graph.size
-
-    def successors(self, state: int) -> list[int]:
-        return self._row(self._graph.targets, state)
-
-    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
-        return self._row(self._actions, state)
-
-    def _row(self, by_edge: Ids, state: int) -> list[int]:
-        start, end = self._graph.offsets[state : state + 2]
-        row: list[int] = by_edge[start:end].tolist()
-        return row
-
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
         listing, name = self._model.listing, proposition.name
         if name not in self._truths:
             truth = np.zeros(len(listing.states), dtype=np.bool_)
@@ -175,10 +159,9 @@ class ListedExplorer(StatewiseExplorer):
             if listing.names_hold and name in listing.states:
                 truth[listing.states[name]] = True
             self._truths[name] = truth[self._listed]
-        truths: list[bool] = self._truths[name].take(states).tolist()
-        return truths
+        return self._truths[name][states]
 
-    def term(self, state: int) -> str:
+    def text(self, state: int) -> str:
         return self._names[int(self._listed[state])]
 
     @cached_property

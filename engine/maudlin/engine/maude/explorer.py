@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import maude
 from maude import _maude
+from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
 from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.statewise import StatewiseExplorer
-from maudlin.grammar.formulas import Proposition
-
-if TYPE_CHECKING:
-    from maudlin.engine.maude.model import MaudeModel
+from maudlin.engine.vocabulary import Rule
 
 _next_state = _maude.RewriteGraph_getNextState
 _state_term = _maude.RewriteGraph_getStateTerm
@@ -30,8 +29,8 @@ class RewriteExplorer(TermExplorer, StatewiseExplorer):
         # The bindings' plain functions take this pointer, and cost less than their methods.
         self._graph = self._owner.this
 
-    @property
-    def rules(self) -> Sequence[Any]:  # type: ignore[override]
+    @cached_property
+    def rules(self) -> Sequence[Rule]:  # type: ignore[override]
         return self.model.rules
 
     def size(self) -> int:
@@ -66,8 +65,8 @@ class RewriteExplorer(TermExplorer, StatewiseExplorer):
         ):
             yield self.model.rule_id(rule), target, substitution
 
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
-        return self.model.evaluate(proposition, map(_state_term, repeat(self._graph), states))
+    def terms(self, states: list[int]) -> Iterable[Term]:
+        return map(_state_term, repeat(self._graph), states)
 
     def counterexample(self, formula: Term) -> tuple[list[int], list[int]] | None:
         """The prefix and the cycle that Maude's LTL checker finds, if the formula fails."""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import maude
 from maudlin.engine.files import Files
@@ -22,6 +23,9 @@ from maudlin.engine.worker.messages import NeedsFreshWorker
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 from maudlin.grammar.spelling import similar, unknown
 
+if TYPE_CHECKING:
+    from maudlin.engine.models.explorer import Explorer
+
 # How many files beside a model are searched for a module that it lacks.
 MAX_NEIGHBOURS = 200
 _MISSING = re.compile(r"module (\S+) does not exist|could not find a parameter or view (\S+)")
@@ -29,6 +33,15 @@ _CONSEQUENCE = re.compile("unable to use module|unusable view")
 # Damage that `set lenient on` cannot overlook. After the first, Maude reads outside its tables of
 # sorts. After the second, different names or strings may be equal.
 _FATAL = re.compile(rf"(left |right )?id operator .* different connected component|{NOT_UTF_8}")
+
+
+class _LoadedModel(MaudeModel):
+    """Joins a module to its explorer, which needs the module and so is imported here."""
+
+    def explorer(self, initial: Text | None) -> Explorer:
+        from maudlin.engine.maude.explorer import RewriteExplorer
+
+        return RewriteExplorer(self, self.initial_term(initial))
 
 
 class Library:
@@ -237,7 +250,7 @@ class Library:
                 units += replacing
         if module is None:
             raise self._unusable(step, name, units)
-        return MaudeModel(name.text, module, self._loader.units, _damage(units))
+        return _LoadedModel(name.text, module, self._loader.units, _damage(units))
 
     def _has_part(self, module: Module, unit: Unit) -> bool:
         parts = (*module.getSorts(), *module.getSymbols())
@@ -294,7 +307,7 @@ class Library:
         units += self._closure(step, reflected(" ".join(text.text.split())))
         damage = list(dict.fromkeys(host.damage + _damage(units)))
         damage += [Message(" ".join(w.split()), text.span) for w in warnings if "is bound" in w]
-        return MaudeModel(str(module), module, self._loader.units, damage)
+        return _LoadedModel(str(module), module, self._loader.units, damage)
 
 
 def _damage(units: Iterable[Unit]) -> list[Message]:

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from maudlin.engine.maude import describing, terms
-from maudlin.engine.maude.explorer import RewriteExplorer
 from maudlin.engine.maude.functions import StateFunction
 from maudlin.engine.maude.logic import Logic
 from maudlin.engine.maude.propositions import BooleanTerm, Matches, Satisfied, Test
@@ -143,9 +142,6 @@ class MaudeModel(Model):
                 text.span,
             )
         return term
-
-    def explorer(self, initial: Text | None) -> RewriteExplorer:
-        return RewriteExplorer(self, self.initial_term(initial))
 
     def declares(self, text: str) -> bool:
         return self._declares(text)

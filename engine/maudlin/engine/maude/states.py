@@ -3,22 +3,36 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from maudlin.engine.evidence.trees import Forest, Tree
+from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term, show
 from maudlin.engine.models.explorer import Explorer
-from maudlin.engine.models.graph import Ids
+from maudlin.engine.models.graph import Bits, Ids
+from maudlin.grammar.formulas import Proposition
 
 
 class TermExplorer(Explorer):
     """An explorer whose states are Maude terms."""
 
+    model: MaudeModel
+
     @abstractmethod
     def term(self, state: int) -> Term:
         """The reduced term."""
+
+    def terms(self, states: list[int]) -> Iterable[Term]:
+        return map(self.term, states)
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        return np.array(self.model.evaluate(proposition, self.terms(states.tolist())), np.bool_)
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return self.model.evaluate(proposition, self.terms([state]))[0]
 
     def text(self, state: int) -> str:
         return show(self.term(state))
@@ -29,7 +43,7 @@ class TermExplorer(Explorer):
 
     def term_ids(self, states: Ids) -> Ids:
         numbers = self._term_numbers
-        terms = map(self.term, states.tolist())
+        terms = self.terms(states.tolist())
         return np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int32)
 
     @cached_property

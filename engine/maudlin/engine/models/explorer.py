@@ -55,10 +55,10 @@ class RuleInstance(NamedTuple):
 class Explorer(ABC):
     """A transition system that numbers its states 0, 1, 2… as it discovers them.
 
-    A batch is an array of distinct, discovered states. A question about edges also gets the
-    `rows` that `expand` gave for the batch, and answers in the order of `rows.targets`. No answer
-    depends on how states are divided into batches, nor on whether it was asked before. An error
-    is that of the first state in the batch that has one.
+    A batch is an array of discovered states, without repeats if it is to be expanded. A question
+    about edges also gets the `rows` that `expand` gave for the batch, and answers in the order of
+    `rows.targets`. No answer depends on how states are divided into batches, nor on whether it was
+    asked before. An error is that of the first state in the batch that has one.
     """
 
     initial: Sequence[int] = (0,)

@@ -9,8 +9,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+import numpy as np
+
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.models.view import View
 
 
@@ -20,15 +23,13 @@ class Letters:
     def __init__(self, base: StateSpace, by_label: bool) -> None:
         self._explorer = base.explorer
         self._by_label = by_label
-        self._of_state: dict[int, int] = {}
-        self._of_term: dict[Hashable, int] = {}
+        self._terms: list[int] = []  # by state
 
     def term(self, state: int) -> int:
-        number = self._of_state.get(state)
-        if number is None:
-            term = self._explorer.term(state)
-            number = self._of_state[state] = self._of_term.setdefault(term, len(self._of_term))
-        return number
+        if state >= len(self._terms):
+            new = np.arange(len(self._terms), self._explorer.size(), dtype=np.int32)
+            self._terms += self._explorer.term_ids(new).tolist()
+        return self._terms[state]
 
     def step(self, rule: int, target: int) -> Hashable:
         if not self._by_label:
@@ -46,7 +47,7 @@ def distinct_rewrites(rewrites: Iterable[Iterable[Rewrite]]) -> list[Rewrite]:
     return list(found.values())
 
 
-class Merged(View):
+class Merged(View, StatewiseExplorer):
     """Successors with the same term, and if `by_label` the same label, become one state.
 
     Unless `labelled`, one edge stands for all the rules that lead to a successor, where nothing

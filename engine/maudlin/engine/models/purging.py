@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.models.view import View
 
 State = TypeVar("State", bound=Hashable)
@@ -77,7 +78,7 @@ class Survival(Generic[State]):
         return False
 
 
-class Purged(View):
+class Purged(View, StatewiseExplorer):
     """The states of `base` that lie on an infinite path, which a finished strategy has as a loop.
 
     `initial` is empty if there is no such path.

@@ -29,6 +29,7 @@ class StateSpace:
         self.explorer = explorer
         # For what other parts of the engine compute from this space and want to keep with it.
         self.derived: dict[Hashable, Any] = {}
+        self.attached: dict[object, object] = {}
         self._targets, self._rules = RowStore(), RowStore("H")
         self._targets.grow(explorer.size())
         self._first_unexpanded = 0

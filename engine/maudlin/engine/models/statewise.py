@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from maudlin.engine.models.explorer import Explorer
-from maudlin.engine.models.graph import Bits, Ids, Rows
-from maudlin.grammar.formulas import Proposition
+from maudlin.engine.models.graph import Ids, Rows
 
 # Rows are handed over when they have this many edges, since lists take much memory.
 PIECE_EDGES = 1 << 14
@@ -24,16 +22,6 @@ class StatewiseExplorer(Explorer):
 
     @abstractmethod
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]: ...
-
-    @abstractmethod
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
-        """`holds`, for a list."""
-
-    @abstractmethod
-    def term(self, state: int) -> Any: ...
-
-    def text(self, state: int) -> str:
-        return str(self.term(state))
 
     def expand(self, states: Ids) -> Iterator[Rows]:
         return self._pieces(iter(states.tolist()))
@@ -66,9 +54,3 @@ class StatewiseExplorer(Explorer):
             self.budget.tick()
             rules += self.rule_ids(state, successors)
         return np.array(rules, dtype=np.int32)
-
-    def holds(self, proposition: Proposition, states: Ids) -> Bits:
-        return np.array(self.evaluate(proposition, states.tolist()), dtype=np.bool_)
-
-    def holds_in(self, proposition: Proposition, state: int) -> bool:
-        return self.evaluate(proposition, [state])[0]

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from array import array
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maudlin.engine.budget import Budget
-from maudlin.engine.models.graph import Ids
+from maudlin.engine.models.explorer import Coded, Explorer, Quantity
+from maudlin.engine.models.graph import Bits, Ids
 from maudlin.engine.models.space import StateSpace
-from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.models.trees import TermTree
 from maudlin.grammar.formulas import Proposition
 
 
-class View(StatewiseExplorer):
+class View(Explorer):
     """An explorer whose states stand for states of a `base` space that have the same term."""
 
     def __init__(self, base: StateSpace) -> None:
         self.base = base
         self.rules = base.explorer.rules
         # For each state, one that it stands for.
-        self.origins: list[int] = []
+        self.origins = array("i")
 
     @property
     def budget(self) -> Budget:
@@ -35,20 +37,26 @@ class View(StatewiseExplorer):
     def size(self) -> int:
         return len(self.origins)
 
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
-        origins = self.origins
-        if len(states) == 1:
-            return [self.base.holds_in(proposition, origins[states[0]])]
-        chosen = np.array([origins[state] for state in states], dtype=np.int32)
-        truth: list[bool] = self.base.holds(proposition, chosen).tolist()
-        return truth
+    def origins_of(self, states: Ids) -> Ids:
+        return np.frombuffer(self.origins, dtype=np.int32)[states]
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        return self.base.holds(proposition, self.origins_of(states))
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return self.base.holds_in(proposition, self.origins[state])
+
+    def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
+        return self.base.explorer.values(quantity, self.origins_of(states))
+
+    def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
+        return self.base.explorer.exact_values(quantity, self.origins_of(states))
 
     def term(self, state: int) -> Any:
         return self.base.explorer.term(self.origins[state])
 
     def term_ids(self, states: Ids) -> Ids:
-        origins = np.array([self.origins[state] for state in states.tolist()], dtype=np.int32)
-        return self.base.explorer.term_ids(origins)
+        return self.base.explorer.term_ids(self.origins_of(states))
 
     def tree(self, state: int) -> TermTree:
         return self.base.explorer.tree(self.origins[state])

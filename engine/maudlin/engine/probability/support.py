@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+import numpy as np
 
 from maudlin.engine.checkers.assumptions import Assumptions
 from maudlin.engine.checkers.decision import Stopwatch
 from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.fairness import NO_FAIRNESS
 from maudlin.engine.logic.fragments import is_state_formula
-from maudlin.engine.models.graph import Bits
+from maudlin.engine.models.graph import Bits, Graph, Ids
+from maudlin.engine.models.listed import GraphExplorer
 from maudlin.engine.models.space import StateSpace
-from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.probability.markov import Markov
 from maudlin.engine.probability.system import NORMAL, System
+from maudlin.engine.vocabulary import Rule
 from maudlin.grammar import formulas as f
 
 
@@ -38,29 +41,20 @@ def _wrapped(formula: f.Formula) -> f.Formula:
     return f.map_children(formula, _wrapped)
 
 
-class _Support(StatewiseExplorer):
+class _Support(GraphExplorer):
     """A proposition here means a state formula."""
 
-    rules = ()
+    rules = (Rule(None),)
 
     def __init__(self, system: System, truth: Callable[[f.Formula], Bits]) -> None:
-        self._graph, self._truth = system.graph, truth
+        offsets, targets = system.graph.offsets, system.graph.targets
+        graph = Graph(offsets, targets, np.ones(system.graph.size, np.bool_), np.zeros(1, np.int32))
+        super().__init__(graph, np.zeros_like(targets))
+        self._truth = truth
 
-    def size(self) -> int:
-        return self._graph.size
-
-    def successors(self, state: int) -> list[int]:
-        graph = self._graph
-        targets: list[int] = graph.targets[graph.offsets[state] : graph.offsets[state + 1]].tolist()
-        return targets
-
-    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
-        raise TypeError("the support of a chain has no rules")
-
-    def evaluate(self, proposition: f.Proposition, states: Sequence[int]) -> Sequence[bool]:
+    def holds(self, proposition: f.Proposition, states: Ids) -> Bits:
         assert isinstance(proposition.meaning, f.Formula)
-        truths: list[bool] = self._truth(proposition.meaning)[list(states)].tolist()
-        return truths
+        return self._truth(proposition.meaning)[states]
 
-    def term(self, state: int) -> int:
-        return state
+    def text(self, state: int) -> str:
+        return str(state)

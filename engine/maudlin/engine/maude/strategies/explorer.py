@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from maudlin.engine.maude.runtime import Term
 from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.maude.strategies.frames import DONE, Frame, Move
@@ -11,6 +13,7 @@ from maudlin.engine.maude.strategies.machine import Machine, Marks
 from maudlin.engine.maude.strategies.nested import Configuration
 from maudlin.engine.maude.strategies.terms import Subject
 from maudlin.engine.models.explorer import Rewrite
+from maudlin.engine.models.graph import Bits, Ids
 from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
@@ -19,7 +22,7 @@ class Configurations(TermExplorer, StatewiseExplorer):
     """Numbers the configurations that follow a rewrite."""
 
     def __init__(self, machine: Machine, initial: Term) -> None:
-        self.rules = machine.program.rules
+        self.model, self.rules = machine.program.model, machine.program.rules
         self.machine = machine
         self.states: list[Configuration] = []
         self._numbers: dict[Configuration, int] = {}
@@ -43,15 +46,12 @@ class Configurations(TermExplorer, StatewiseExplorer):
     def size(self) -> int:
         return len(self.states)
 
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
         # Many states may have the same term.
-        subjects = [self.states[state][0] for state in states]
-        distinct = dict.fromkeys(subjects)
-        values = self.machine.program.model.evaluate(proposition, [s.term for s in distinct])
-        if len(distinct) == len(subjects):
-            return values
-        truth = dict(zip(distinct, values, strict=True))
-        return [truth[subject] for subject in subjects]
+        numbers: dict[Subject, int] = {}
+        codes = [numbers.setdefault(self.states[s][0], len(numbers)) for s in states.tolist()]
+        values = self.model.evaluate(proposition, [subject.term for subject in numbers])
+        return np.array(values, dtype=np.bool_)[codes]
 
     def term(self, state: int) -> Term:
         return self.states[state][0].term

@@ -19,6 +19,7 @@ from maudlin.engine.models.graph import Bits
 from maudlin.engine.models.merging import Merged
 from maudlin.engine.models.purging import Purged
 from maudlin.engine.models.space import StateSpace
+from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.models.view import View
 
 Places = frozenset[tuple[int, ...]]
@@ -71,7 +72,7 @@ def _marks(explorer: Explorer, state: int, successors: Sequence[int]) -> list[Ma
     return explorer.marks(state, successors)
 
 
-class Determinised(View):
+class Determinised(View, StatewiseExplorer):
     """A merged space, unfolded so that its edges tell which of its paths are executions.
 
     A path through merged states stands for many runs, and is an execution if one of them is. No

@@ -12,7 +12,6 @@ from maudlin.engine.maude.states import TermExplorer
 from maudlin.engine.maude.strategies.program import Program, premises_of
 from maudlin.engine.models.explorer import Rewrite
 from maudlin.engine.models.statewise import StatewiseExplorer
-from maudlin.grammar.formulas import Proposition
 
 
 class NativeExplorer(TermExplorer, StatewiseExplorer):
@@ -22,7 +21,7 @@ class NativeExplorer(TermExplorer, StatewiseExplorer):
     """
 
     def __init__(self, program: Program, initial: Term) -> None:
-        self.rules = program.rules
+        self.model, self.rules = program.model, program.rules
         self._program = program
         self._graph = maude.StrategyRewriteGraph(
             initial, program.expression, list(program.opaque), True
@@ -43,10 +42,6 @@ class NativeExplorer(TermExplorer, StatewiseExplorer):
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         return [self._rule_id(self._graph.getTransition(state, target)) for target in successors]
-
-    def evaluate(self, proposition: Proposition, states: Sequence[int]) -> Sequence[bool]:
-        graph, term = self._graph, _maude.StrategyRewriteGraph_getStateTerm
-        return self._program.model.evaluate(proposition, [term(graph, state) for state in states])
 
     def term(self, state: int) -> Term:
         return _maude.StrategyRewriteGraph_getStateTerm(self._graph, state)
