@@ -13,6 +13,11 @@ from support.paths import EXAMPLES, MAUDLIN, ROOT
 PROMPT = "maudlin> "
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TIME = re.compile(r"\b\d+(\.\d+)? m?s\b")
+# A verdict with evidence, or an unknown one, can come early. How many states were explored by then
+# is an accident of the search.
+EARLY = re.compile(
+    r"^((?:[✗?]|✓(?=.*\n.)) \w+ \(.*, )[\d,]+ states?(?: reused| explored)?(?=, TIME\))", re.M
+)
 
 
 def blocks(page, language):
@@ -26,7 +31,8 @@ def pages_with(language):
 
 
 def tidy(output):
-    return "".join(TIME.sub("TIME", line.rstrip()) + "\n" for line in output.strip().splitlines())
+    text = "".join(TIME.sub("TIME", line.rstrip()) + "\n" for line in output.strip().splitlines())
+    return EARLY.sub(r"\1STATES", text)
 
 
 def says(documented, printed):

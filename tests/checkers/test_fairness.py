@@ -5,12 +5,11 @@ from functools import partial, reduce
 from itertools import pairwise
 from random import Random
 
-import numpy as np
 import pytest
 
 from maudlin.engine.checkers.decide import decide
 from maudlin.engine.checkers.evidence import Trace
-from maudlin.engine.checkers.fairness import Conditions, Fairness, Marks, RuleFairness
+from maudlin.engine.checkers.fairness import Fairness, RuleFairness
 from maudlin.engine.checkers.starvation import starved
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError
@@ -173,9 +172,9 @@ def test_a_starved_instance_is_named():
 def test_a_constraint_on_edges():
     """Taking `a` again and again obliges a path to take `b` as well."""
 
-    def constraint(space, states):
-        chosen = (np.flatnonzero(space.edges_of(systems.rule_set(label))) for label in "ab")
-        return Conditions(*(Marks(edges, np.zeros_like(edges), on_edges=True) for edges in chosen))
+    def constraint(space, state):
+        marks = {"a": {("key", False)}, "b": {("key", True)}, "c": ()}
+        return [frozenset(marks[label]) for label, _ in space.explorer.moves(state)]
 
     fairness = Fairness(constraints=(constraint,))
     leaving = System([[("a", 0), ("b", 1)], [("c", 1)]], [set(), {"p"}])

@@ -5,8 +5,8 @@ from random import Random
 import networkx
 import numpy as np
 
-from maudlin.engine.checkers.digraph import Digraph, offsets_of
 from maudlin.engine.checkers.games import Game
+from maudlin.engine.models.graph import Graph
 
 
 def random_game(random):
@@ -16,9 +16,7 @@ def random_game(random):
         for n, degree in enumerate(random.choices((0, 1, 2, 3), (1, 12, 12, 4), k=size))
     ]
     targets = np.array([target for row in rows for target in row], dtype=np.int32)
-    graph = Digraph(
-        offsets_of(np.array([len(row) for row in rows])), targets, targets, lambda: None
-    )
+    graph = Graph.of_degrees(np.array([len(row) for row in rows]), targets)
     owner = np.array([random.random() < verifiers for _ in rows])
     return rows, graph, owner, np.array([random.randint(1, 6) for _ in rows], dtype=np.int16)
 
@@ -29,9 +27,8 @@ def test_each_player_wins_its_region_by_its_strategy(mode):
         game, plays = Game(graph, owner, priority), networkx.DiGraph()
         for vertex, row in enumerate(rows):
             if owner[vertex] == game.winner[vertex]:
-                edge = game.strategy[vertex]
-                assert graph.offsets[vertex] <= edge < graph.offsets[vertex + 1], case
-                row = [graph.targets[edge]]
+                assert game.strategy[vertex] in row, case
+                row = [game.strategy[vertex]]
             assert all(game.winner[target] == game.winner[vertex] for target in row), case
             plays.add_edges_from((vertex, int(target)) for target in row)
         for vertex in plays:

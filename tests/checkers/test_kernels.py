@@ -1,34 +1,31 @@
+import sys
+
 import numpy as np
+import pytest
 
 from maudlin.engine import kernels
 
 
-def running_sum(values, sums):
-    total = 0
+@kernels.Kernel
+def running_sum(values, sums, start):
+    total = start
     for index in range(len(values)):
         total += values[index]
         sums[index] = total
     return total
 
 
-def run(kernel, size):
-    values, sums = np.arange(size), np.zeros(size, dtype=np.int64)
-    assert kernel(values, sums) == size * (size - 1) // 2
-    assert np.array_equal(sums, np.cumsum(values))
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("element", [np.bool_, np.uint8, np.int32])
+def test_both_forms_agree_with_numpy(compiled, element, monkeypatch):
+    monkeypatch.setattr(kernels, "_repays_compiling", lambda _: compiled)
+    values, sums = np.arange(-200, 300).astype(element), np.zeros(500, dtype=np.int64)
+    assert running_sum.taking(500)(values, sums, 1 << 40) == (1 << 40) + int(values.sum())
+    assert np.array_equal(sums, (1 << 40) + np.cumsum(values, dtype=np.int64))
 
 
-def test_it_is_compiled_only_once_long_calls_add_up(monkeypatch):
-    monkeypatch.setattr(kernels, "INTERPRETED_STEPS", 50_000)
-    kernel = kernels.kernel(running_sum)
-    for size in [1000] * 100 + [30_000]:
-        run(kernel, size)
-    assert not kernel.is_compiled
-    run(kernel, 30_000)
-    assert kernel.is_compiled
-
-
-def test_it_compiles_where_no_cache_can_be_kept(monkeypatch):
-    monkeypatch.setattr(kernels, "INTERPRETED_STEPS", -1)
-    scope = {}
-    exec("def total(values):\n    return values[0] + values[1]", scope)
-    assert kernels.kernel(scope["total"])(np.array([2, 3])) == 5
+def test_kernels_are_compiled_once_their_steps_add_up(monkeypatch):
+    monkeypatch.delitem(sys.modules, "llvmlite.binding", raising=False)
+    monkeypatch.setattr(kernels, "_steps_taken", 0)
+    steps = kernels.INTERPRETED_STEPS // 2
+    assert [kernels._repays_compiling(steps) for _ in range(3)] == [False, False, True]

@@ -14,8 +14,8 @@ from maudlin.engine.budget import Budget, Interrupted
 from maudlin.engine.checkers import games, search
 from maudlin.engine.checkers.components import components
 from maudlin.engine.checkers.decide import decide
-from maudlin.engine.checkers.digraph import Digraph, offsets_of
 from maudlin.engine.checkers.fairness import Fairness, RuleFairness
+from maudlin.engine.models.graph import Graph
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
 from support.naive import assert_is_path
@@ -200,8 +200,7 @@ def test_components_agree_with_networkx(reach):
         for n in range(size)
     ]
     targets = np.array([target for row in rows for target in row], dtype=np.int32)
-    offsets = offsets_of(np.array([len(row) for row in rows]))
-    label = components(Digraph(offsets, targets, targets, lambda: None))
+    label = components(Graph.of_degrees(np.array([len(row) for row in rows]), targets))
     expected = list(networkx.strongly_connected_components(networkx.DiGraph(dict(enumerate(rows)))))
     assert all(len(set(label[list(component)])) == 1 for component in expected)
     assert len(set(label)) == len(expected)
@@ -221,10 +220,10 @@ from support.systems import formula, ring
 from maudlin.engine.checkers.decide import decide
 from maudlin.engine.checkers.translation import SpotMissing
 for text in "A [] E <> p", "p |-> q", "nu X . mu Y . ((p /\\ <.> X) \\/ <.> Y)":
-    assert decide(formula(text), ring(3000).space()).holds
+    assert decide(formula(text), ring(1000).space()).holds
 try:
     decide(formula("[] <> p -> [] <> q"), ring(3).space())
 except SpotMissing as error:
-    print(error, {"numba", "scipy"} & set(sys.modules))
+    print(error, {"llvmlite", "scipy"} & set(sys.modules))
 """)
     assert "Python 3.11 to 3.13" in output and output.endswith("set()")

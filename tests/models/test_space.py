@@ -36,7 +36,7 @@ def test_any_mix_of_batches_and_single_states(seed, monkeypatch):
         for state in states:
             rows.setdefault(state, system.successors(state))
         batch = np.array(states, dtype=np.int32)
-        assert lists(*space.rows(batch)) == [rows[state] for state in states]
+        assert list(space.rows(batch).lists()) == [rows[state] for state in states]
         assert space.successors(states[0]) == rows[states[0]]
         if random.random() < 0.3:
             rules = [rule for state in states for rule in system.rule_ids(state, rows[state])]

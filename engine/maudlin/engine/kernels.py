@@ -1,72 +1,80 @@
-"""Loops over arrays that are written once and run interpreted or compiled, whichever pays.
+"""Kernels: loops over arrays that run interpreted on small inputs, and as machine code on large.
 
-Importing Numba and loading a cached kernel takes most of a second, and a first compilation
-several, so a kernel is interpreted until it has been given enough work to repay that.
+Loading LLVM takes about 40 ms, so kernels are interpreted until they have done that much work.
 """
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, ParamSpec
 
 import numpy as np
 
 Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 
-# The steps that a kernel may take interpreted, over all its calls: about a second's worth.
-INTERPRETED_STEPS = 4_000_000
-# Shorter calls do not count, so that small models never wait for Numba however many are checked.
-SHORT_CALL = 20_000
+# How many steps all kernels together may take in the interpreter.
+INTERPRETED_STEPS = 250_000
+# Machine code cannot be interrupted, so one call takes about this many steps at most.
+STEPS_PER_CALL = 1 << 20
+
+_steps_taken = 0
 
 
-class Kernel(Generic[Arguments, Value]):
-    """Decorates a function of numbers and arrays, in the subset of Python that Numba compiles.
+class Kernel(Generic[Arguments]):
+    """Decorates a function of integers and contiguous vectors, in the subset of `native.language`.
 
-    When interpreted it gets its one-dimensional arrays as memoryviews, which are several times
-    faster to index. So it may only index them and take their `len`, it must store values of
-    their own type, and it gives results by filling them in or by returning numbers.
-    It cannot call another kernel.
+    It may only index its vectors and take their `len`. It may return an integer, and gives further
+    results by writing to its vectors. It cannot call another kernel.
     """
 
-    def __init__(self, function: Callable[Arguments, Value]) -> None:
-        self._function = function
-        self._compiled: Callable[Arguments, Value] | None = None
-        self._steps = 0
+    def __init__(self, function: Callable[Arguments, int | None]) -> None:
+        self._function: Callable[..., Any] = function
 
-    @property
-    def is_compiled(self) -> bool:
-        return self._compiled is not None
+    def taking(self, steps: int) -> Callable[Arguments, int]:
+        """The function, in the form that suits a call of about this many steps."""
+        return self._run_compiled if _repays_compiling(steps) else self._run_interpreted
 
-    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        """Runs a loop that takes about one step for each element of its longest array."""
-        sizes = [value.size for value in args if isinstance(value, np.ndarray)]
-        return self.taking(max(sizes, default=0))(*args, **kwargs)
+    def _run_interpreted(self, *args: Arguments.args, **_: Arguments.kwargs) -> int:
+        # A memoryview is several times quicker to index than an array.
+        return self._function(*(a.data if isinstance(a, np.ndarray) else a for a in args)) or 0
 
-    def taking(self, steps: int) -> Callable[Arguments, Value]:
-        """The function in the form that suits a call of about this many steps."""
-        if steps >= SHORT_CALL:
-            self._steps += steps
-        if self._steps <= INTERPRETED_STEPS:
-            return self._interpret
-        if self._compiled is None:
-            self._compiled = _compile(self._function)
-        return self._compiled
-
-    def _interpret(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        function: Callable[..., Value] = self._function
-        views = [a.data if isinstance(a, np.ndarray) and a.ndim == 1 else a for a in args]
-        return function(*views, **kwargs)
+    def _run_compiled(self, *args: Arguments.args, **_: Arguments.kwargs) -> int:
+        words: list[object] = []
+        for value in args:
+            if isinstance(value, np.ndarray):
+                assert value.flags.c_contiguous
+                words += value.ctypes.data, len(value)
+            else:
+                words.append(value)
+        elements = tuple(a.dtype if isinstance(a, np.ndarray) else None for a in args)
+        return _compiled(self._function, elements)[0](*words)
 
 
-def _compile(function: Callable[..., Any]) -> Any:
-    import numba
-
-    try:
-        # Numba keeps its cache beside the source or, if that is read-only, in the user's own.
-        return numba.njit(cache=True)(function)
-    except RuntimeError:  # Neither place can be written.
-        return numba.njit(function)
+def _repays_compiling(steps: int) -> bool:
+    global _steps_taken
+    _steps_taken += steps
+    return _steps_taken > INTERPRETED_STEPS or "llvmlite.binding" in sys.modules
 
 
-kernel = Kernel
+@cache
+def _compiled(
+    function: Callable[..., int], elements: tuple[np.dtype[Any] | None, ...]
+) -> tuple[Callable[..., int], object]:
+    """The machine code for vectors of these types, and the object that keeps it in memory."""
+    from maudlin.engine.native import machine_code
+
+    def build() -> object:
+        from maudlin.engine.native.language import array_of
+        from maudlin.engine.native.translation import Translator
+
+        translator = Translator()
+        translator.export(function, [int if e is None else array_of(e.name) for e in elements])
+        return translator.module
+
+    name = function.__name__
+    key = f"{machine_code.source_key([Path(function.__code__.co_filename)])} {name} {elements}"
+    code = machine_code.LinkedCode(machine_code.optimise(key, build), [name])
+    return code.function(name, sum(1 if e is None else 2 for e in elements)), code

@@ -1,115 +1,169 @@
-"""What a cycle must do to be accepting or fair: Büchi and Streett conditions on its edges."""
+"""Acceptance conditions: what a cycle must do to be accepting, or fair."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from maudlin.engine.checkers.digraph import Digraph, Indices, among, any_of, bits
-from maudlin.engine.checkers.fairness import Conditions, Marks
-from maudlin.engine.models.graph import Bits, gather_rows
+from maudlin.engine.checkers.components import Components
+from maudlin.engine.checkers.digraph import Indices, among, bits, distinct
+from maudlin.engine.models.graph import Bits, Graph, Ids, Offsets
+
+# The marks on some nodes, or on some edges with their sources. Each mark is an index into those
+# nodes or edges, and the key of a condition. No mark on a node occurs twice.
+NodeMarks = Callable[[Indices], tuple[Indices, Indices]]
+EdgeMarks = Callable[[Indices, Offsets], tuple[Indices, Indices]]
 
 
-class Requirement(Protocol):
-    """A family of conditions, each with a key, on the cycles of one graph."""
+class Excluded(NamedTuple):
+    """Nodes and edges that no accepting cycle can use."""
 
-    def excludes(self, edges: Indices, component: Indices, count: int) -> Bits:
-        """Which of the edges no good cycle can use.
-
-        They are, in ascending order, all the edges of `count` strongly connected components.
-        """
-
-    def owed(self, start: int, walk: Indices) -> Indices:
-        """The keys that a cycle would fail if it had just the nodes and edges of this walk."""
-
-    def pays(self, edges: Indices, keys: Indices) -> Bits:
-        """Which of the edges would settle one of these keys."""
+    nodes: Bits
+    edges: Offsets = np.empty(0, dtype=np.int64)
 
 
-class Recurrence:
-    """Generalised Büchi conditions. Each set is a test on edges."""
+class Acceptance(Protocol):
+    """A family of conditions on the cycles of one graph. Each condition has a number, its key."""
 
-    def __init__(self, sets: Sequence[Callable[[Indices], Bits]]) -> None:
-        self._sets = sets
+    def excluded(self, components: Components) -> Excluded:
+        """What must go from the components. Nothing goes from one that meets the conditions."""
 
-    def excludes(self, edges: Indices, component: Indices, count: int) -> Bits:
-        good = np.ones(count, dtype=np.bool_)
-        for test in self._sets:
-            good &= bits(count, component[test(edges)])
-        return ~good[component]
+    def pending(self, nodes: Indices, edges: Offsets) -> Indices:
+        """The sorted keys that a cycle would fail if it had just the nodes and edges of a path."""
 
-    def owed(self, start: int, walk: Indices) -> Indices:
-        return np.flatnonzero([not test(walk).any() for test in self._sets])
-
-    def pays(self, edges: Indices, keys: Indices) -> Bits:
-        return any_of(self._sets[key](edges) for key in keys)
+    def fulfils(self, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+        """Which of the edges would meet one of these pending conditions."""
 
 
-class _Lookup:
-    """Marks on a model, read from the nodes and edges of a graph over its `states`."""
+class NodePair(NamedTuple):
+    """One Streett pair: a cycle with a node of `requests` must have one of `responses`."""
 
-    def __init__(self, marks: Marks, graph: Digraph, states: int) -> None:
-        self.on_edges = marks.on_edges
-        self._graph, self._states = graph, states
-        self._keys = marks.keys[np.argsort(marks.items, kind="stable")]
-        # One row more than there are items: it is empty, and serves all that lie beyond them.
-        self._counts = np.append(np.bincount(marks.items), 0)
-        self._starts = np.cumsum(self._counts) - self._counts
+    graph: Graph
+    requests: Bits
+    responses: Bits
 
-    def __call__(self, edges: Indices, nodes: Indices) -> tuple[Indices, Indices]:
-        """The marks on the edges, or else on the nodes: an index into those, and a key."""
-        items = self._graph.origin[edges] if self.on_edges else nodes % self._states
-        items = np.minimum(items, len(self._counts) - 1)
-        counts = self._counts[items]
-        keys = self._keys[gather_rows(self._starts[items], counts)]
-        return np.repeat(np.arange(len(items)), counts), keys
+    def excluded(self, components: Components) -> Excluded:
+        return Excluded(self.requests & ~components.having(self.responses))
+
+    def pending(self, nodes: Indices, edges: Offsets) -> Indices:
+        return np.flatnonzero(self.requests[nodes].any() and not self.responses[nodes].any())
+
+    def fulfils(self, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+        return self.responses[self.graph.targets[edges]]
 
 
-class Streett:
-    """Fairness conditions, at a cost that grows with their marks and not with their number."""
+class GeneralisedBuchi(NamedTuple):
+    """A cycle must have an edge of each set. Edge `e` is in set `i` if `sets[i, kinds[e]]`."""
 
-    def __init__(self, conditions: Conditions, graph: Digraph, states: int) -> None:
-        self._graph, self._weak = graph, conditions.weak
-        self._requests = _Lookup(conditions.requests, graph, states)
-        self._responses = _Lookup(conditions.responses, graph, states)
-        self._keys = 1 + max(int(marks.keys.max(initial=0)) for marks in conditions[:2])
+    kinds: Indices
+    sets: Bits
 
-    def excludes(self, edges: Indices, component: Indices, count: int) -> Bits:
-        sources = self._graph.sources[edges]
-        is_first = np.diff(sources, prepend=-1) != 0
-        nodes, node_component = sources[is_first], component[is_first]
+    def excluded(self, components: Components) -> Excluded:
+        # Where a set has every edge, there is nothing to look for.
+        sets = self.sets[~self.sets.all(axis=1)]
+        sources_in = np.zeros((len(sets), components.graph.size), dtype=np.bool_)
+        for sources, edges in components.inner_edges() if len(sets) else ():
+            for found, marked in zip(sources_in, sets[:, self.kinds[edges]], strict=True):
+                found[sources[marked]] = True
+        accepting = components.nodes
+        for found in sources_in:
+            accepting = accepting & components.having(found)
+        return Excluded(~accepting)
 
-        def pairs(lookup: _Lookup) -> tuple[Indices, Indices]:
-            where, keys = lookup(edges, nodes)
-            owner = (component if lookup.on_edges else node_component)[where]
-            return where, owner.astype(np.int64) * self._keys + keys
+    def pending(self, nodes: Indices, edges: Offsets) -> Indices:
+        return np.flatnonzero(~self.sets[:, self.kinds[edges]].any(axis=1))
 
-        where, requests = pairs(self._requests)
-        ignored = ~among(requests, pairs(self._responses)[1])
-        if self._weak:
-            pair, times = np.unique(requests[ignored], return_counts=True)
-            owner = pair // self._keys
-            starving = owner[times == np.bincount(node_component)[owner]]
-            return bits(count, starving)[component]
-        if self._requests.on_edges:
-            return bits(len(edges), where[ignored])
-        return bits(self._graph.size, nodes[where[ignored]])[sources]
+    def fulfils(self, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+        wanted: Bits = np.logical_or.reduce(self.sets[keys])
+        return wanted[self.kinds[edges]]
 
-    def owed(self, start: int, walk: Indices) -> Indices:
-        nodes = np.append(self._graph.targets[walk], start)
-        keys, times = np.unique(self._requests(walk, nodes)[1], return_counts=True)
-        if self._weak:
-            keys = keys[times == len(nodes)]
-        owed: Indices = keys[~among(keys, self._responses(walk, nodes)[1])]
-        return owed
 
-    def pays(self, edges: Indices, keys: Indices) -> Bits:
-        nodes, wanted = self._graph.targets[edges], bits(self._keys, keys)
-        where, found = self._responses(edges, nodes)
-        paying = bits(len(edges), where[wanted[found]])
-        if self._weak:
-            where, found = self._requests(edges, nodes)
-            paying |= np.bincount(where[wanted[found]], minlength=len(edges)) < len(keys)
-        return paying
+class EdgeStreett(NamedTuple):
+    """For each key, a cycle with an edge that requests it must have an edge that responds.
+
+    The cost grows with the number of marks, and not with that of keys.
+    """
+
+    requests: EdgeMarks
+    responses: EdgeMarks
+
+    def excluded(self, components: Components) -> Excluded:
+        answered, ignored = _answered(components, self.responses), []
+        for edges, pairs in _inner_marks(components, self.requests):
+            ignored.append(edges[~among(pairs, answered)])
+        return Excluded(np.zeros_like(components.nodes), distinct(*ignored))
+
+    def pending(self, nodes: Indices, edges: Offsets) -> Indices:
+        keys = distinct(self.requests(nodes[:-1], edges)[1])
+        return _unanswered(keys, self.responses, nodes, edges)
+
+    def fulfils(self, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+        return _responding(self.responses, sources, edges, keys)
+
+
+class Streett(NamedTuple):
+    """As `EdgeStreett`, with requests on nodes. This is strong fairness.
+
+    If `weak`, a cycle need only respond to the keys that all of its nodes request.
+    """
+
+    graph: Graph
+    requests: NodeMarks
+    responses: EdgeMarks
+    weak: bool
+
+    def excluded(self, components: Components) -> Excluded:
+        answered, label = _answered(components, self.responses), components.label
+        ignored, unanswered = np.zeros_like(components.nodes), []
+        for nodes in self.graph.node_blocks(components.nodes):
+            where, keys = self.requests(nodes)
+            pairs = _pairs(label[nodes[where]], keys)
+            is_ignored = ~among(pairs, answered)
+            ignored[nodes[where[is_ignored]]] = True
+            unanswered.append(pairs[is_ignored & self.weak])
+        if not self.weak:
+            return Excluded(ignored)
+        pairs, times = np.unique(np.concatenate(unanswered), return_counts=True)
+        roots = pairs >> 32
+        sizes = np.bincount(label[components.nodes])
+        return Excluded(components.having(roots[times == sizes[roots]]))
+
+    def pending(self, nodes: Indices, edges: Offsets) -> Indices:
+        keys, times = np.unique(self.requests(nodes)[1], return_counts=True)
+        keys = keys[times == len(nodes)] if self.weak else keys
+        return _unanswered(keys, self.responses, nodes, edges)
+
+    def fulfils(self, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+        fulfilling = _responding(self.responses, sources, edges, keys)
+        if self.weak:  # It is enough to enter a node that does not request a key.
+            where, requested = self.requests(self.graph.targets[edges])
+            counts = np.bincount(where[among(requested, keys)], minlength=len(edges))
+            fulfilling |= counts < len(keys)
+        return fulfilling
+
+
+def _pairs(labels: Ids, keys: Indices) -> Offsets:
+    """Pairs of a component and a key, as single numbers."""
+    return labels.astype(np.int64) << 32 | keys
+
+
+def _inner_marks(components: Components, marks: EdgeMarks) -> Iterator[tuple[Offsets, Offsets]]:
+    """Blocks of the marks within the components: their edges, and their `_pairs`."""
+    for sources, edges in components.inner_edges():
+        where, keys = marks(sources, edges)
+        yield edges[where], _pairs(components.label[sources[where]], keys)
+
+
+def _answered(components: Components, responses: EdgeMarks) -> Indices:
+    return distinct(*(distinct(pairs) for _, pairs in _inner_marks(components, responses)))
+
+
+def _unanswered(keys: Indices, responses: EdgeMarks, nodes: Indices, edges: Offsets) -> Indices:
+    return keys[~among(keys, distinct(responses(nodes[:-1], edges)[1]))]
+
+
+def _responding(responses: EdgeMarks, sources: Indices, edges: Offsets, keys: Indices) -> Bits:
+    where, found = responses(sources, edges)
+    return bits(len(edges), where[among(found, keys)])

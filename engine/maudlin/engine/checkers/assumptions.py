@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
-import numpy as np
-
 from maudlin.engine.checkers import paths
-from maudlin.engine.checkers.acceptance import Recurrence, Requirement, Streett
-from maudlin.engine.checkers.digraph import Digraph, Indices, members
-from maudlin.engine.checkers.fairness import NO_FAIRNESS, Conditions, Fairness, Marks
-from maudlin.engine.checkers.instances import rule_conditions
+from maudlin.engine.checkers.acceptance import Acceptance, NodePair
+from maudlin.engine.checkers.fairness import NO_FAIRNESS, Fairness
+from maudlin.engine.checkers.instances import constraint_conditions, rule_conditions
 from maudlin.engine.checkers.paths import (
     Both,
     Either,
@@ -24,6 +21,7 @@ from maudlin.engine.checkers.paths import (
     negation,
     normal,
 )
+from maudlin.engine.checkers.structure import Projection
 from maudlin.engine.models.graph import Bits
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -71,25 +69,24 @@ class Assumptions(NamedTuple):
         """Whether every finite path goes on to a fair one, as it does under fairness to rules."""
         return not (self.fairness.formulas or self.fairness.constraints or self.conditions)
 
-    def requirements(
-        self, space: StateSpace, graph: Digraph, states: Bits, holds: Callable[[Formula], Bits]
-    ) -> list[Requirement]:
-        """What makes a cycle fair in a graph over the model, if it keeps to these states."""
-        families = [constraint(space, states) for constraint in self.fairness.constraints]
+    def acceptance(
+        self,
+        space: StateSpace,
+        projection: Projection,
+        states: Bits,
+        holds: Callable[[Formula], Bits],
+    ) -> Iterator[Acceptance]:
+        """What makes a cycle of the projection fair, if it keeps to these states."""
+        for request, response in self.conditions:
+            requests, responses = ~holds(negation(request)), holds(response)
+            yield NodePair(projection.graph, *(s[projection.states] for s in (requests, responses)))
+        for constraint in self.fairness.constraints:
+            yield constraint_conditions(space, constraint, projection, states)
         if self.fairness.rules:
-            families += rule_conditions(space, self.fairness.rules, states)
-        if pairs := [one for one in self.conditions if one.request != f.TRUE]:
-            requests = _marks([states & ~holds(negation(one.request)) for one in pairs])
-            responses = _marks([states & holds(one.response) for one in pairs])
-            families.append(Conditions(requests, responses))
+            yield from rule_conditions(space, self.fairness.rules, projection, states)
 
-        def entering(goal: Bits) -> Callable[[Indices], Bits]:
-            nodes = np.tile(goal, graph.size // len(goal))
-            return lambda edges: nodes[graph.targets[edges]]
 
-        recurring = [one.response for one in self.conditions if one.request == f.TRUE]
-        recurrence = Recurrence([entering(holds(formula)) for formula in recurring])
-        return [recurrence, *(Streett(family, graph, len(states)) for family in families)]
+NO_ASSUMPTIONS = Assumptions()
 
 
 def own_conditions(path: Path) -> tuple[tuple[Condition, ...], Path]:
@@ -125,12 +122,6 @@ def _as_condition(path: Path) -> Condition | None:
         return None
     request = negation(persisting[0]) if persisting else f.TRUE
     return Condition(request, reduce(f.Or, recurring) if recurring else f.FALSE)
-
-
-def _marks(sets: Sequence[Bits]) -> Marks:
-    items = [members(states) for states in sets]
-    keys = np.repeat(np.arange(len(sets), dtype=np.int32), [len(states) for states in items])
-    return Marks(np.concatenate(items), keys)
 
 
 def _operands(path: Path, kind: type[Both | Either]) -> Iterator[Path]:

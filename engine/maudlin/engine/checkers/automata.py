@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
+from maudlin.engine.checkers.acceptance import GeneralisedBuchi
+from maudlin.engine.checkers.cycles import AcceptingCycles
+from maudlin.engine.checkers.digraph import Indices
 from maudlin.engine.checkers.expansion import expansion, in_last_state, strongest
 from maudlin.engine.checkers.paths import FALSE, TRUE, Now, Path, Until, conjunction, subpaths
+from maudlin.engine.models.graph import Bits, Graph
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
@@ -15,18 +23,15 @@ MOST_TRANSITIONS = 30_000
 
 
 class Transition(NamedTuple):
-    """Bit `i` of `marks` puts it in acceptance set `i`.
-
-    Only a `recurrent` transition can be on an accepting cycle.
-    """
+    """Bit `i` of `marks` puts it in acceptance set `i`."""
 
     guard: Formula
     target: int
     marks: int = 0
-    recurrent: bool = True
 
 
-class Automaton(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Automaton:
     """A generalised Büchi automaton, with `transitions[q]` leaving state `q`.
 
     A run is accepting if it meets each of the `sets` infinitely often. The `sink`, if there is
@@ -37,6 +42,28 @@ class Automaton(NamedTuple):
     initial: int
     sets: int
     sink: int | None
+
+    @cached_property
+    def flat(self) -> list[Transition]:
+        """The transitions of all states, in one list."""
+        return [one for row in self.transitions for one in row]
+
+    def acceptance(self, taken: Indices) -> GeneralisedBuchi:
+        """The condition on a graph whose edge `e` takes the transition `flat[taken[e]]`."""
+        return GeneralisedBuchi(taken, self._members)
+
+    @cached_property
+    def _members(self) -> Bits:
+        members = [[one.marks >> index & 1 for one in self.flat] for index in range(self.sets)]
+        return np.array(members, dtype=np.bool_).reshape(self.sets, len(self.flat))
+
+    @cached_property
+    def recurrent(self) -> Bits:
+        """The states that lie on an accepting cycle."""
+        targets = np.array([one.target for one in self.flat], dtype=np.int32)
+        graph = Graph.of_degrees(np.array([len(row) for row in self.transitions]), targets)
+        acceptance = [self.acceptance(np.arange(len(targets)))]
+        return AcceptingCycles(graph, np.ones(graph.size, np.bool_), lambda _: acceptance).nodes
 
 
 class _Branch(NamedTuple):

@@ -1,4 +1,4 @@
-"""The emptiness check: the cycles of a graph that meet some requirements, and a short one."""
+"""The emptiness check: which cycles of a graph meet some acceptance conditions, and a short one."""
 
 from __future__ import annotations
 
@@ -7,90 +7,96 @@ from functools import partial
 
 import numpy as np
 
-from maudlin.engine.checkers.acceptance import Requirement
-from maudlin.engine.checkers.components import components
-from maudlin.engine.checkers.digraph import Digraph, Indices, among, any_of, bits
+from maudlin.engine.checkers.acceptance import Acceptance
+from maudlin.engine.checkers.components import Components
+from maudlin.engine.checkers.digraph import Indices, among, any_of
 from maudlin.engine.checkers.search import Search
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Graph, Offsets
+
+# For each family of conditions, the keys that a path has yet to meet.
+Pending = list[tuple[Acceptance, Indices]]
 
 
-class Cycles:
-    """The good cycles among some `edges`, by the refinement of components for Streett automata.
+class AcceptingCycles:
+    """The accepting cycles among some nodes, by the refinement of components for Streett automata.
 
-    `requirements` hears which nodes lie on any cycle at all, and is not called if none does.
-    Afterwards `nodes` are those on a good cycle.
+    `conditions` is called with the nodes that lie on any cycle, unless none does. Afterwards
+    `nodes` are those on an accepting cycle. `loops` are as for `Components`.
     """
 
     def __init__(
-        self, graph: Digraph, edges: Ids, requirements: Callable[[Bits], Sequence[Requirement]]
+        self,
+        graph: Graph,
+        nodes: Bits,
+        conditions: Callable[[Bits], Sequence[Acceptance]],
+        loops: Bits | None = None,
     ) -> None:
+        self.nodes = np.zeros(graph.size, dtype=np.bool_)
         self._graph = graph
-        self._good = np.zeros(len(graph.targets), dtype=np.bool_)
-        edges, component, count = inner_edges(graph, edges)
-        self._requirements = (
-            requirements(bits(graph.size, graph.sources[edges])) if len(edges) else ()
-        )
-        while len(edges):
-            excluded = np.zeros(len(edges), dtype=np.bool_)
-            for requirement in self._requirements:
+        self._usable: Bits | None = None  # the edges, once some have been excluded
+        components = Components(graph, nodes, loops=loops)
+        self._conditions = conditions(components.nodes) if components.nodes.any() else ()
+        while components.nodes.any():
+            excluded, changed = np.zeros((2, graph.size), dtype=np.bool_)
+            for condition in self._conditions:
                 graph.tick()
-                excluded |= requirement.excludes(edges, component, count)
-            changed = bits(count, component[excluded])[component]
-            self._good[edges[~changed]] = True
-            edges, component, count = inner_edges(graph, edges[changed & ~excluded])
-        self.nodes = bits(graph.size, graph.sources[self._good])
+                nodes, edges = condition.excluded(components)
+                excluded |= nodes
+                if len(edges):
+                    if self._usable is None:
+                        self._usable = np.ones(len(graph.targets), dtype=np.bool_)
+                    self._usable[edges] = False
+                    changed[graph.sources_of(edges)] = True
+            changed = components.having(changed | excluded)
+            self.nodes |= components.nodes & ~changed
+            components = Components(graph, changed & ~excluded, self._usable, loops)
 
-    def through(self, start: int) -> list[int]:
-        """The edges of a short good cycle from one of the `nodes`.
+    def through(self, start: int) -> Offsets:
+        """The edges of a short accepting cycle from one of the `nodes`.
 
-        It goes on to the nearest edge that settles a debt, and home when there is none. The way
-        home may run up new debts, and then it goes round again.
+        The path goes on to the nearest edge that meets a pending condition, and back to the start
+        when none is pending. The way back may make new requests, and then it goes round again.
         """
-        graph = self._graph
-        good = graph.subgraph(np.flatnonzero(self._good).astype(np.int32))
-        walk = np.empty(0, dtype=np.int32)
+        graph, usable = self._graph, self._usable
+        components = Components(graph, self.nodes, usable)
+        component = components.label == components.label[start]
+        searched = graph if usable is None else graph.subgraph(usable)
 
-        def extended(wanted: Callable[[Indices], Bits]) -> Ids:
-            search = Search(good, graph.targets[walk[-1:]] if len(walk) else np.array([start]))
+        def extended(path: Offsets, wanted: Callable[[Indices, Offsets], Bits]) -> Offsets:
+            search = Search(searched, nodes_of(path)[-1:], component)
             for batch in search.batches():
-                edges = good.edges_from(batch)
-                if len(hits := edges[wanted(good.origin[edges])]):
-                    # Among equally near edges, one that closes the cycle saves the way home.
-                    depths = search.depth[good.sources[hits]]
-                    last = hits[np.argmin(2 * depths + (good.targets[hits] != start))]
-                    path = [*search.edges_to(good.sources[last]), last]
-                    return np.concatenate((walk, good.origin[path]))
-            raise AssertionError("a good component settles every debt that it runs up")
+                sources, edges = np.repeat(batch, graph.degrees[batch]), graph.edges_from(batch)
+                inner = components.are_inner(sources, edges)
+                sources, edges = sources[inner], edges[inner]
+                if len(hits := np.flatnonzero(wanted(sources, edges))):
+                    # Among equally near edges, one that closes the cycle saves the way back.
+                    closes = graph.targets[edges[hits]] == start
+                    hit = hits[np.argmin(2 * search.depth[sources[hits]] - closes)]
+                    way = search.path_to(sources[hit])
+                    steps = graph.edges_between(way[:-1], way[1:], usable)
+                    return np.concatenate((path, steps, [edges[hit]]))
+            raise AssertionError("an accepting component answers each of its requests")
 
-        while True:
-            debts = self._debts(start, walk)
-            if len(walk) and not debts:
-                return [int(edge) for edge in walk.tolist()]
-            while debts:
-                walk = extended(partial(_pays, debts))
-                debts = [
-                    (requirement, left)
-                    for requirement, keys in debts
-                    if len(left := keys[among(keys, requirement.owed(start, walk))])
+        def nodes_of(path: Offsets) -> Indices:
+            return np.concatenate(([start], graph.targets[path]))
+
+        path = np.empty(0, dtype=np.int64)
+        while (pending := _pending(self._conditions, nodes_of(path), path)) or not len(path):
+            while pending:
+                path = extended(path, partial(_fulfils, pending))
+                pending = [
+                    (condition, left)
+                    for condition, keys in pending
+                    if len(left := keys[among(keys, condition.pending(nodes_of(path), path))])
                 ]
-            if not len(walk) or graph.targets[walk[-1]] != start:
-                walk = extended(lambda edges: np.equal(graph.targets[edges], start))
-
-    def _debts(self, start: int, walk: Ids) -> list[tuple[Requirement, Indices]]:
-        return [(r, keys) for r in self._requirements if len(keys := r.owed(start, walk))]
+            if not len(path) or graph.targets[path[-1]] != start:
+                path = extended(path, lambda _, edges: np.equal(graph.targets[edges], start))
+        return path
 
 
-def _pays(debts: list[tuple[Requirement, Indices]], edges: Indices) -> Bits:
-    return any_of(requirement.pays(edges, keys) for requirement, keys in debts)
+def _pending(conditions: Sequence[Acceptance], nodes: Indices, edges: Offsets) -> Pending:
+    return [(one, keys) for one in conditions if len(keys := one.pending(nodes, edges))]
 
 
-def inner_edges(graph: Digraph, edges: Ids) -> tuple[Ids, Ids, int]:
-    """Those of the edges that lie on a cycle of them, their components from 0, and how many."""
-    if not len(edges):
-        return edges, edges, 0
-    label = components(graph.subgraph(edges))
-    component = label[graph.sources[edges]]
-    inner = component == label[graph.targets[edges]]
-    edges, component = edges[inner], component[inner]
-    numbers = np.cumsum(bits(graph.size, component), dtype=np.int32)
-    return edges, numbers[component] - 1, int(numbers[-1])
+def _fulfils(pending: Pending, sources: Indices, edges: Offsets) -> Bits:
+    return any_of(condition.fulfils(sources, edges, keys) for condition, keys in pending)

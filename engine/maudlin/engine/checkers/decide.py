@@ -10,11 +10,11 @@ from time import process_time
 from maudlin.engine.budget import Interrupted
 from maudlin.engine.checkers.assumptions import Assumptions
 from maudlin.engine.checkers.decision import Decision, Stopwatch
-from maudlin.engine.checkers.digraph import bits, members
+from maudlin.engine.checkers.digraph import members
 from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.evidence import Evidence, Trace
 from maudlin.engine.checkers.explanation import Explanation
-from maudlin.engine.checkers.exploration import Dives, Sweep
+from maudlin.engine.checkers.exploration import BreadthFirstSearch, GuidedSearches, work_per_state
 from maudlin.engine.checkers.fairness import NO_FAIRNESS, Fairness
 from maudlin.engine.checkers.paths import TRUE, normal
 from maudlin.engine.logic.fragments import is_state_formula, path_operators
@@ -26,18 +26,18 @@ from maudlin.grammar.spans import MaudlinError
 # Work is counted in states and edges. Each round of exploration is larger than the last by this
 # factor, so that all the evaluations together cost little more than the last.
 FIRST_WORK, GROWTH = 3, 3
-# Rounds smaller than this end in an evaluation only if the model has proved slow to explore.
-SMALL_ROUND, SLOW_SECONDS = 700, 0.25
-# Dives get as much of a round as the sweep does up to this much work, and then a few per cent.
+# Smaller rounds than this end in no evaluation, so that a small model is explored whole.
+SMALL_ROUND = 700
+# They do if they have taken this long, since no count foresees terms that grow without bound.
+SLOW_SECONDS = 0.5
+# The depth-first searches get as much of a round as the breadth-first one up to this much work.
 EVEN_SHARE = 4000
+# Of a larger round they get one part in this many, since their work is far dearer.
+LATER_SHARE = 400
 # The work that may go into making a finite path the shortest, in a model that hardly branches.
 SHORTENING = 250_000
-# It also ends after this long, or after as long again as the check took.
-SHORTENING_SECONDS = 1.5
-# A lasso is sought again after a sweep of this much work in all, which covers a small model.
-LASSO_SWEEP = 3000
-# One of this many steps is short enough.
-SHORT_LASSO = 4
+# A lasso of more steps than this is sought again once the breadth-first search has done this work.
+SHORT_LASSO, LASSO_WORK = 4, 3000
 # A counterexample is the shortest of those from this many initial states.
 STARTS = 8
 
@@ -74,48 +74,37 @@ def refuse_undecidable(formula: Formula, fairness: Fairness = NO_FAIRNESS) -> No
 
 
 class _Check:
+    """No evaluation is kept while exploring, since the space would have to copy its edges."""
+
     def __init__(self, formula: Formula, space: StateSpace, fairness: Fairness) -> None:
         self._formula, self._space = formula, space
         self._assumptions = Assumptions.of(fairness)
         self._stopwatch = Stopwatch()
-        self._sweep = Sweep(space)
-        self._started = process_time()
-        self._swept = 0
-        # Only the sweep is timed, so that a quick model is explored alike on every run.
-        self._sweep_seconds = 0.0
+        self._search = BreadthFirstSearch(space)
+        self._searched = 0  # the work of the breadth-first search
+        self._is_slow = False
 
     def decide(self) -> Decision:
-        for _ in self._rounds():
-            evaluation = self._evaluation()
-            if (holds := self._verdict(evaluation)) is not None:
-                break
-        assert holds is not None, "a complete model settles every formula"
-        evidence = self._evidence(evaluation, holds)
+        # A complete model settles every formula.
+        holds, evidence, *_ = next(filter(None, (self._settled() for _ in self._rounds())))
         if isinstance(evidence, Trace) and _has_lasso(evidence) and _length(evidence) > SHORT_LASSO:
             evidence = self._shorter_lasso(evidence, holds)
         if isinstance(evidence, Trace) and evidence.loop is None:
             evidence = self._shortest(evidence, holds)
         return Decision(holds, evidence, self._stopwatch.stages)
 
-    def _evaluation(self) -> Evaluation:
-        with self._stopwatch.stage("exploration") as stage:
-            evaluation = Evaluation(self._space, self._assumptions, self._stopwatch)
-            stage.handled(self._space.size, len(evaluation.structure.graph.targets))
-        return evaluation
-
     def _rounds(self) -> Iterator[None]:
         """Explores, pausing whenever the space has grown enough to evaluate the formula again."""
-        space, evaluated = self._space, self._space.graph()
-        if evaluated.expanded.any():
+        space = self._space
+        if evaluated := space.expansions:
             yield
-        pauses = self._exploration(max(FIRST_WORK, len(evaluated.targets) // 4))
+        pauses = self._exploration(max(FIRST_WORK, space.edges // 4))
         try:
             while not space.complete:
                 with self._stopwatch.stage("exploration"):
                     next(pauses)
-                    graph = space.graph()
-                if graph is not evaluated:
-                    evaluated = graph
+                if space.expansions > evaluated:
+                    evaluated = space.expansions
                     yield
         except Interrupted:
             limit = space.budget.max_states
@@ -124,34 +113,41 @@ class _Check:
             raise
 
     def _exploration(self, first: int) -> Iterator[None]:
-        space, dives = self._space, None
+        space, guided, began = self._space, None, process_time()
         for work in (first * GROWTH**power for power in count()):
-            self._advance(work)
-            if not self._sweep.waiting:
-                space.explore()  # A model may have numbered states that nothing leads to.
+            self._searched += work
+            self._search.advance(work)
+            if work < SMALL_ROUND:
+                self._is_slow = process_time() - began > SLOW_SECONDS
             if not space.complete:
-                if work < SMALL_ROUND and self._sweep_seconds < SLOW_SECONDS:
+                if work < SMALL_ROUND and not self._is_slow:
                     continue
-                dives = dives or Dives(space, self._formula)
-                yield from dives.advance(max(min(work, EVEN_SHARE), work // 40))
+                guided = guided or GuidedSearches(space, self._formula)
+                share = max(min(work, EVEN_SHARE), work // LATER_SHARE)
+                for _ in guided.advance(share):
+                    # In a larger round, a further evaluation costs more than it can save.
+                    if work <= EVEN_SHARE * GROWTH:
+                        yield
             yield
 
-    def _advance(self, work: int) -> None:
-        began = process_time()
-        self._swept += self._sweep.advance(work)
-        self._sweep_seconds += process_time() - began
+    def _evaluation(self) -> Evaluation:
+        with self._stopwatch.stage("exploration") as stage:
+            stage.handled(self._space.size, self._space.edges)
+            return Evaluation(self._space, self._assumptions, self._stopwatch)
 
-    def _verdict(self, evaluation: Evaluation) -> bool | None:
-        graph = evaluation.structure.graph
-        initial = bits(graph.size, graph.initial)
+    def _settled(self) -> Decision | None:
+        """The decision, if the explored part settles it."""
+        evaluation = self._evaluation()
+        initial = evaluation.structure.initial
         if not self._assumptions.feasible:
             if not evaluation.exists(TRUE, initial, sure=False)[initial].all():
                 raise MaudlinError(self._no_execution())
             if not evaluation.exists(TRUE, initial, sure=True)[initial].all():
                 return None
-        if not evaluation.sat(self._formula, initial, sure=False)[initial].all():
-            return False
-        return True if evaluation.sat(self._formula, initial, sure=True)[initial].all() else None
+        holds = bool(evaluation.sat(self._formula, initial, sure=False)[initial].all())
+        if holds and not evaluation.sat(self._formula, initial, sure=True)[initial].all():
+            return None
+        return Decision(holds, self._evidence(evaluation, holds))
 
     def _no_execution(self) -> str:
         if not self._assumptions.fairness.formulas:
@@ -162,8 +158,7 @@ class _Check:
         )
 
     def _evidence(self, evaluation: Evaluation, holds: bool) -> Evidence | None:
-        graph = evaluation.structure.graph
-        initial = bits(graph.size, graph.initial)
+        initial = evaluation.structure.initial
         with self._stopwatch.stage("evidence"):
             states = members(initial & (evaluation.sat(self._formula, initial, holds) == holds))
             found = [
@@ -173,14 +168,8 @@ class _Check:
         return min(found, key=lambda one: len(one.states) if isinstance(one, Trace) else 0)
 
     def _shorter_lasso(self, trace: Trace, holds: bool) -> Evidence | None:
-        """A dive finds a winding lasso, and the states near the start tend to hold a better one."""
-        space, sweep, graph = self._space, self._sweep, self._space.graph()
-        with self._stopwatch.stage("exploration"), suppress(Interrupted):
-            while sweep.waiting and sweep.depth < _length(trace) and not space.complete:
-                if self._swept >= LASSO_SWEEP or self._sweep_seconds >= SLOW_SECONDS:
-                    break
-                self._advance(FIRST_WORK)
-        if space.graph() is graph:
+        """A depth-first search finds a winding lasso. Near the start there tends to be a better."""
+        if self._is_slow or not self._explore_more(LASSO_WORK - self._searched, _length(trace)):
             return trace
         try:
             again = self._evidence(self._evaluation(), holds)
@@ -190,31 +179,27 @@ class _Check:
 
     def _shortest(self, trace: Trace, holds: bool) -> Evidence | None:
         """Explores every state nearer than the end of a finite path, if that is affordable."""
-        space, sweep, graph = self._space, self._sweep, self._space.graph()
+        space = self._space
+        evidence: Evidence | None = trace
+        # States with more successors tend to be larger terms, which cost more to rewrite.
+        work = max(0 if self._is_slow else SHORTENING // work_per_state(space), 2 * space.edges)
+        if self._explore_more(work, len(trace.choices)):
+            evidence = self._evidence(self._evaluation(), holds)
+        if not isinstance(evidence, Trace) or evidence.loop is not None:
+            return evidence
+        # With nested quantifiers or fair cycles, what is further off can make a near state do.
+        local = self._assumptions.feasible and not evidence.parts
+        seen = space.complete or (local and self._search.depth >= len(evidence.choices))
+        starts = len(space.explorer.initial)
+        return evidence._replace(shortest=seen and starts <= (1 if holds else STARTS))
+
+    def _explore_more(self, work: int, depth: int) -> bool:
+        """Explores whole levels up to the depth, and tells whether that found anything."""
+        before = self._space.expansions
         # The verdict is known, so running out of budget now only costs brevity.
         with self._stopwatch.stage("exploration"), suppress(Interrupted):
-            self._sweep_to(len(trace.choices))
-        evidence = trace if space.graph() is graph else self._evidence(self._evaluation(), holds)
-        if isinstance(evidence, Trace) and evidence.loop is None:
-            # With nested quantifiers or fair cycles, what is further off can make a near state do.
-            local = self._assumptions.feasible and not evidence.parts
-            seen = space.complete or (local and sweep.depth >= len(evidence.choices))
-            return evidence._replace(
-                shortest=seen and len(graph.initial) <= (1 if holds else STARTS)
-            )
-        return evidence
-
-    def _sweep_to(self, depth: int) -> None:
-        """Explores whole levels up to the depth, for as long as they are affordable."""
-        space, sweep, graph = self._space, self._sweep, self._space.graph()
-        # States with more successors tend to be larger terms, which cost more to rewrite.
-        degree = 1 + len(graph.targets) // max(1, int(graph.expanded.sum()))
-        work = max(SHORTENING // degree, 2 * len(graph.targets))
-        deadline = process_time() + max(SHORTENING_SECONDS, process_time() - self._started)
-        while not space.complete and sweep.depth < depth and 0 < sweep.waiting * degree < work:
-            if process_time() > deadline:
-                return
-            work -= sweep.advance(degree)
+            self._search.advance(work, depth)
+        return self._space.expansions > before
 
 
 def _has_lasso(evidence: Evidence) -> bool:

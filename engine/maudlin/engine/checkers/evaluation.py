@@ -1,10 +1,4 @@
-"""State formulas of every logic, evaluated on the explored part of a model.
-
-Where states are unexpanded a formula has three values, so there are two questions: whether it is
-`sure` to hold however the model goes on, or only whether it may. Negation swaps them. On a complete
-model they are the same. Each answer is valid only on the `care` states, which is how propositions
-are evaluated only where they matter.
-"""
+"""State formulas of every logic, evaluated on the explored part of a model."""
 
 from __future__ import annotations
 
@@ -13,10 +7,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from maudlin.engine.checkers.assumptions import Assumptions, Condition, own_conditions
+from maudlin.engine.checkers.assumptions import (
+    NO_ASSUMPTIONS,
+    Assumptions,
+    Condition,
+    own_conditions,
+)
 from maudlin.engine.checkers.ctl import Ctl
 from maudlin.engine.checkers.decision import Stopwatch
-from maudlin.engine.checkers.digraph import bits, members
+from maudlin.engine.checkers.digraph import members
+from maudlin.engine.checkers.evaluator import Evaluator
 from maudlin.engine.checkers.ltl import Ltl
 from maudlin.engine.checkers.mu import MuCalculus
 from maudlin.engine.checkers.paths import Either, Path, both, definition, linear, normal
@@ -27,22 +27,23 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 
-class Evaluation:
-    """Sends each operator to the checker for its logic, and remembers the answers."""
+class Evaluation(Evaluator):
+    """Sends each operator to the checker for its logic."""
 
-    def __init__(self, space: StateSpace, assumptions: Assumptions, stopwatch: Stopwatch) -> None:
-        self.space, self.assumptions, self.stopwatch = space, assumptions, stopwatch
-        self.structure = Structure.of(space)
-        self.complete = self.structure.graph.complete
-        self.everywhere = self.structure.constant(True)
+    def __init__(
+        self,
+        space: StateSpace,
+        assumptions: Assumptions = NO_ASSUMPTIONS,
+        stopwatch: Stopwatch | None = None,
+    ) -> None:
+        super().__init__(Structure(space), assumptions, stopwatch or Stopwatch())
         # With no cycle of references, the arrays are freed as soon as a round is over.
         weak = weakref.proxy(self)
-        self.ctl, self.ltl, self.mu = Ctl(weak), Ltl(weak), MuCalculus(weak)
-        self._answers: dict[tuple[Formula | Path, bool], tuple[Bits, Bits]] = {}
+        self.ctl, self.mu = Ctl(weak), MuCalculus(weak)
+        self.ltl = Ltl(weak, self.ctl)
         self._narrowed: dict[tuple[Condition, ...], Evaluation] = {}
 
     def sat(self, formula: Formula, care: Bits, sure: bool) -> Bits:
-        """Where a closed state formula holds. The caller must not change the result."""
         if not care.any():
             return care
         match formula:
@@ -61,10 +62,6 @@ class Evaluation:
             case f.Proposition():
                 return self.remembered(formula, care, True, self._proposition(formula))
         return self.remembered(formula, care, sure, lambda new: self._compute(formula, new, sure))
-
-    def has(self, formula: Formula, value: bool, state: int) -> bool:
-        """Whether the formula surely has this value in the state."""
-        return bool(self.sat(formula, bits(self.structure.size, state), value)[state] == value)
 
     def exists(self, path: Path, care: Bits, sure: bool) -> Bits:
         """Where some fair path satisfies the formula."""
@@ -85,24 +82,14 @@ class Evaluation:
             self._narrowed[conditions] = _Narrowed(self, conditions)
         return self._narrowed[conditions]
 
-    def remembered(
-        self, question: Formula | Path, care: Bits, sure: bool, answer: Callable[[Bits], Bits]
-    ) -> Bits:
-        """Calls `answer` only for states of `care` that the question was not yet asked about."""
-        key = question, sure or self.complete
-        known, value = self._answers.get(key) or (~self.everywhere, self.everywhere)
-        if (new := care & ~known).any():
-            self.space.budget.tick()
-            value = answer(new) & new | value & known
-            self._answers[key] = known | new, value
-        return value
-
     def _proposition(self, proposition: f.Proposition) -> Callable[[Bits], Bits]:
         def answer(care: Bits) -> Bits:
             states = members(care)
             with self.stopwatch.stage("propositions") as stage:
                 stage.handled(len(states), 0)
-                return bits(len(care), states[self.space.holds(proposition, states)])
+                holds = np.zeros_like(care)
+                holds[care] = self.structure.space.holds(proposition, states)
+                return holds
 
         return answer
 
@@ -129,7 +116,7 @@ class Evaluation:
 class _Narrowed(Evaluation):
     def __init__(self, outer: Evaluation, conditions: tuple[Condition, ...]) -> None:
         narrowed = outer.assumptions._replace(conditions=outer.assumptions.conditions + conditions)
-        super().__init__(outer.space, narrowed, outer.stopwatch)
+        super().__init__(outer.structure.space, narrowed, outer.stopwatch)
         self._outer: Evaluation = weakref.proxy(outer)
 
     def sat(self, formula: Formula, care: Bits, sure: bool) -> Bits:

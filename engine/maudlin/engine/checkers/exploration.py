@@ -1,6 +1,7 @@
-"""Which states to explore next: a wide search for shallow answers, and dives for deep ones.
+"""Which states to explore next: breadth first for shallow answers, and depth first for deep ones.
 
-They decide nothing, and only choose what the next evaluation gets to see.
+These searches decide nothing. They only choose what the next evaluation gets to see. Their *work*
+is counted in states and edges and never in time, so that they do the same on every run.
 """
 
 from __future__ import annotations
@@ -10,74 +11,103 @@ from functools import cache, partial, reduce
 from itertools import count
 from random import Random
 
+import numpy as np
+
 from maudlin.engine.checkers.assumptions import own_conditions
 from maudlin.engine.checkers.automata import Tableau
+from maudlin.engine.checkers.digraph import Indices, distinct, members
 from maudlin.engine.checkers.guards import state_test
-from maudlin.engine.checkers.paths import (
-    FOREVER,
-    Both,
-    Either,
-    Now,
-    Path,
-    Until,
-    both,
-    normal,
-)
+from maudlin.engine.checkers.paths import FOREVER, Both, Either, Now, Path, Until, both, normal
+from maudlin.engine.checkers.search import Search
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
-# A dive tries at most this many transitions of each state of its tableau.
+ANY_DEPTH = 1 << 30
+# A frontier of fewer states than this is explored without regard to levels.
+NARROW = 64
+# A depth-first search tries at most this many transitions of each state of its tableau.
 WIDTH = 32
 # A tableau's transition: its test, its target and its marks.
 Move = tuple[Callable[[int], bool], int, int]
 
 
-class Sweep:
-    """Breadth-first exploration. Every state nearer than `depth` steps has been expanded."""
+def work_done(space: StateSpace) -> int:
+    return space.expansions + space.edges
+
+
+def work_per_state(space: StateSpace) -> int:
+    return max(1, work_done(space) // max(1, space.expansions))
+
+
+class BreadthFirstSearch:
+    """Explores by levels, a batch of states at a time. Other searches may explore meanwhile."""
 
     def __init__(self, space: StateSpace) -> None:
         self._space = space
-        self._level: list[int] = []  # in descending order, and used up from the end
-        self._following = set(space.explorer.initial)
-        self._seen = bytearray()
-        self.depth = -1
-        self._descend()
+        self._depth = 0
+        # What is left of the current level, or None if the levels have to be found again.
+        self._level: Indices | None = None
+        self._next_level: list[Indices] = []
+        self._seen = np.zeros(0, dtype=np.bool_)
 
     @property
-    def waiting(self) -> int:
-        """How many states of this level are left: none once all that is reachable is seen."""
-        return len(self._level)
+    def depth(self) -> int:
+        """Every state that is fewer steps from the start has been expanded."""
+        self._waiting()
+        return self._depth
 
-    def advance(self, work: int) -> int:
-        """Goes on for about this many states and edges, and gives the work done."""
-        successors, level, discover = self._space.successors, self._level, self._following.update
-        done = 0
-        while level and done < work:
-            targets = successors(level[-1])
-            discover(targets)
-            done += 1 + len(targets)
-            del level[-1]
-            if not level:
-                self._descend()
-        return done
+    def advance(self, work: int, depth: int = ANY_DEPTH) -> None:
+        """Does about this much work.
 
-    def _descend(self) -> None:
-        seen, level = self._seen, self._level
-        if len(seen) < self._space.size:
-            seen.extend(bytes(self._space.size))
-        for state in self._following:
-            if not seen[state]:
-                seen[state] = 1
-                level.append(state)
-        level.sort(reverse=True)
-        self._following.clear()
-        self.depth += 1
-        self._space.budget.tick()
+        Given a `depth`, it stops there, or before a level that the work would not finish.
+        """
+        space, goal = self._space, work_done(self._space) + work
+        while not space.complete and (left := goal - work_done(space)) > 0:
+            states, frontier = -(-left // work_per_state(space)), space.size - space.expansions
+            if depth != ANY_DEPTH:
+                if self.depth >= depth or len(self._waiting()) > states:
+                    return
+                states = min(states, (depth - self.depth) * min(frontier, NARROW))
+            # A model may also have numbered states that nothing leads to.
+            if frontier < NARROW or not len(self._waiting()):
+                self._level = None
+                space.explore(min(states, 1 + space.expansions))
+            else:
+                self._expand(states if depth == ANY_DEPTH else space.size)
+
+    def _expand(self, most: int) -> None:
+        """Expands the first states of the level, and gathers the next level from their edges."""
+        space, level, self._level = self._space, self._waiting(), None
+        known = space.size
+        for targets in space.targets_of(level[:most]):
+            if len(self._seen) < space.size:
+                self._seen = np.append(self._seen, np.zeros(space.size, dtype=np.bool_))
+            # Most states of the next level are new, which spares sorting them out of the targets.
+            self._seen[known : space.size] = True
+            found_before = distinct(targets[~self._seen.take(targets)])
+            self._seen[found_before] = True
+            self._next_level += found_before, np.arange(known, known := space.size, dtype=np.int32)
+        self._level = level[most:]
+        if not len(self._level):
+            self._level, self._next_level = np.sort(np.concatenate(self._next_level)), []
+            self._depth = self._depth + 1 if len(self._level) else ANY_DEPTH
+
+    def _waiting(self) -> Indices:
+        """What is left of the current level. It is found in the explored graph if need be."""
+        if self._level is None:
+            graph = self._space.graph()
+            depths = Search(graph, distinct(graph.initial)).finish().depth
+            frontier = depths[~graph.expanded & (depths >= 0)]
+            self._depth = int(frontier.min()) if len(frontier) else ANY_DEPTH
+            self._level = members(~graph.expanded & (depths == self._depth))
+            self._next_level = [members(depths == self._depth + 1)]
+            self._seen = (depths >= 0) & (depths <= self._depth + 1)
+        return self._level
 
 
-class Dives:
-    """Depth-first searches for a path that would settle a formula, led by a tableau.
+class GuidedSearches:
+    """Depth-first searches for a path that would settle a formula, guided by its tableau.
 
     A search can get lost in a large part of the model that holds no such path, so several take
     turns: by the first rewrite, by the last, at random with fresh starts, and one that puts
@@ -102,15 +132,15 @@ class Dives:
             turn = int(random.random() * len(targets))
             return targets[turn:] + targets[:turn]
 
-        dive = partial(_dive, space, tableau.sets)
-        self._first = dive(moves, space.successors)
-        self._last = dive(moves, lambda state: space.successors(state)[::-1])
-        self._late = dive(late_moves, space.successors)
+        search = partial(_depth_first, space, tableau.sets)
+        self._first = search(moves, space.successors)
+        self._last = search(moves, lambda state: space.successors(state)[::-1])
+        self._late = search(late_moves, space.successors)
         # Each random search has two turns.
-        self._random = (one for _ in count() for one in [dive(moves, rotated)] * 2)
+        self._random = (one for _ in count() for one in [search(moves, rotated)] * 2)
 
     def advance(self, work: int) -> Iterator[None]:
-        """Each search goes on for some of the work, pausing once if it sees something promising."""
+        """Each search does a share of the work, and pauses when it first sees such a path."""
         shares = (self._first, 4), (self._last, 2), (next(self._random), 3), (self._late, 1)
         for search, quarters in shares:
             share, paused = work * quarters // 4, False
@@ -123,7 +153,7 @@ class Dives:
                     break
 
 
-def _dive(
+def _depth_first(
     space: StateSpace,
     sets: int,
     moves: Callable[[int], list[Move]],

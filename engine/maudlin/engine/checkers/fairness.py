@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
-from maudlin.engine.models.graph import Bits, Ids
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.formulas import Formula
 
@@ -22,38 +22,10 @@ class RuleFairness(NamedTuple):
         return f"{name}[{', '.join(self.variables)}]" if self.variables else name
 
 
-class Marks(NamedTuple):
-    """State or edge `items[i]` of `space.graph()` bears the mark of condition `keys[i]`.
-
-    No pair occurs twice. Keys are small numbers from 0.
-    """
-
-    items: Ids
-    keys: Ids
-    on_edges: bool = False
-
-
-class Conditions(NamedTuple):
-    """A family of Streett conditions, one for each key.
-
-    A fair path that meets a key's `requests` infinitely often also meets its `responses`
-    infinitely often. If `weak`, it need only do so when it meets nothing but the requests, which
-    must be states, from some point on.
-    """
-
-    requests: Marks
-    responses: Marks
-    weak: bool = False
-
-
-class Constraint(Protocol):
-    """A further source of conditions, such as the iterations of a strategy."""
-
-    def __call__(self, space: StateSpace, states: Bits, /) -> Conditions:
-        """The conditions on `space.graph()`, without exploring any further.
-
-        Only marks on the `states`, which are expanded, and on the edges that leave them matter.
-        """
+# Further Streett conditions, such as those that make a strategy's iterations end. For an expanded
+# state, it gives the marks on each edge: the key of a condition, and whether the edge responds to
+# it or else requests it. A fair path that requests a key infinitely often also responds so often.
+Constraint = Callable[[StateSpace, int], Sequence[frozenset[tuple[Hashable, bool]]]]
 
 
 class Fairness(NamedTuple):

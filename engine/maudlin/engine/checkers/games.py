@@ -9,19 +9,19 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.checkers.cycles import inner_edges
-from maudlin.engine.checkers.digraph import NONE, Digraph, bits, members
+from maudlin.engine.checkers.components import Components
+from maudlin.engine.checkers.digraph import NONE, members
 from maudlin.engine.checkers.search import Search
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Graph, Ids
 
 
 class Game:
     """Players are truth values: the verifier is True. `owner` says who moves at each vertex.
 
-    `winner` wins from each vertex, and where that is its owner, `strategy` is the edge to take.
+    `winner` wins from each vertex. Where that is its owner, `strategy` is the vertex to move to.
     """
 
-    def __init__(self, graph: Digraph, owner: Bits, priority: NDArray[np.int16]) -> None:
+    def __init__(self, graph: Graph, owner: Bits, priority: NDArray[np.int16]) -> None:
         self.graph, self.owner, self._priority = graph, owner, priority
         self.winner = np.zeros(graph.size, dtype=np.bool_)
         self.strategy = np.full(graph.size, NONE, dtype=np.int32)
@@ -52,16 +52,13 @@ class Game:
 
     def _solve_solitaire(self, alive: Bits, priorities: NDArray[np.intp]) -> bool:
         """If only one player has choices, that one wins wherever a good cycle can be reached."""
-        graph = self.graph
-        choosers = self.owner[alive & (graph.count_by_source(alive[graph.targets]) > 1)]
+        choosers = self.owner[alive & (self.graph.count_successors(alive) > 1)]
         player = bool(choosers.any())
         if player and not choosers.all():
             return False
         for priority in priorities[(priorities % 2 == 0) == player]:
-            low = alive & (self._priority <= priority)
-            edges, component, count = inner_edges(graph, graph.edges_within(low))
-            is_top = self._priority[graph.sources[edges]] == priority
-            good = bits(graph.size, graph.sources[edges[bits(count, component[is_top])[component]]])
+            components = Components(self.graph, alive & (self._priority <= priority))
+            good = components.having(self._priority == priority)
             top = good & (self._priority == priority)
             self._attract(player, top, good)
             self._stay(top, good)
@@ -71,28 +68,28 @@ class Game:
         return True
 
     def _attract(self, player: bool, goal: Bits, alive: Bits) -> Bits:
-        """The vertices from which the player can force a play into the goal. It gets them all."""
+        """The vertices from which the player can force a play into the goal. It wins them all."""
         graph = self.graph
         if goal.any() and (alive & ~goal).any():
-            moves = graph.degrees if alive.all() else graph.count_by_source(alive[graph.targets])
+            moves = graph.degrees if alive.all() else graph.count_successors(alive)
             need: Ids = np.where(self.owner == player, 1, moves) * alive
             search = Search(graph.reverse, members(goal), need).finish()
-            drawn = search.depth > 0
-            self.strategy[drawn] = graph.reverse.origin[search.via[drawn]]
+            np.copyto(self.strategy, search.parent, where=search.depth > 0)
             goal = search.reached
         self.winner[goal] = player
         return goal
 
     def _stay(self, vertices: Bits, inside: Bits) -> None:
-        """Has each of the vertices take its first edge that stays inside."""
-        graph = self.graph
-        edges = members(np.repeat(vertices, graph.degrees) & inside[graph.targets])[::-1]
-        self.strategy[graph.sources[edges]] = edges
+        """Has each of the vertices move to its first successor that is inside."""
+        for sources, edges in self.graph.edge_blocks(vertices):
+            targets = self.graph.targets[edges]
+            staying = np.flatnonzero(inside[targets])[::-1]
+            self.strategy[sources[staying]] = targets[staying]
 
-    def plays(self, starts: Ids) -> tuple[Bits, Ids]:
-        """The vertices and edges that plays can use when the winner keeps to the strategy."""
+    def plays(self, starts: Ids) -> Bits:
+        """The vertices that plays can visit when the winner keeps to the strategy."""
         graph, chooses = self.graph, self.owner == self.winner
         allowed = np.repeat(~chooses, graph.degrees)
-        allowed[self.strategy[chooses]] = True
-        reached = Search(graph.subgraph(members(allowed)), starts).finish().reached
-        return reached, members(allowed & np.repeat(reached, graph.degrees))
+        for sources, edges in graph.edge_blocks(chooses):
+            allowed[edges] = graph.targets[edges] == self.strategy[sources]
+        return Search(graph.subgraph(allowed), starts).finish().reached

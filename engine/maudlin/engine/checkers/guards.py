@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from maudlin.engine.checkers.paths import definition
-from maudlin.engine.checkers.structure import is_deadlock
+from maudlin.engine.checkers.structure import is_deadlock, is_enabled
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -37,11 +37,5 @@ def state_test(space: StateSpace, formula: Formula, positive: bool = True) -> Ca
         case f.Deadlock():
             return lambda state: is_deadlock(space, state) == positive
         case f.Enabled(rules):
-            return lambda state: _is_enabled(space, rules, state) == positive
+            return lambda state: is_enabled(space, rules, state) == positive
     return lambda _: True
-
-
-def _is_enabled(space: StateSpace, rules: f.RuleSet, state: int) -> bool:
-    explorer = space.explorer
-    applied = (explorer.rules[rule] for rule in explorer.rule_ids(state, space.successors(state)))
-    return any(not rule.finished and rules.has(rule.label, rule.opaque) for rule in applied)

@@ -9,8 +9,6 @@ from random import Random
 import numpy as np
 
 from maudlin.engine.budget import Interrupted
-from maudlin.engine.checkers.assumptions import Assumptions
-from maudlin.engine.checkers.decision import Stopwatch
 from maudlin.engine.checkers.digraph import bits
 from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.paths import (
@@ -49,7 +47,7 @@ def hollow_warnings(
         return [Message(f"the formula is {verb} whatever the model", formula.span)]
     warnings: list[Message] = []
     with suppress(Interrupted):
-        evaluation = Evaluation(space, Assumptions(), Stopwatch())
+        evaluation = Evaluation(space)
         for warning in _about_the_model(evaluation, formula, holds, where):
             warnings.append(warning)
     return warnings
@@ -118,7 +116,7 @@ def _never(evaluation: Evaluation, formula: Formula) -> bool:
 
 
 def _not_at_first(evaluation: Evaluation, formula: Formula) -> bool:
-    initial = bits(evaluation.structure.size, evaluation.structure.graph.initial)
+    initial = evaluation.structure.initial
     try:
         return not evaluation.exists(normal(formula), initial, sure=False)[initial].any()
     except MaudlinError:

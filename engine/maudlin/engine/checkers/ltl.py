@@ -2,164 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from maudlin.engine.checkers.acceptance import Recurrence, Requirement
-from maudlin.engine.checkers.automata import Automaton, Tableau, Transition
-from maudlin.engine.checkers.cycles import Cycles
-from maudlin.engine.checkers.digraph import Digraph, Indices, bits, members
+from maudlin.engine.checkers.automata import Automaton, Tableau
+from maudlin.engine.checkers.components import can_reach
+from maudlin.engine.checkers.ctl import Ctl
+from maudlin.engine.checkers.cycles import AcceptingCycles
+from maudlin.engine.checkers.digraph import bits, members
+from maudlin.engine.checkers.evaluator import Evaluator
 from maudlin.engine.checkers.paths import Path, counted_steps
-from maudlin.engine.checkers.product import Product, product_of
-from maudlin.engine.checkers.search import Search, reaching
+from maudlin.engine.checkers.product import Product, growing_product
+from maudlin.engine.checkers.search import Search
 from maudlin.engine.checkers.translation import automaton_of
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Offsets
+from maudlin.grammar.formulas import Formula
 
-if TYPE_CHECKING:
-    from maudlin.engine.checkers.evaluation import Evaluation
-
-
-# Cycles are first sought among this many of the nearest nodes.
-NEAR = 256
+# Spot has to unroll step bounds, so beyond this many steps the tableau counts them instead.
 UNROLLED = 8
 
 
-class Runs(NamedTuple):
-    """The accepting runs from some states: they reach a node of `cycles`, or one of the `ends`."""
+class Run(NamedTuple):
+    """An accepting run: the edges to the node `last` and, unless that is an end, a cycle."""
 
-    automaton: Automaton
     product: Product
-    starts: Bits
-    reached: Bits
-    ends: Bits
-    cycles: Cycles
+    prefix: Offsets
+    last: int
+    cycle: Offsets
 
 
 class Ltl:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self._evaluation = evaluation
-        self._structure = evaluation.structure
-        # Products are large, so only the last is kept, for its evidence.
-        self._last: tuple[Path, Runs] | None = None
+    def __init__(self, evaluator: Evaluator, ctl: Ctl) -> None:
+        self._evaluator, self._ctl, self._structure = evaluator, ctl, evaluator.structure
 
     def exists(self, path: Path, care: Bits, sure: bool) -> Bits:
         """Where some path that meets the conditions on cycles satisfies the formula."""
-        sure = sure or self._evaluation.complete
-        return self._evaluation.remembered(
-            path, care, sure, lambda new: self._exists(path, new, sure)
+        sure = sure or self._evaluator.complete
+        return self._evaluator.remembered(
+            path, care, sure, lambda new: self._exists(self.automaton(path), new, sure)
         )
 
-    def witnesses(self, path: Path, start: Bits) -> Runs:
-        """The sure runs from at least the `start` states."""
-        if self._last and self._last[0] == path and self._last[1].starts[start].all():
-            return self._last[1]
-        return self._runs_of(path, start, sure=True)
-
-    def runs(self, automaton: Automaton, care: Bits, sure: bool, enough: bool = False) -> Runs:
-        """With `enough`, the search for accepting runs stops when it has some."""
-        size = self._structure.size
-        with self._evaluation.stopwatch.stage("product") as stage:
-            product = product_of(self._structure, automaton, self._guards(automaton, care, sure))
-            graph = product.graph
-            search = Search(graph, members(care) + automaton.initial * size).finish()
-            reached = search.reached
-            stage.handled(int(np.count_nonzero(reached)), int(graph.degrees[reached].sum()))
-        ends = product.done & reached
-        if not sure:
-            frontier = np.tile(self._structure.frontier, len(automaton.transitions))
-            ends |= product.enabled & reached & frontier
-        recurrent = np.array([one.recurrent for one in product.transitions], dtype=np.bool_)
-        if enough and ends.any():
-            recurrent[:] = False
-        usable = recurrent[product.taken] & np.repeat(reached, graph.degrees)
-
-        def in_set(index: int) -> Callable[[Indices], Bits]:
-            marked = np.array([one.marks >> index & 1 for one in product.transitions], dtype=bool)
-            return lambda edges: marked[product.taken[edges]]
-
-        accepting = Recurrence([in_set(index) for index in range(automaton.sets)])
-        if enough:
-            cycles = self.near_cycles(search, usable, sure, [accepting])
-        else:
-            cycles = self.fair_cycles(graph, members(usable), sure, [accepting])
-        return Runs(automaton, product, care, reached, ends, cycles)
-
-    def near_cycles(
-        self, search: Search, usable: Bits, sure: bool, others: Sequence[Requirement] = ()
-    ) -> Cycles:
-        """Some of the fair cycles that a search leads to, if there are any; near ones if it can."""
-        graph, count = search.graph, NEAR
-        while len(near := search.first(count)) == count < graph.size // 8:
-            edges = graph.edges_from(np.sort(near)).astype(np.int32)
-            edges = edges[usable[edges] & bits(graph.size, near)[graph.targets[edges]]]
-            if (cycles := self.fair_cycles(graph, edges, sure, others)).nodes.any():
-                return cycles
-            count *= 16
-        edges = graph.edges_within(search.finish().reached)
-        return self.fair_cycles(graph, edges[usable[edges]], sure, others)
-
-    def fair_cycles(
-        self, graph: Digraph, edges: Ids, sure: bool, others: Sequence[Requirement] = ()
-    ) -> Cycles:
-        """The fair cycles among some edges of the model, or of a product with it."""
-        evaluation = self._evaluation
-
-        def requirements(nodes: Bits) -> list[Requirement]:
-            if not evaluation.assumptions.restrict_cycles:
-                return [*others]
-            states = np.logical_or.reduce(nodes.reshape(-1, self._structure.size))
-            with evaluation.stopwatch.stage("fairness") as stage:
-                stage.handled(int(np.count_nonzero(states)), 0)
-                fair = evaluation.assumptions.requirements(
-                    evaluation.space, graph, states, lambda one: evaluation.sat(one, states, sure)
-                )
-            return [*others, *fair]
-
-        with evaluation.stopwatch.stage("cycles") as stage:
-            cycles = Cycles(graph, edges, requirements)
-            stage.handled(int(np.count_nonzero(cycles.nodes)), len(edges))
-        return cycles
-
-    def _exists(self, path: Path, care: Bits, sure: bool) -> Bits:
-        runs = self._runs_of(path, care, sure)
-        goal = runs.ends | runs.cycles.nodes
-        if np.count_nonzero(care) == 1 or not goal.any():
-            return self._structure.constant(bool(goal.any()))
-        with self._evaluation.stopwatch.stage("product"):
-            accepting = reaching(runs.product.graph, goal, runs.reached).reached
-        return accepting[runs.automaton.initial * len(care) :][: len(care)].copy()
-
-    def _runs_of(self, path: Path, care: Bits, sure: bool) -> Runs:
-        self._last = None
-        with self._evaluation.stopwatch.stage("automaton") as stage:
+    def automaton(self, path: Path) -> Automaton:
+        with self._evaluator.stopwatch.stage("automaton") as stage:
             automaton = _automaton(path)
-            stage.handled(len(automaton.transitions), sum(map(len, automaton.transitions)))
-        runs = self.runs(automaton, care, sure, enough=np.count_nonzero(care) == 1)
-        if sure:
-            self._last = path, runs
-        return runs
+            stage.handled(len(automaton.transitions), len(automaton.flat))
+        return automaton
 
-    def _guards(
-        self, automaton: Automaton, care: Bits, sure: bool
-    ) -> Callable[[int, Transition], Bits]:
-        evaluation = self._evaluation
-        entered = {one.target for row in automaton.transitions for one in row}
+    def short_run(self, automaton: Automaton, state: int) -> Run | None:
+        """A short run from the state that is sure to be accepting, and finite if any is."""
+        start = bits(self._structure.size, state)
+        guards = self._guards(automaton, start, sure=True)
+        ending = zip(guards, automaton.flat, strict=True)
+        may_end = any(guard.any() for guard, one in ending if one.target == automaton.sink)
+        for product in self._products(automaton, guards, start):
+            is_enough = product.ends.any() or product.complete or not may_end
+            if is_enough and (run := self.run_in(product, start)) is not None:
+                return run
+        return None
 
-        def where(state: int, transition: Transition) -> Bits:
-            states = evaluation.everywhere if state in entered else care
-            if transition.target != automaton.sink:
-                states = states & ~self._structure.frontier if sure else states
-                return states & evaluation.sat(transition.guard, states, sure)
-            states = states & evaluation.sat(transition.guard, states, sure)
-            return states & evaluation.ctl.fair(sure) if states.any() else states
+    def run_in(self, product: Product, starts: Bits) -> Run | None:
+        """A shortest path to an end of the product or, if it has none, to an accepting cycle."""
+        cycles = None if product.ends.any() else self._cycles(product, sure=True)
+        if not (goal := product.ends if cycles is None else cycles.nodes).any():
+            return None
+        search = Search(product.graph, np.arange(np.count_nonzero(starts)))
+        nodes = search.path_to(last := search.nearest(goal))
+        prefix = product.graph.edges_between(nodes[:-1], nodes[1:])
+        return Run(product, prefix, last, prefix[:0] if cycles is None else cycles.through(last))
 
-        return where
+    def product(self, automaton: Automaton, starts: Bits, sure: bool) -> Product:
+        """All that is reachable from the states, whose nodes come first."""
+        products = self._products(automaton, self._guards(automaton, starts, sure), starts)
+        return next(product for product in products if product.complete)
+
+    def _exists(self, automaton: Automaton, care: Bits, sure: bool) -> Bits:
+        if np.count_nonzero(care) == 1:
+            # Only edges that can lie on an accepting cycle are needed: none, for a safety formula.
+            guards = self._guards(automaton, care, sure)
+            products = self._products(automaton, guards, care, automaton.recurrent)
+            found = any(p.ends.any() or self._cycles(p, sure).nodes.any() for p in products)
+            return self._structure.constant(found)
+        product = self.product(automaton, care, sure)
+        goal = product.ends | self._cycles(product, sure).nodes
+        with self._evaluator.stopwatch.stage("product"):
+            accepting = can_reach(product.graph, goal, ~goal)
+        starts = members(care)
+        return bits(len(care), starts[accepting[: len(starts)]])
+
+    def _products(
+        self, automaton: Automaton, guards: list[Bits], starts: Bits, kept: Bits | None = None
+    ) -> Iterator[Product]:
+        kept = np.ones(len(automaton.transitions), dtype=np.bool_) if kept is None else kept
+        parts = growing_product(self._structure, automaton, guards, starts, kept)
+        while True:
+            with self._evaluator.stopwatch.stage("product") as stage:
+                product = next(parts)
+                stage.handled(product.graph.size, len(product.taken))
+            yield product
+            if product.complete:
+                return
+
+    def _cycles(self, product: Product, sure: bool) -> AcceptingCycles:
+        automaton = product.automaton
+        nodes = automaton.recurrent[product.phases] & (product.graph.degrees > 0)
+        acceptance = [automaton.acceptance(product.taken)]
+        return self._evaluator.fair_cycles(product, nodes, sure, acceptance)
+
+    def _guards(self, automaton: Automaton, care: Bits, sure: bool) -> list[Bits]:
+        """For each transition, the states in which it can be taken by a run from `care`."""
+        evaluator, entered = self._evaluator, {one.target for one in automaton.flat}
+
+        @cache
+        def where(guard: Formula, is_entered: bool, to_sink: bool) -> Bits:
+            states = evaluator.everywhere if is_entered else care
+            if sure and not to_sink:
+                states = states & ~self._structure.frontier
+            states = states & evaluator.sat(guard, states, sure)
+            return states & self._ctl.fair(sure) if to_sink and states.any() else states
+
+        return [
+            where(one.guard, phase in entered, one.target == automaton.sink)
+            for phase, row in enumerate(automaton.transitions)
+            for one in row
+        ]
 
 
 @lru_cache(maxsize=32)
 def _automaton(path: Path) -> Automaton:
-    """Spot must unroll step bounds, which the tableau can count."""
     return Tableau(path).automaton() if counted_steps(path) > UNROLLED else automaton_of(path)

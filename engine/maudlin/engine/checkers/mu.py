@@ -8,20 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from maudlin.engine.checkers.digraph import NONE, Digraph, bits, members, offsets_of
+from maudlin.engine.checkers.digraph import members
+from maudlin.engine.checkers.evaluator import Evaluator
 from maudlin.engine.checkers.games import Game
 from maudlin.engine.checkers.paths import definition, negation
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Graph
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
-
-if TYPE_CHECKING:
-    from maudlin.engine.checkers.evaluation import Evaluation
 
 
 @dataclass
@@ -47,65 +45,58 @@ class Solved(NamedTuple):
 
 
 class MuCalculus:
-    def __init__(self, evaluation: Evaluation) -> None:
-        self._evaluation = evaluation
-        self._structure = evaluation.structure
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._structure = evaluator.structure
         self._solved: dict[tuple[Formula, bool], Solved] = {}
 
     def modality(self, formula: f.Modality, care: Bits, sure: bool) -> Bits:
         """Where a closed modality holds."""
-        steps, diamond = self._structure.steps, isinstance(formula, f.Diamond)
-        edges = self.rewrites(formula.rules, care)
-        targets = steps.targets[edges]
-        holds = self._evaluation.sat(formula.operand, bits(steps.size, targets), sure)
-        found = bits(steps.size, steps.sources[edges[holds[targets] == diamond]])
+        graph, diamond = self._structure.graph, isinstance(formula, f.Diamond)
+        edges = self._structure.edges_of(formula.rules)
+        holds = self._evaluator.sat(formula.operand, graph.successors(care, edges), sure)
+        found = graph.count_successors(holds == diamond, edges) > 0
         return np.where(self._structure.frontier, not sure, found == diamond)
-
-    def rewrites(self, rules: f.RuleSet, states: Bits) -> Ids:
-        steps = self._structure.steps
-        return members(self._structure.steps_of(rules) & np.repeat(states, steps.degrees))
 
     def fixpoint(self, formula: f.Fixpoint, sure: bool) -> Bits:
         return self.solved(formula, sure).game.winner[: self._structure.size]
 
     def solved(self, formula: f.Fixpoint, sure: bool) -> Solved:
-        key = formula, sure or self._evaluation.complete
+        key = formula, sure or self._evaluator.complete
         if key not in self._solved:
             positions: list[Position] = []
             _add_position(positions, formula, True, {})
-            with self._evaluation.stopwatch.stage("game") as stage:
+            with self._evaluator.stopwatch.stage("game") as stage:
                 game = self._game(positions, sure)
                 stage.handled(game.graph.size, len(game.graph.targets))
             self._solved[key] = Solved(positions, game)
         return self._solved[key]
 
     def _game(self, positions: list[Position], sure: bool) -> Game:
-        structure, steps, size = self._structure, self._structure.steps, self._structure.size
+        structure, model, size = self._structure, self._structure.graph, self._structure.size
         if len(positions) * size >= 2**31:
             raise MaudlinError("the game of this formula on this model is too large; split it")
-        owners, degrees, targets, origins = [], [], [], []
+        owners, degrees, targets = [], [], []
         for position in positions:
-            steps.tick()
+            model.tick()
             blocks = np.array(position.children, dtype=np.int32) * size
             if position.rules is not None:
-                chosen = structure.steps_of(position.rules)
+                edges = structure.edges_of(position.rules)
+                rewrites = model if edges is None else model.subgraph(edges)
                 # At the frontier, the player who must be sure is stuck.
                 owners.append(np.where(structure.frontier, sure, position.owner))
-                degrees.append(steps.count_by_source(chosen))
-                targets.append(steps.targets[chosen] + blocks[0])
-                origins.append(steps.origin[chosen])
+                degrees.append(rewrites.degrees)
+                targets.append(rewrites.targets + blocks[0])
                 continue
-            playing = everywhere = self._evaluation.everywhere
+            playing = everywhere = self._evaluator.everywhere
             if position.closed is not None:
-                playing = self._evaluation.sat(position.closed, everywhere, sure) != position.owner
+                playing = self._evaluator.sat(position.closed, everywhere, sure) != position.owner
             # Where the closed operand wins for the owner, the other player is stuck.
             owners.append(playing == position.owner)
             degrees.append(playing * np.int32(len(blocks)))
             targets.append((members(playing)[:, None] + blocks).ravel())
-            origins.append(np.full(len(targets[-1]), NONE, dtype=np.int32))
-        offsets = offsets_of(np.concatenate(degrees))
-        graph = Digraph(offsets, np.concatenate(targets), np.concatenate(origins), steps.tick)
-        del degrees, targets, origins
+        graph = Graph.of_degrees(np.concatenate(degrees), np.concatenate(targets), model.tick)
+        del degrees, targets
         lowest = min(one.priority for one in positions if one.priority is not None)
         priorities = np.array([one.priority or lowest for one in positions], dtype=np.int16)
         return Game(graph, np.concatenate(owners), np.repeat(priorities, size))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from maudlin.engine.checkers.digraph import NONE, bits, members
 from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.evidence import Region
 from maudlin.engine.checkers.paths import definition
+from maudlin.engine.checkers.structure import Structure
 from maudlin.engine.models.graph import Bits, Ids
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -17,14 +20,17 @@ from maudlin.grammar.formulas import Formula
 
 def region_of(evaluation: Evaluation, formula: Formula, value: bool, state: int) -> Region:
     """The formula must surely have this value in the state."""
-    structure, graph = evaluation.structure, evaluation.structure.graph
+    graph = evaluation.structure.graph
     used = np.zeros(len(graph.targets), dtype=np.bool_)
     _visit(evaluation, used, formula, value, bits(graph.size, state))
-    edges = members(used)
-    sources, targets = graph.sources[edges], graph.targets[edges]
-    others = members(bits(graph.size, targets) & ~bits(graph.size, state))
-    columns = np.insert(others, 0, state), sources, structure.choices(edges, sources), targets
-    states, *moves = (array("i", column.tobytes()) for column in columns)
+    others = graph.successors(evaluation.everywhere, used) & ~bits(graph.size, state)
+    states, *moves = (array("i") for _ in range(4))
+    states.frombytes(np.insert(members(others), 0, state).tobytes())
+    for sources, edges in graph.edge_blocks(others | bits(graph.size, state)):
+        sources, edges = sources[used[edges]], edges[used[edges]]
+        columns = sources, edges - graph.offsets[sources], graph.targets[edges]
+        for move, column in zip(moves, columns, strict=True):
+            move.frombytes(column.astype(np.int32).tobytes())
     return Region(formula, value, states, *moves)
 
 
@@ -32,7 +38,7 @@ def _visit(evaluation: Evaluation, used: Bits, formula: Formula, value: bool, st
     """Marks the edges that it takes to show the formula's value in all these states."""
     if not states.any() or not any(isinstance(one, f.Modality) for one in f.subformulas(formula)):
         return
-    steps = evaluation.structure.steps
+    structure = evaluation.structure
 
     def agrees(operand: Formula, care: Bits) -> Bits:
         return care & np.equal(evaluation.sat(operand, care, value), value)
@@ -48,18 +54,47 @@ def _visit(evaluation: Evaluation, used: Bits, formula: Formula, value: bool, st
             _visit(evaluation, used, left, value, by_left)
             _visit(evaluation, used, right, value, states & ~by_left if one_is_enough else states)
         case f.Modality(operand, rules):
-            edges: Ids = evaluation.mu.rewrites(rules, states)
+            later = structure.graph.successors(states, structure.edges_of(rules))
             if isinstance(formula, f.Diamond) == value:
-                targets = steps.targets[edges]
-                edges = edges[agrees(operand, bits(steps.size, targets))[targets]]
-                edges = edges[np.diff(steps.sources[edges], prepend=-1) != 0]
-            used[steps.origin[edges]] = True
-            _visit(evaluation, used, operand, value, bits(steps.size, steps.targets[edges]))
+                good = agrees(operand, later)
+                later = _use(structure, used, states, rules, lambda _, targets: good[targets])
+            else:
+                _use(structure, used, states, rules)
+            _visit(evaluation, used, operand, value, later)
         case f.Fixpoint():
             positions, game = evaluation.mu.solved(formula, value)
-            reached, edges = game.plays(members(states))
-            origins = game.graph.origin[edges]
-            used[origins[origins != NONE]] = True
-            for position, here in zip(positions, reached.reshape(-1, steps.size), strict=True):
+            visited = game.plays(members(states)).reshape(len(positions), -1)
+            moves = game.strategy.reshape(len(positions), -1)
+            for position, here, move in zip(positions, visited, moves, strict=True):
                 if position.closed is not None:
                     _visit(evaluation, used, position.closed, value, agrees(position.closed, here))
+                elif position.rules is not None:
+                    chosen = partial(_is_move, move % structure.size)
+                    picks = position.owner == value
+                    _use(structure, used, here, position.rules, chosen if picks else None)
+
+
+def _is_move(moves: Ids, sources: Ids, targets: Ids) -> Bits:
+    return np.equal(moves[sources], targets)
+
+
+def _use(
+    structure: Structure,
+    used: Bits,
+    states: Bits,
+    rules: f.RuleSet,
+    suits: Callable[[Ids, Ids], Bits] | None = None,
+) -> Bits:
+    """Marks the rewrites by the rules from the states: all, or for each the first that `suits`.
+
+    Gives the states that they lead to.
+    """
+    graph, allowed, reached = structure.graph, structure.edges_of(rules), structure.constant(False)
+    for sources, edges in graph.edge_blocks(states):
+        if allowed is not None:
+            sources, edges = sources[allowed[edges]], edges[allowed[edges]]
+        if suits is not None:
+            suiting = suits(sources, graph.targets[edges])
+            edges = edges[suiting][np.diff(sources[suiting], prepend=NONE) != 0]
+        used[edges] = reached[graph.targets[edges]] = True
+    return reached

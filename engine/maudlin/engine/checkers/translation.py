@@ -79,7 +79,7 @@ class Translation:
 
     def plain(self, automaton: Any) -> Automaton:
         """One of Spot's automata for this formula, as plain data."""
-        components, sets = self._spot.scc_info(automaton), automaton.num_sets()
+        sets = automaton.num_sets()
         rows: list[list[Transition]] = [[] for _ in range(automaton.num_states())]
         guards: dict[int, Formula] = {}
         sink = None
@@ -87,11 +87,8 @@ class Translation:
             if edge.cond.id() not in guards:
                 guard = self._spot.bdd_to_formula(edge.cond, automaton.get_dict())
                 guards[edge.cond.id()] = self._guard(guard)
-            component = components.scc_of(edge.src)
-            inner = component == components.scc_of(edge.dst)
-            recurrent = inner and components.is_accepting_scc(component)
             marks = sum(1 << index for index in edge.acc.sets())
-            transition = Transition(guards[edge.cond.id()], edge.dst, marks, recurrent)
+            transition = Transition(guards[edge.cond.id()], edge.dst, marks)
             rows[edge.src].append(transition)
             if transition == Transition(f.TRUE, edge.src, (1 << sets) - 1):
                 sink = edge.src

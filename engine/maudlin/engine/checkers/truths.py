@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from maudlin.engine.checkers.assumptions import Assumptions
-from maudlin.engine.checkers.decision import Stopwatch
 from maudlin.engine.checkers.digraph import bits
 from maudlin.engine.checkers.evaluation import Evaluation
-from maudlin.engine.checkers.fairness import NO_FAIRNESS
 from maudlin.engine.models.graph import Bits, Ids
 from maudlin.engine.models.space import StateSpace
 from maudlin.grammar.formulas import Formula
@@ -16,7 +13,7 @@ from maudlin.grammar.formulas import Formula
 
 def truths(space: StateSpace, formulas: Sequence[Formula], states: Ids | None = None) -> list[Bits]:
     """Where each state formula holds, among the `states` or else all that are known."""
-    evaluation = Evaluation(space, Assumptions(NO_FAIRNESS), Stopwatch())
+    evaluation = Evaluation(space)
     care = evaluation.everywhere if states is None else bits(space.size, states)
     found = [evaluation.sat(formula, care, sure=True) for formula in formulas]
     return found if states is None else [truth[states] for truth in found]

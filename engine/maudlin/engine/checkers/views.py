@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +10,11 @@ import numpy as np
 from maudlin.engine.checkers.assumptions import Assumptions
 from maudlin.engine.checkers.automata import Automaton
 from maudlin.engine.checkers.decide import decide
-from maudlin.engine.checkers.decision import Stopwatch
 from maudlin.engine.checkers.digraph import bits, members
 from maudlin.engine.checkers.evaluation import Evaluation
-from maudlin.engine.checkers.exploration import Sweep
+from maudlin.engine.checkers.exploration import BreadthFirstSearch
 from maudlin.engine.checkers.fairness import NO_FAIRNESS, Fairness
 from maudlin.engine.checkers.paths import TRUE, Path, both, normal
-from maudlin.engine.checkers.search import Search
 from maudlin.engine.checkers.translation import Translation
 from maudlin.engine.checkers.words import require_ltl
 from maudlin.engine.models.space import StateSpace
@@ -84,39 +83,33 @@ def product_view(
     translation, translated = _negated(formula, assumptions.premise)
     automaton = translation.plain(translated)
     decide(formula, space, fairness)
-    sweep = Sweep(space)
+    search = BreadthFirstSearch(space)
     while not space.complete and space.size <= 10 * limit:
-        sweep.advance(limit)
-    evaluation = Evaluation(space, assumptions, Stopwatch())
-    size, initial = space.size, bits(space.size, evaluation.structure.graph.initial)
-    runs = evaluation.ltl.runs(automaton._replace(sink=None), initial, sure=True)
-    graph = runs.product.graph
-    starts = members(initial) + automaton.initial * size
-    search = Search(graph, starts).finish()
+        search.advance(limit)
+    evaluation = Evaluation(space, assumptions)
+    initial = evaluation.structure.initial
+    product = evaluation.ltl.product(replace(automaton, sink=None), initial, sure=True)
+    graph, starts = product.graph, int(np.count_nonzero(initial))
+    run = evaluation.ltl.run_in(product, initial)
+    prefix, cycle = (run.prefix.tolist(), run.cycle.tolist()) if run else ([], [])
 
-    prefix, cycle = list[int](), list[int]()
-    if runs.cycles.nodes.any():
-        entry = Search(graph, starts).nearest(runs.cycles.nodes)
-        prefix, cycle = search.edges_to(entry), runs.cycles.through(entry)
-    reached = members(search.reached)
-    reached = reached[np.argsort(search.depth[reached], kind="stable")]
-    kept = bits(graph.size, reached[: max(limit, len(starts))])
+    shown = (graph.degrees > 0) | (np.arange(graph.size) < starts)
+    kept = bits(graph.size, members(shown)[: max(limit, starts)])
     kept[graph.targets[prefix + cycle]] = True
-
-    nodes, edges = reached[kept[reached]].tolist(), graph.edges_within(kept)
-    number = {node: index for index, node in enumerate(nodes)}
-    sources, targets = graph.sources[edges], graph.targets[edges]
-    choices = evaluation.structure.choices(graph.origin[edges], sources % size)
-    moves = zip(sources.tolist(), targets.tolist(), choices.tolist(), strict=True)
-    accepting = accepting_states(automaton)
+    nodes, numbers = members(kept), np.cumsum(kept) - 1
+    edges = graph.edges_from(nodes)
+    edges = edges[kept[graph.targets[edges]]]
+    sources, accepting = graph.sources_of(edges), accepting_states(automaton)
+    pairs = zip(product.states[nodes].tolist(), product.phases[nodes].tolist(), strict=True)
+    moves = numbers[sources], numbers[graph.targets[edges]], product.choices(sources, edges)
     return ProductView(
         automaton,
-        [Node(node % size, node // size, accepting[node // size]) for node in nodes],
-        [Edge(number[source], number[target], choice) for source, target, choice in moves],
-        [number[node] for node in starts.tolist()],
+        [Node(state, phase, accepting[phase]) for state, phase in pairs],
+        [Edge(*move) for move in np.column_stack(moves).tolist()],
+        list(range(starts)),
         np.searchsorted(edges, prefix).tolist(),
         np.searchsorted(edges, cycle).tolist(),
-        truncated=len(nodes) < len(reached) or not space.complete,
+        truncated=bool((shown & ~kept).any()) or not space.complete,
     )
 
 

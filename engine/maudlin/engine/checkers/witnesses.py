@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from maudlin.engine.checkers.assumptions import own_conditions
-from maudlin.engine.checkers.automata import Tableau
-from maudlin.engine.checkers.digraph import NONE, Digraph, bits
+from maudlin.engine.checkers.automata import Automaton, Tableau, Transition
+from maudlin.engine.checkers.digraph import bits
 from maudlin.engine.checkers.evaluation import Evaluation
-from maudlin.engine.checkers.ltl import Runs
+from maudlin.engine.checkers.evidence import STUTTER
+from maudlin.engine.checkers.ltl import Run
 from maudlin.engine.checkers.paths import (
     FOREVER,
     After,
@@ -27,7 +28,6 @@ from maudlin.engine.checkers.paths import (
     subpaths,
 )
 from maudlin.engine.checkers.search import Search
-from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 # A step bound that forces a longer path than this gets no path as evidence.
@@ -82,13 +82,14 @@ def witness(evaluation: Evaluation, path: Path, state: int) -> Walk:
         # Only a cycle can show that the conditions are met.
         return _Builder(narrowed, walk).follow(FOREVER) if walk.loop is None else walk
     path = both(path, evaluation.assumptions.premise)
+    builder, ltl = _Builder(evaluation, Walk([state])), evaluation.ltl
     if (simple := linear(path)) is None:
-        return _accepting_run(evaluation, evaluation.ltl.witnesses(path, start), state)
+        return builder.run(ltl.short_run(ltl.automaton(path), state))
     if _has_detours(simple):
-        runs = evaluation.ltl.runs(Tableau(simple).automaton(), start, sure=True, enough=True)
-        if runs.ends.any():
-            return _accepting_run(evaluation, runs, state)
-    return _Builder(evaluation, Walk([state])).follow(simple)
+        run = ltl.short_run(Tableau(simple).automaton(), state)
+        if run is not None and not len(run.cycle):
+            return builder.run(run)
+    return builder.follow(simple)
 
 
 def _has_detours(path: Path) -> bool:
@@ -107,88 +108,74 @@ def _ends_at_many_depths(path: Path) -> bool:
     )
 
 
-def _accepting_run(evaluation: Evaluation, runs: Runs, state: int) -> Walk:
-    """A short one, and finite if it can be."""
-    product, automaton = runs.product, runs.automaton
-    start = np.array([automaton.initial * evaluation.structure.size + state])
-    search, cycle = Search(product.graph, start), list[int]()
-    if not runs.ends.any() or (node := search.nearest(runs.ends)) == NONE:
-        node = search.nearest(runs.cycles.nodes)
-        cycle = runs.cycles.through(node)
-    prefix = search.edges_to(node)
-    builder = _Builder(evaluation, walk := Walk([state]))
-    builder.take(product.graph, prefix + cycle)
-    taken = product.taken[prefix + cycle]
-    for index in np.flatnonzero(np.bincount(taken)):
-        walk.notes.append(
-            (product.transitions[index].guard, np.flatnonzero(taken == index).tolist())
-        )
-    if cycle:
-        walk.close(len(prefix))
-        return walk
-    row = automaton.transitions[node // evaluation.structure.size]
-    last = (one.guard for one in row if one.target == automaton.sink)
-    builder.note(next(guard for guard in last if evaluation.has(guard, True, walk.states[-1])))
-    return walk
-
-
 class _Builder:
-    """Extends a walk through a linear formula, operator by operator."""
+    """Extends a walk by a run of an automaton, or through a linear formula."""
 
     def __init__(self, evaluation: Evaluation, walk: Walk) -> None:
         self._evaluation, self._ctl, self._walk = evaluation, evaluation.ctl, walk
-        self._steps = evaluation.structure.steps
+        self._graph = evaluation.structure.graph
 
-    def note(self, formula: Formula) -> None:
-        self._walk.notes.append((formula, [len(self._walk.choices)]))
-
-    def take(self, graph: Digraph, edges: list[int], meanwhile: Formula = f.TRUE) -> None:
-        structure, walk, first = self._evaluation.structure, self._walk, len(self._walk.choices)
-        chosen = np.array(edges, dtype=np.int64)
-        sources = graph.sources[chosen] % structure.size
-        walk.choices += structure.choices(graph.origin[chosen], sources).tolist()
-        walk.states += (graph.targets[chosen] % structure.size).tolist()
-        walk.notes.append((meanwhile, range(first, len(walk.choices))))
+    def run(self, run: Run | None) -> Walk:
+        assert run is not None, "the formula is sure to hold"
+        product, walk, first = run.product, self._walk, len(self._walk.choices)
+        automaton, edges = product.automaton, np.concatenate((run.prefix, run.cycle))
+        walk.states += product.states[product.graph.targets[edges]].tolist()
+        walk.choices += product.choices(product.graph.sources_of(edges), edges).tolist()
+        taken = product.taken[edges]
+        for index in np.flatnonzero(np.bincount(taken)):
+            positions = first + np.flatnonzero(taken == index)
+            walk.notes.append((automaton.flat[index].guard, positions.tolist()))
+        if len(run.cycle):
+            walk.close(first + len(run.prefix))
+            return walk
+        row = automaton.transitions[product.phases[run.last]]
+        last = (one.guard for one in row if one.target == automaton.sink)
+        self._note(next(one for one in last if self._evaluation.has(one, True, walk.states[-1])))
+        return walk
 
     def follow(self, path: Path) -> Walk:
-        ctl, steps, walk, state = self._ctl, self._steps, self._walk, self._walk.states[-1]
-        everywhere = self._evaluation.everywhere
+        evaluation, ctl, graph, walk = self._evaluation, self._ctl, self._graph, self._walk
+        state = walk.states[-1]
         match path:
             case Now(formula):
-                self.note(formula)
+                self._note(formula)
                 return walk
             case Both(Now(formula), _):
-                self.note(formula)
+                self._note(formula)
             case Either(left, right):
                 return self._shorter([left, right])
             case After(Now(formula), right, count):
-                self._afford(count)
-                layers = ctl.layers(state, formula, count, sure=True)
-                good = ctl.exists(right, bits(steps.size, layers.last), sure=True)[layers.last]
-                self.take(steps, layers.path(int(np.argmax(good)))[1], formula)
+                layers = ctl.layers(state, formula, _affordable(count), sure=True)
+                good = ctl.exists(right, bits(graph.size, layers.last), sure=True)[layers.last]
+                self._take(*layers.path(int(np.argmax(good))), formula)
             case Until(Now(formula), right):
-                goal = ctl.exists(right, everywhere, sure=True)
-                through = self._evaluation.sat(formula, ~goal, sure=True)
-                search = Search(steps, np.array([state]), goal | through)
-                self.take(steps, search.edges_to(search.nearest(goal)), formula)
+                goal = ctl.exists(right, evaluation.everywhere, sure=True)
+                through = evaluation.sat(formula, ~goal, sure=True)
+                search = Search(graph, np.array([state]), goal | through)
+                states = search.path_to(search.nearest(goal))
+                choices = graph.edges_between(states[:-1], states[1:]) - graph.offsets[states[:-1]]
+                self._take(states.tolist(), choices.tolist(), formula)
             case Release(_, Now(formula), None):
-                search = Search(steps, np.array([state]), ctl.exists(path, everywhere, sure=True))
-                usable = np.ones(len(steps.targets), dtype=np.bool_)
-                cycles = self._evaluation.ltl.near_cycles(search, usable, sure=True)
-                entry = search.nearest(cycles.nodes)
-                self.take(steps, search.edges_to(entry), formula)
-                loop = len(walk.choices)
-                self.take(steps, cycles.through(entry), formula)
-                walk.close(loop)
-                return walk
+                always = Automaton([[Transition(formula, 0)]], initial=0, sets=0, sink=None)
+                return self.run(evaluation.ltl.short_run(always, state))
             case Release(_, Now(formula), int(limit)):
-                self.take(steps, self._enduring(formula, limit), formula)
-                self.note(formula)
+                self._take(*self._longest_path(formula, _affordable(limit)), formula)
+                self._note(formula)
                 return walk
         return self.follow(path.right)
 
+    def _note(self, formula: Formula) -> None:
+        self._walk.notes.append((formula, [len(self._walk.choices)]))
+
+    def _take(self, states: list[int], choices: list[int], meanwhile: Formula) -> None:
+        """Appends a path that starts in the walk's last state."""
+        walk, first = self._walk, len(self._walk.choices)
+        walk.states += states[1:]
+        walk.choices += choices
+        walk.notes.append((meanwhile, range(first, len(walk.choices))))
+
     def _shorter(self, options: list[Path]) -> Walk:
-        walk, start = self._walk, bits(self._steps.size, self._walk.states[-1])
+        walk, start = self._walk, bits(self._graph.size, self._walk.states[-1])
         walks = []
         for option in options:
             if self._ctl.exists(option, start, sure=True)[start].all():
@@ -196,19 +183,18 @@ class _Builder:
                 walks.append(_Builder(self._evaluation, copy).follow(option))
         return min(walks, key=Walk.cost)
 
-    def _enduring(self, formula: Formula, count: int) -> list[int]:
+    def _longest_path(self, formula: Formula, count: int) -> tuple[list[int], list[int]]:
         """Steps from the walk's end, each to the successor where the formula can last longest."""
-        self._afford(count)
-        lasting = self._ctl.endurance(formula, sure=True).depth.astype(np.uint32).data
-        offsets, targets = self._steps.offsets.data, self._steps.targets.data
-        state, edges = self._walk.states[-1], []
+        lasting = self._ctl.longest_paths(formula, sure=True).data
+        states, choices = self._walk.states[-1:], []
         for _ in range(count):
-            row = range(offsets[state], offsets[state + 1])
-            edges.append(max(row, key=lambda edge: lasting[targets[edge]]))
-            state = targets[edges[-1]]
-        return edges
+            row = self._evaluation.structure.space.successors(states[-1])
+            states.append(max(row, key=lasting.__getitem__, default=states[-1]))
+            choices.append(row.index(states[-1]) if row else STUTTER)
+        return states, choices
 
-    @staticmethod
-    def _afford(steps: int) -> None:
-        if steps > LONGEST_FORCED:
-            raise TooLong
+
+def _affordable(steps: int) -> int:
+    if steps > LONGEST_FORCED:
+        raise TooLong
+    return steps

@@ -83,7 +83,7 @@ def question_of(request: Request) -> Question:
 def checked(request: Request, question: Question) -> Checked:
     """Decides the question, and keeps the answer with the space for `last_check`."""
     space = space_of(request, question)
-    known = space.size if space.graph().expanded.any() else 0
+    known = space.size if space.expansions else 0
     decision = consult(request, question, space, lambda: _built_in(question, space))
     by_terms = question.control.merge == "state" and not question.control.labelled
     if by_terms and request.context.strategy is not None and decision.evidence is not None:

@@ -138,13 +138,8 @@ class ListedExplorer(GraphExplorer):
         numbers = np.zeros(len(degrees), dtype=np.int32)
         numbers[self._listed] = np.arange(len(self._listed))
         edges = by_source[gather_rows(starts[self._listed], degrees[self._listed])]
-        graph = Graph(
-            offsets=np.concatenate(([0], np.cumsum(degrees[self._listed]))),
-            targets=numbers[targets[edges]],
-            expanded=np.ones(len(self._listed), dtype=np.bool_),
-            initial=np.arange(len(initial), dtype=np.int32),
-        )
-        super().__init__(graph, actions[edges])
+        graph = Graph.of_degrees(degrees[self._listed], numbers[targets[edges]])
+        super().__init__(graph, actions[edges], range(len(initial)))
         self._truths: dict[str, Bits] = {}
 
     @property

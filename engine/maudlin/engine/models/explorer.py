@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.budget import Budget
-from maudlin.engine.models.graph import Bits, Graph, Ids, Offsets, Rows
+from maudlin.engine.models.graph import Bits, Graph, Ids, Offsets
 from maudlin.engine.models.trees import Name, TermTree
 from maudlin.engine.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
@@ -76,7 +76,7 @@ class Explorer(ABC):
         """How many states have been discovered."""
 
     @abstractmethod
-    def expand(self, states: Ids) -> Iterator[Rows]:
+    def expand(self, states: Ids) -> Iterator[Graph]:
         """The batch's rows, in consecutive pieces of any size.
 
         A row has one target for each rewrite, so it may have repeats; a deadlock's is empty.
@@ -87,7 +87,7 @@ class Explorer(ABC):
         raises an error are yielded first. So exploration stops where it would state by state.
         """
 
-    def expand_range(self, first: int, stop: int) -> Iterator[Rows]:
+    def expand_range(self, first: int, stop: int) -> Iterator[Graph]:
         """`expand` for the states from `first` on, in number order, and at most up to `stop`.
 
         It covers those discovered so far, and may go on with those that it discovers meanwhile,
@@ -96,7 +96,7 @@ class Explorer(ABC):
         return self.expand(np.arange(first, min(stop, self.size()), dtype=np.int32))
 
     @abstractmethod
-    def edge_rules(self, states: Ids, rows: Rows) -> Ids:
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
         """Each edge's index in `rules`. Every rule that applies to a state is among its edges."""
 
     @abstractmethod
@@ -115,7 +115,7 @@ class Explorer(ABC):
         """
         raise MaudlinError(f"a {quantity.role} needs a Maude model", quantity.text.span)
 
-    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Rows) -> Coded[Fraction]:
+    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Graph) -> Coded[Fraction]:
         """Each edge's weight: a term over its source `L`, its target `R` and its label `A`, or
         without a term the `metadata` of its rule, under the match.
 
@@ -124,7 +124,7 @@ class Explorer(ABC):
         raise MaudlinError("weights that are terms need a Maude model")
 
     def edge_instances(
-        self, variables: Sequence[str], states: Ids, rows: Rows
+        self, variables: Sequence[str], states: Ids, rows: Graph
     ) -> tuple[Offsets, Coded[RuleInstance]]:
         """Pairs of an index in `rows.targets` and a rule instance that takes that step.
 
@@ -165,7 +165,7 @@ class Explorer(ABC):
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         """The rule behind each of the state's `successors`."""
-        row = Rows(np.array([0, len(successors)]), np.array(successors, dtype=np.int32))
+        row = Graph(np.array([0, len(successors)]), np.array(successors, dtype=np.int32))
         rules: list[int] = self.edge_rules(np.array([state], dtype=np.int32), row).tolist()
         return rules
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from maudlin.engine.models.explorer import Coded, Quantity, Rewrite, RuleInstance
-from maudlin.engine.models.graph import Ids, Offsets, Rows
+from maudlin.engine.models.graph import Graph, Ids, Offsets
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.models.view import View
 
@@ -27,7 +27,7 @@ class Rooted(View):
     def successors(self, state: int) -> list[int]:
         return self._number(self.base.successors(self.origins[state]))
 
-    def expand(self, states: Ids) -> Iterator[Rows]:
+    def expand(self, states: Ids) -> Iterator[Graph]:
         origins = self.origins_of(states)
         while len(origins):
             self.budget.before_growing(self.size())
@@ -39,14 +39,14 @@ class Rooted(View):
                 origins = origins[rows.size :]
                 yield rows
 
-    def edge_rules(self, states: Ids, rows: Rows) -> Ids:
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
         return self.base.explorer.edge_rules(*self._in_base(states))
 
-    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Rows) -> Coded[Fraction]:
+    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Graph) -> Coded[Fraction]:
         return self.base.explorer.edge_weights(weight, *self._in_base(states))
 
     def edge_instances(
-        self, variables: Sequence[str], states: Ids, rows: Rows
+        self, variables: Sequence[str], states: Ids, rows: Graph
     ) -> tuple[Offsets, Coded[RuleInstance]]:
         return self.base.explorer.edge_instances(variables, *self._in_base(states))
 
@@ -59,7 +59,7 @@ class Rooted(View):
         found = self.base.explorer.rewrites(self.origins[state])
         return [rewrite._replace(target=self._numbers[rewrite.target]) for rewrite in found]
 
-    def _in_base(self, states: Ids) -> tuple[Ids, Rows]:
+    def _in_base(self, states: Ids) -> tuple[Ids, Graph]:
         origins = self.origins_of(states)
         return origins, self.base.rows(origins)
 
@@ -71,7 +71,7 @@ class Rooted(View):
                 self.origins.append(origin)
         return [numbers[origin] for origin in origins]
 
-    def _renumbered(self, rows: Rows) -> Rows:
+    def _renumbered(self, rows: Graph) -> Graph:
         """The base's rows, as far as the first that takes this view past the limit of states."""
         numbers = np.frombuffer(self._all_numbers(), dtype=np.int32)
         unseen = np.flatnonzero(numbers[rows.targets] == UNSEEN)
@@ -83,7 +83,7 @@ class Rooted(View):
             firsts = firsts[firsts < len(rows.targets)]
         numbers[rows.targets[firsts]] = self.size() + np.arange(len(firsts))
         self.origins.frombytes(rows.targets[firsts].tobytes())
-        return Rows(rows.offsets, numbers[rows.targets])
+        return Graph(rows.offsets, numbers[rows.targets])
 
     def _all_numbers(self) -> array[int]:
         self._numbers += array("i", [UNSEEN]) * (self.base.size - len(self._numbers))

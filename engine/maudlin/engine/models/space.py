@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from maudlin.engine.budget import Budget
 from maudlin.engine.models.batches import UNKNOWN, evaluate_into, timed_batches
 from maudlin.engine.models.explorer import Explorer
-from maudlin.engine.models.graph import Bits, Graph, Ids, Rows
+from maudlin.engine.models.graph import Bits, Graph, Ids
 from maudlin.engine.models.storage import RowStore
 from maudlin.grammar.formulas import Proposition, RuleSet
 
@@ -20,6 +22,21 @@ from maudlin.grammar.formulas import Proposition, RuleSet
 LARGEST_BATCH = 1 << 16
 # Fewer states than this are quicker one by one than as an array.
 SMALLEST_BATCH = 12
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExploredGraph(Graph):
+    """The explored part of a state space, with one edge for each rewrite.
+
+    A state that is not `expanded` has an empty row, as a deadlock has.
+    """
+
+    expanded: Bits
+    initial: Ids
+
+    @cached_property
+    def deadlocks(self) -> Bits:
+        return self.expanded & np.equal(self.offsets[1:], self.offsets[:-1])
 
 
 class StateSpace:
@@ -34,7 +51,7 @@ class StateSpace:
         self._targets.grow(explorer.size())
         self._first_unexpanded = 0
         self._truth: dict[Proposition, NDArray[np.int8]] = {}
-        self._graph: Graph | None = None
+        self._graph: ExploredGraph | None = None
 
     @property
     def budget(self) -> Budget:
@@ -53,6 +70,11 @@ class StateSpace:
     def edges(self) -> int:
         """How many edges the expanded states have."""
         return self._targets.total
+
+    @property
+    def expansions(self) -> int:
+        """How many states have been expanded."""
+        return self._targets.filled
 
     @property
     def complete(self) -> bool:
@@ -82,23 +104,33 @@ class StateSpace:
 
     def expand(self, states: Ids) -> None:
         """Has the effect of `successors` on each of the states in turn."""
-        states = _distinct(states[~self.expanded(states)])
-        if self.explorer.whole is not None:
-            states = states[:1]
-        if len(states) < SMALLEST_BATCH:
-            for state in states.tolist():
-                self.successors(state)
-            return
-        for done in range(0, len(states), LARGEST_BATCH):
-            for rows in self.explorer.expand(states[done : done + LARGEST_BATCH]):
-                self._add_rows(states[done : (done := done + rows.size)], rows)
+        for _ in self._expanding(states):
+            pass
 
-    def _add_rows(self, states: Ids, rows: Rows) -> None:
+    def targets_of(self, states: Ids) -> Iterator[Ids]:
+        """Expands the states as `expand` does, and gives all their successors in pieces."""
+        yield self._targets.rows(states[self.expanded(states)]).targets
+        yield from self._expanding(states)
+
+    def _expanding(self, states: Ids) -> Iterator[Ids]:
+        states = _distinct(states[~self.expanded(states)])
+        if self.explorer.whole is not None and len(states):
+            self._adopt(*self.explorer.whole)
+            yield self._targets.rows(states).targets
+        elif len(states) < SMALLEST_BATCH:
+            yield np.array([t for s in states.tolist() for t in self.successors(s)], np.int32)
+        else:
+            for done in range(0, len(states), LARGEST_BATCH):
+                for rows in self.explorer.expand(states[done : done + LARGEST_BATCH]):
+                    self._add_rows(states[done : (done := done + rows.size)], rows)
+                    yield rows.targets
+
+    def _add_rows(self, states: Ids, rows: Graph) -> None:
         self._graph = None
         self._targets.grow(self.explorer.size())
         self._targets.add_rows(states, rows)
 
-    def rows(self, states: Ids) -> Rows:
+    def rows(self, states: Ids) -> Graph:
         """The successors of each of the states, exploring them if need be."""
         self.expand(states)
         return self._targets.rows(states)
@@ -106,9 +138,9 @@ class StateSpace:
     def _adopt(self, graph: Graph, rules: Ids) -> None:
         """Expands every state at once."""
         states = np.arange(graph.size, dtype=np.int32)
-        self._targets.add_rows(states, Rows(graph.offsets, graph.targets))
-        self._add_rules(states, Rows(graph.offsets, rules))
-        self._graph = graph
+        self._targets.add_rows(states, graph)
+        self._add_rules(states, Graph(graph.offsets, rules))
+        self._graph = None
 
     def explore(self, states: int | None = None) -> None:
         """Expands up to `states` more states, or all, in the order of their discovery."""
@@ -127,14 +159,20 @@ class StateSpace:
                 self.expand(np.arange(first, first + count, dtype=np.int32))
                 self._first_unexpanded += count
 
-    def graph(self) -> Graph:
+    def graph(self) -> ExploredGraph:
         """What is explored so far. The same object is returned until the space grows.
 
         Its edges are not copied. To keep it valid, the space copies them if it grows meanwhile.
         """
         if self._graph is None:
-            initial = np.array(self.explorer.initial, dtype=np.int32)
-            self._graph = Graph(*self._targets.table(), self._targets.have(slice(None)), initial)
+            explorer, rows = self.explorer, self._targets.table()
+            self._graph = ExploredGraph(
+                rows.offsets,
+                rows.targets,
+                lambda: explorer.budget.tick(),
+                expanded=self._targets.have(slice(None)),
+                initial=np.array(explorer.initial, dtype=np.int32),
+            )
         return self._graph
 
     def rule_ids(self) -> Ids:
@@ -153,9 +191,9 @@ class StateSpace:
         self._rules.grow(self.size)
         for batch in timed_batches(_distinct(states[~self._rules.have(states)]), self.budget):
             rows = self._targets.rows(batch)
-            self._add_rules(batch, Rows(rows.offsets, self.explorer.edge_rules(batch, rows)))
+            self._add_rules(batch, Graph(rows.offsets, self.explorer.edge_rules(batch, rows)))
 
-    def _add_rules(self, states: Ids, rules: Rows) -> None:
+    def _add_rules(self, states: Ids, rules: Graph) -> None:
         self._rules.grow(self.size)
         if rules.targets.max(initial=0) > np.iinfo(np.uint16).max:
             self._rules.widen()

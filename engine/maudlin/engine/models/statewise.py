@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from maudlin.engine.models.explorer import Explorer
-from maudlin.engine.models.graph import Ids, Rows
+from maudlin.engine.models.graph import Graph, Ids
 
 # Rows are handed over when they have this many edges, since lists take much memory.
 PIECE_EDGES = 1 << 14
@@ -23,13 +23,13 @@ class StatewiseExplorer(Explorer):
     @abstractmethod
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]: ...
 
-    def expand(self, states: Ids) -> Iterator[Rows]:
+    def expand(self, states: Ids) -> Iterator[Graph]:
         return self._pieces(iter(states.tolist()))
 
-    def expand_range(self, first: int, stop: int) -> Iterator[Rows]:
+    def expand_range(self, first: int, stop: int) -> Iterator[Graph]:
         return self._pieces(iter(range(first, stop)))
 
-    def _pieces(self, pending: Iterator[int]) -> Iterator[Rows]:
+    def _pieces(self, pending: Iterator[int]) -> Iterator[Graph]:
         before_growing, size, successors = self.budget.before_growing, self.size, self.successors
         while True:
             ends, targets = [0], list[int]()
@@ -46,9 +46,9 @@ class StatewiseExplorer(Explorer):
                     return
             finally:  # The finished rows are kept even if the next one fails.
                 if len(ends) > 1:
-                    yield Rows(np.array(ends, dtype=np.int64), np.array(targets, dtype=np.int32))
+                    yield Graph(np.array(ends, dtype=np.int64), np.array(targets, dtype=np.int32))
 
-    def edge_rules(self, states: Ids, rows: Rows) -> Ids:
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
         rules: list[int] = []
         for state, successors in zip(states.tolist(), rows.lists(), strict=True):
             self.budget.tick()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.models.graph import Bits, Ids, Rows
+from maudlin.engine.models.graph import Bits, Graph, Ids
 
 # In place of a state's index among the recent rows.
 ABSENT, MERGED = -1, -2
@@ -66,18 +66,18 @@ class RowStore:
             return None
         return self._recent[self._recent_ends[place] : self._recent_ends[place + 1]].tolist()
 
-    def rows(self, states: Ids) -> Rows:
+    def rows(self, states: Ids) -> Graph:
         """A copy of the rows of the states, which all have one."""
         places = _view(self._places)[states]
         is_recent = places != MERGED
-        old = Rows(self._offsets, _view(self._values)).take(states[~is_recent])
-        new = Rows(_view(self._recent_ends), _view(self._recent)).take(places[is_recent])
+        old = Graph(self._offsets, _view(self._values)).take(states[~is_recent])
+        new = Graph(_view(self._recent_ends), _view(self._recent)).take(places[is_recent])
         if not new.size or not old.size:
             return new if new.size else old
         lengths = np.empty(len(states), dtype=np.int64)
-        lengths[is_recent], lengths[~is_recent] = new.lengths, old.lengths
+        lengths[is_recent], lengths[~is_recent] = new.degrees, old.degrees
         values = _interleaved(np.repeat(is_recent, lengths), new.targets, old.targets)
-        return Rows.of_lengths(lengths, values)
+        return Graph.of_degrees(lengths, values)
 
     def add_row(self, state: int, values: list[int]) -> None:
         """Gives a row to a state that has none."""
@@ -89,7 +89,7 @@ class RowStore:
         if end > self._merge_at:
             self._merge()
 
-    def add_rows(self, states: Ids, rows: Rows) -> None:
+    def add_rows(self, states: Ids, rows: Graph) -> None:
         """Gives rows to distinct states that have none."""
         first = len(self._recent_states)
         _view(self._places)[states] = np.arange(first, first + len(states))
@@ -100,24 +100,24 @@ class RowStore:
         if len(self._recent) > self._merge_at:
             self._merge()
 
-    def table(self) -> Rows:
+    def table(self) -> Graph:
         """All rows, with an empty one for a state that has none. It is a view, and stays valid.
 
         If it is still in use at the next merge, the store has to move to a copy.
         """
         if self._recent_states or len(self._offsets) <= self.size:
             self._merge()
-        return Rows(self._offsets, _view(self._values))
+        return Graph(self._offsets, _view(self._values))
 
     def _merge(self) -> None:
         states = np.array(self._recent_states)
-        recent = Rows(np.array(self._recent_ends), _view(self._recent))
+        recent = Graph(np.array(self._recent_ends), _view(self._recent))
         if (states[1:] < states[:-1]).any():
             order = np.argsort(states)
             states, recent = states[order], recent.take(order)
         # By state: how many recent values come before its row, and then where its row starts.
         shifts = np.zeros(self.size + 1, dtype=np.int64)
-        shifts[states + 1] = recent.lengths
+        shifts[states + 1] = recent.degrees
         np.cumsum(shifts, out=shifts)
         old = self._offsets
         try:

@@ -10,7 +10,6 @@ from math import exp, floor, inf, log
 
 import numpy as np
 
-from maudlin.engine.checkers.digraph import members
 from maudlin.engine.checkers.paths import normal
 from maudlin.engine.checkers.search import Search, reaching
 from maudlin.engine.logic.fragments import is_state_formula
@@ -99,7 +98,7 @@ def _keeping(system: System, values: Values, earned: Numbers | float) -> Bits:
 
 def _heading(system: System, rows: Bits, goal: Bits) -> tuple[Ids, Bits]:
     """Of these rows, one that heads for the goal, and where some other row would not do."""
-    depth = reaching(system.graph.subgraph(members(rows[system.rows])), goal).depth
+    depth = reaching(system.graph.subgraph(rows[system.rows]), goal).depth
     ahead = depth[system.targets]
     nearer = system.any_entry((ahead >= 0) & (ahead < depth[system.graph.sources]))
     good = rows & (nearer | (depth[system.owners] <= 0))

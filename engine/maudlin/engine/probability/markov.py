@@ -57,9 +57,9 @@ class Markov:
             case f.Proposition():
                 return self.space.holds(formula, chain.states)
             case f.Enabled(rules):
-                return Structure.of(self.space).enabled(rules)[chain.states]
+                return Structure(self.space).enabled(rules)[chain.states]
         weightless: Bits = chain.expanded & (np.diff(chain.choice_offsets) == 0)
-        return weightless | Structure.of(self.space).deadlocks[chain.states]
+        return weightless | Structure(self.space).deadlocks[chain.states]
 
     def text(self, state: int) -> str:
         return self.space.explorer.text(int(self.chain.states[state]))

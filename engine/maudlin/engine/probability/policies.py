@@ -78,10 +78,10 @@ class _Problem:
 
 def towards(system: System, allowed: Bits, goal: Bits) -> Ids:
     """For each state, an allowed row on a shortest way to the goal; failing that, any allowed."""
-    graph = system.graph.subgraph(members(allowed[system.rows]))
+    graph, entries = system.graph, allowed[system.rows]
     policy = system.groups[:-1].astype(np.int32)
     policy[system.owners[allowed][::-1]] = members(allowed)[::-1]
-    search = reaching(graph, goal)
-    led = search.depth > 0
-    policy[led] = system.rows[graph.origin[graph.reverse.origin[search.via[led]]]]
+    search = reaching(graph.subgraph(entries), goal)
+    led = members(search.depth > 0)
+    policy[led] = system.rows[graph.edges_between(led, search.parent[led], entries)]
     return policy

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from maudlin.engine.checkers.components import components
-from maudlin.engine.checkers.digraph import NONE, Digraph, bits, members
+from maudlin.engine.checkers.digraph import NONE, bits, members
 from maudlin.engine.checkers.search import Search, reaching
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Graph, Ids
 from maudlin.engine.probability.system import System
 
 
@@ -26,7 +26,7 @@ def attainable(system: System, goal: Bits, positive: Bits) -> Bits:
     while True:
         lost, risky = _forced(system, ~positive, ~goal, rows)
         rows = rows & ~risky
-        safe = system.graph.subgraph(members(rows[system.rows]))
+        safe = system.graph.subgraph(rows[system.rows])
         positive = reaching(safe, goal, ~lost).reached
         if np.array_equal(positive, ~lost):
             return positive
@@ -39,7 +39,7 @@ def _forced(system: System, goal: Bits, through: Bits, rows: Bits) -> tuple[Bits
         count = len(system.owners)
         offsets = np.concatenate((system.groups[:-1], count + system.offsets))
         targets = np.concatenate((system.size + np.arange(count, dtype=np.int32), system.targets))
-        system.derived[_forced] = Digraph(offsets, targets, targets, system.tick).reverse
+        system.derived[_forced] = Graph(offsets, targets, system.tick).reverse
     choices = np.bincount(system.owners[rows], minlength=system.size)
     need = np.concatenate((choices * through, rows)).astype(np.int32)
     reached = Search(system.derived[_forced], members(goal), need).finish().reached
@@ -73,7 +73,7 @@ def end_components(system: System, rows: Bits) -> EndComponents:
             rows = rows & ~doomed
         if label is not None and not system.free:
             break
-        label = components(graph.subgraph(members(rows[system.rows])))
+        label = components(graph.subgraph(rows[system.rows]))
         leaving = rows & system.any_entry(label[graph.sources] != label[system.targets])
         if not leaving.any():
             break

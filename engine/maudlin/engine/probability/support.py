@@ -6,12 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from maudlin.engine.checkers.assumptions import Assumptions
-from maudlin.engine.checkers.decision import Stopwatch
 from maudlin.engine.checkers.evaluation import Evaluation
-from maudlin.engine.checkers.fairness import NO_FAIRNESS
 from maudlin.engine.logic.fragments import is_state_formula
-from maudlin.engine.models.graph import Bits, Graph, Ids
+from maudlin.engine.models.graph import Bits, Ids
 from maudlin.engine.models.listed import GraphExplorer
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.markov import Markov
@@ -27,7 +24,7 @@ class Quantifiers:
         support = StateSpace(_Support(markov.system(NORMAL), truth))
         support.budget = markov.space.budget
         support.explore()
-        self._evaluation = Evaluation(support, Assumptions(NO_FAIRNESS), Stopwatch())
+        self._evaluation = Evaluation(support)
 
     def holds(self, formula: f.ForAll | f.Exists, wanted: Bits) -> Bits:
         """Sure to be right only in the `wanted` states."""
@@ -47,9 +44,7 @@ class _Support(GraphExplorer):
     rules = (Rule(None),)
 
     def __init__(self, system: System, truth: Callable[[f.Formula], Bits]) -> None:
-        offsets, targets = system.graph.offsets, system.graph.targets
-        graph = Graph(offsets, targets, np.ones(system.graph.size, np.bool_), np.zeros(1, np.int32))
-        super().__init__(graph, np.zeros_like(targets))
+        super().__init__(system.graph, np.zeros_like(system.targets))
         self._truth = truth
 
     def holds(self, proposition: f.Proposition, states: Ids) -> Bits:

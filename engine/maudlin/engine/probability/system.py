@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maudlin.engine.checkers.digraph import Digraph, Indices, members, offsets_of
-from maudlin.engine.models.graph import Bits, Ids, Offsets, gather_rows
+from maudlin.engine.checkers.digraph import Indices, members, offsets_of
+from maudlin.engine.models.graph import Bits, Graph, Ids, Offsets, gather_rows
 from maudlin.engine.probability.chain import Chain, Numbers, run_starts
 from maudlin.engine.probability.figures import BLURRED, Figure
 
@@ -92,10 +92,9 @@ class System:
         return np.repeat(np.arange(len(self.owners), dtype=np.int32), np.diff(self.offsets))
 
     @cached_property
-    def graph(self) -> Digraph:
+    def graph(self) -> Graph:
         """Its edges are the entries."""
-        entries = np.arange(len(self.targets), dtype=np.int32)
-        return Digraph(self.offsets[self.groups], self.targets, entries, self.tick)
+        return Graph(self.offsets[self.groups], self.targets, self.tick)
 
     @cached_property
     def rounding(self) -> float:

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from maudlin.engine.checkers.digraph import Digraph
 from maudlin.engine.checkers.search import Search
-from maudlin.engine.models.graph import Bits, Ids
+from maudlin.engine.models.graph import Bits, Graph, Ids
 from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.chain import Chain, Counting, Moves, Transitions
 from maudlin.grammar.methods import Method
@@ -148,7 +147,7 @@ class Weights(ABC):
         transitions = chain.transitions
         if Search not in chain.derived:
             offsets, targets = transitions.offsets[chain.choice_offsets], transitions.targets
-            graph = Digraph(offsets, targets, targets, self.space.budget.tick)
+            graph = Graph(offsets, targets, self.space.budget.tick)
             chain.derived[Search] = Search(graph, np.zeros(1, np.int32)).finish().depth
         distances = chain.derived[Search]
         if np.array_equal(expanded := distances < depth, chain.expanded):

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.checkers import paths as p
-from maudlin.engine.checkers.digraph import Digraph, bits, offsets_of
+from maudlin.engine.checkers.digraph import bits
 from maudlin.engine.checkers.search import reaching
-from maudlin.engine.models.graph import Bits
+from maudlin.engine.models.graph import Bits, Graph
 from maudlin.engine.simulation.walker import Region
 
 # Bounds are unrolled only this far. Beyond, a stronger and a weaker formula stand in.
@@ -102,7 +102,7 @@ class _Splitting:
         order = np.argsort(self._sources, kind="stable")
         degrees = np.bincount(self._sources, minlength=len(left))
         targets = self._targets[order].astype(np.int32)
-        graph = Digraph(offsets_of(degrees), targets, order.astype(np.int32), self._tick)
+        graph = Graph.of_degrees(degrees, targets, self._tick)
         may_hold = reaching(graph, right, waiting).reached
         may_fail = reaching(graph, ~may_hold, waiting).reached
         # A copy that is still waiting keeps its promise.

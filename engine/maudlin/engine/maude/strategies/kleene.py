@@ -7,15 +7,11 @@ are Streett conditions on the edges.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
-import numpy as np
-
-from maudlin.engine.checkers import fairness
 from maudlin.engine.maude.strategies.explorer import InterpretedExplorer
 from maudlin.engine.maude.strategies.machine import Marks
 from maudlin.engine.models.explorer import Explorer, Rewrite
-from maudlin.engine.models.graph import Bits
 from maudlin.engine.models.merging import Merged
 from maudlin.engine.models.purging import Purged
 from maudlin.engine.models.space import StateSpace
@@ -32,7 +28,7 @@ Tree = tuple[tuple[int, frozenset[Guess]], ...]
 Event = tuple[int, bool] | None
 
 
-def kleene_fairness(space: StateSpace) -> tuple[fairness.Constraint, ...]:
+def kleene_fairness(space: StateSpace) -> tuple[Callable[[StateSpace, int], list[Marks]], ...]:
     """The `Fairness.constraints` for a space that was made with `Control.kleene`.
 
     There are none if the strategy has no iteration, or there is no strategy.
@@ -41,27 +37,11 @@ def kleene_fairness(space: StateSpace) -> tuple[fairness.Constraint, ...]:
     while isinstance(explorer, View):
         explorer = explorer.base.explorer
     marked = isinstance(explorer, InterpretedExplorer) and explorer.machine.kleene
-    return (_conditions,) if marked else ()
+    return (_marks_from,) if marked else ()
 
 
-def _conditions(space: StateSpace, states: Bits, /) -> fairness.Conditions:
-    offsets = space.graph().offsets.tolist()
-    keys: dict[Hashable, int] = {}
-    # The edges and keys of the requests, then of the responses.
-    found: tuple[list[tuple[int, int]], ...] = [], []
-    for state in np.flatnonzero(states).tolist():
-        space.budget.tick()
-        marks_by_edge = _marks(space.explorer, state, space.successors(state))
-        for edge, marks in enumerate(marks_by_edge, offsets[state]):
-            for place, ends in marks:
-                found[ends].append((edge, keys.setdefault(place, len(keys))))
-    requests, responses = (
-        np.array(pairs, dtype=np.int32).reshape(-1, 2).T.copy() for pairs in found
-    )
-    return fairness.Conditions(
-        fairness.Marks(requests[0], requests[1], on_edges=True),
-        fairness.Marks(responses[0], responses[1], on_edges=True),
-    )
+def _marks_from(space: StateSpace, state: int) -> list[Marks]:
+    return _marks(space.explorer, state, space.successors(state))
 
 
 def _marks(explorer: Explorer, state: int, successors: Sequence[int]) -> list[Marks]:
