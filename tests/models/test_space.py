@@ -27,7 +27,6 @@ def lists(offsets, values):
 def test_any_mix_of_batches_and_single_states(seed, monkeypatch):
     random = Random(seed)
     monkeypatch.setattr(storage, "FEWEST_MERGED", random.choice([1, 50, 10**6]))
-    monkeypatch.setattr(storage, "MOVED_STATES", random.choice([1, 7, 10**6]))
     monkeypatch.setattr(statewise, "PIECE_EDGES", 20)
     system = scattered(600)
     space, rows, snapshots = system.space(), {}, []

@@ -14,7 +14,12 @@ from maudlin.engine.checkers.digraph import members
 from maudlin.engine.checkers.evaluation import Evaluation
 from maudlin.engine.checkers.evidence import Evidence, Trace
 from maudlin.engine.checkers.explanation import Explanation
-from maudlin.engine.checkers.exploration import BreadthFirstSearch, GuidedSearches, work_per_state
+from maudlin.engine.checkers.exploration import (
+    BreadthFirstSearch,
+    GuidedSearches,
+    frontier_size,
+    work_per_state,
+)
 from maudlin.engine.checkers.fairness import NO_FAIRNESS, Fairness
 from maudlin.engine.checkers.paths import TRUE, normal
 from maudlin.engine.logic.fragments import is_state_formula, path_operators
@@ -116,7 +121,11 @@ class _Check:
         space, guided, began = self._space, None, process_time()
         for work in (first * GROWTH**power for power in count()):
             self._searched += work
-            self._search.advance(work)
+            self._search.advance(work - work // 8)
+            frontier = frontier_size(space)
+            self._search.advance(work // 8)
+            if work > EVEN_SHARE and frontier_size(space) < frontier:
+                self._search.advance(work)  # The end is likely near, which saves an evaluation.
             if work < SMALL_ROUND:
                 self._is_slow = process_time() - began > SLOW_SECONDS
             if not space.complete:

@@ -32,6 +32,10 @@ WIDTH = 32
 Move = tuple[Callable[[int], bool], int, int]
 
 
+def frontier_size(space: StateSpace) -> int:
+    return space.size - space.expansions
+
+
 def work_done(space: StateSpace) -> int:
     return space.expansions + space.edges
 
@@ -64,7 +68,7 @@ class BreadthFirstSearch:
         """
         space, goal = self._space, work_done(self._space) + work
         while not space.complete and (left := goal - work_done(space)) > 0:
-            states, frontier = -(-left // work_per_state(space)), space.size - space.expansions
+            states, frontier = -(-left // work_per_state(space)), frontier_size(space)
             if depth != ANY_DEPTH:
                 if self.depth >= depth or len(self._waiting()) > states:
                     return
@@ -161,12 +165,14 @@ def _depth_first(
 ) -> Iterator[int]:
     """Yields the work of each step, or 0 when it has seen an accepting run or everything."""
     depth_of: dict[int, int] = {}  # 0 once a node has left the stack
-    # With each node, the depth at which each mark was last met, and the ways on that are untried.
+    # With each node, the depth at which each mark was last met, and its untried transitions.
     stack: list[tuple[int, tuple[int, ...], list[Move]]] = []
     # For each node on the stack, and one before them: the transition being tried, and its targets.
     trials = [(Tableau.INITIAL, (0,) * sets, iter(space.explorer.initial))]
     while trials:
         phase, met, targets = trials[-1]
+        # An edge back to a node above this depth closes a cycle with every mark.
+        accepting_above = min(met) if met else len(trials)
         for state in targets:
             depth = depth_of.get(node := phase << 32 | state)
             if depth is None:
@@ -174,7 +180,7 @@ def _depth_first(
                 trials.append((phase, met, iter(())))
                 depth_of[node] = len(stack)
                 break
-            if 0 < depth < min(met, default=depth + 1):
+            if 0 < depth < accepting_above:
                 yield 0
         else:
             if not stack:
@@ -192,7 +198,8 @@ def _depth_first(
                 yield 0
             else:
                 following = successors(state) or [state]
-                met = tuple(len(trials) if marks >> i & 1 else at for i, at in enumerate(met))
+                if marks:
+                    met = tuple(len(trials) if marks >> i & 1 else at for i, at in enumerate(met))
                 trials[-1] = phase, met, iter(following)
                 yield 1 + len(following)
     yield 0

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.models.graph import Bits, Graph, Ids
+from maudlin.engine.kernels import Kernel
+from maudlin.engine.models.graph import Bits, Graph, Ids, Offsets
 
 # In place of a state's index among the recent rows.
 ABSENT, MERGED = -1, -2
 # Recent rows are merged when they have this many values, and this share of all values.
 FEWEST_MERGED, MERGED_SHARE = 1 << 20, 16
-# A merge moves the rows of this many states at a time, which bounds its temporary arrays.
-MOVED_STATES = 1 << 15
 
 
 class RowStore:
@@ -76,13 +75,14 @@ class RowStore:
             return new if new.size else old
         lengths = np.empty(len(states), dtype=np.int64)
         lengths[is_recent], lengths[~is_recent] = new.degrees, old.degrees
-        values = _interleaved(np.repeat(is_recent, lengths), new.targets, old.targets)
+        is_new = np.repeat(is_recent, lengths)
+        values = np.empty(len(is_new), dtype=new.targets.dtype)
+        values[is_new], values[~is_new] = new.targets, old.targets
         return Graph.of_degrees(lengths, values)
 
     def add_row(self, state: int, values: list[int]) -> None:
         """Gives a row to a state that has none."""
-        self._places[state] = len(self._recent_states)
-        self._recent_states.append(state)
+        self._places[state] = len(self._recent_ends) - 1
         self._recent.fromlist(values)
         self._recent_ends.append(end := len(self._recent))
         self.filled += 1
@@ -91,9 +91,8 @@ class RowStore:
 
     def add_rows(self, states: Ids, rows: Graph) -> None:
         """Gives rows to distinct states that have none."""
-        first = len(self._recent_states)
+        first = len(self._recent_ends) - 1
         _view(self._places)[states] = np.arange(first, first + len(states))
-        _extend(self._recent_states, states)
         _extend(self._recent_ends, rows.offsets[1:] + len(self._recent))
         _extend(self._recent, rows.targets)
         self.filled += len(states)
@@ -105,47 +104,23 @@ class RowStore:
 
         If it is still in use at the next merge, the store has to move to a copy.
         """
-        if self._recent_states or len(self._offsets) <= self.size:
+        if len(self._recent_ends) > 1 or len(self._offsets) <= self.size:
             self._merge()
         return Graph(self._offsets, _view(self._values))
 
     def _merge(self) -> None:
-        states = np.array(self._recent_states)
-        recent = Graph(np.array(self._recent_ends), _view(self._recent))
-        if (states[1:] < states[:-1]).any():
-            order = np.argsort(states)
-            states, recent = states[order], recent.take(order)
-        # By state: how many recent values come before its row, and then where its row starts.
-        shifts = np.zeros(self.size + 1, dtype=np.int64)
-        shifts[states + 1] = recent.degrees
-        np.cumsum(shifts, out=shifts)
-        old = self._offsets
+        old, recent = self._offsets, _view(self._recent)
+        offsets = np.pad(old, (0, self.size + 1 - len(old)), "edge")
         try:
-            _extend(self._values, recent.targets)
+            _extend(self._values, recent)
         except BufferError:  # An earlier `table` is in use.
             self._values = self._values[:]
-            _extend(self._values, recent.targets)
-        if len(states):
-            self._move_apart(int(states[0]), shifts, recent.targets)
-        shifts[: len(old)] += old
-        shifts[len(old) :] += old[-1]
-        self._set_offsets(shifts)
-        _view(self._places)[states] = MERGED
+            _extend(self._values, recent)
+        _insert_rows.taking(self.size + len(self._values))(
+            offsets, _view(self._values), _view(self._places), _view(self._recent_ends), recent
+        )
+        self._set_offsets(offsets)
         self._clear_recent()
-
-    def _move_apart(self, first: int, shifts: NDArray[np.int64], recent: Ids) -> None:
-        """Puts the recent values, now at the table's end, between the rows from `first` on."""
-        old, values = self._offsets, _view(self._values)
-        # From this state on the table had no values, so the recent ones are in their place.
-        end = int(np.searchsorted(old, old[-1]))
-        for stop in range(end, first, -MOVED_STATES):
-            start = max(first, stop - MOVED_STATES)
-            moved = values[old[start] : old[stop]]
-            if shifts[start] < shifts[stop]:
-                added = np.diff(shifts[start : stop + 1])
-                is_recent = np.repeat(added > 0, added + np.diff(old[start : stop + 1]))
-                moved = _interleaved(is_recent, recent[shifts[start] : shifts[stop]], moved)
-            values[old[start] + shifts[start] : old[stop] + shifts[stop]] = moved
 
     def _set_offsets(self, offsets: NDArray[np.int64]) -> None:
         self._offsets = offsets
@@ -153,7 +128,7 @@ class RowStore:
 
     def _clear_recent(self) -> None:
         self._recent = array(self._values.typecode)
-        self._recent_states, self._recent_ends = array("i"), array("q", [0])
+        self._recent_ends = array("q", [0])
         self._merge_at = max(FEWEST_MERGED, len(self._values) // MERGED_SHARE)
 
 
@@ -169,7 +144,20 @@ def _extend(values: array[int], more: NDArray[np.integer]) -> None:
     values.frombytes(np.ascontiguousarray(more, dtype=values.typecode).view(np.uint8).data)
 
 
-def _interleaved(choice: Bits, chosen: Ids, others: Ids) -> Ids:
-    values = np.empty(len(choice), dtype=chosen.dtype)
-    values[choice], values[~choice] = chosen, others
-    return values
+@Kernel
+def _insert_rows(offsets: Offsets, values: Ids, places: Ids, ends: Offsets, recent: Ids) -> None:
+    """Moves the table's rows apart, from the last one back, and puts the recent rows between."""
+    state, left, shift = len(places), len(ends) - 1, len(recent)
+    unmoved = offsets[state]
+    while left > 0:
+        offsets[state] += shift
+        state -= 1
+        place, start = places[state], offsets[state]
+        if place >= 0:
+            for index in range(unmoved - 1, start - 1, -1):
+                values[index + shift] = values[index]
+            first, last = ends[place], ends[place + 1]
+            shift -= last - first
+            for index in range(first, last):
+                values[start + shift + index - first] = recent[index]
+            places[state], unmoved, left = MERGED, start, left - 1
