@@ -107,7 +107,7 @@ async def test_nothing_writes_unless_asked(editor):
         "a.maudlin",
         "load dining.maude\ninit table(2)\n"
         "save saved.maudlin\nrun inner.maudlin\nshow graph -o graph.dot\n"
-        "scheck O eats(0) --dump runs.txt\ncheck True\n",
+        "scheck O eats(0) --assign uniform --dump runs.txt\ncheck True\n",
     )
     before = set(editor.folder.iterdir())
     await script.verdicts("✓ holds")

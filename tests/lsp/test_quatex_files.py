@@ -36,7 +36,8 @@ async def test_a_script_lends_its_model_and_follows_unsaved_edits(editor):
     (editor.folder / "shared.quatex").write_text("")
     query = editor.open("q.quatex", QUERY)
     script = editor.open(
-        "a.maudlin", "load dining\ninit table(3)\nscheck q.quatex --delta 0.1 --seed 1\n"
+        "a.maudlin",
+        "load dining\ninit table(3)\nscheck q.quatex --assign uniform --delta 0.1 --seed 1\n",
     )
 
     async def estimate():

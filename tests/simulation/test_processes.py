@@ -1,5 +1,6 @@
 """A seed gives one result, whoever makes the runs; and nothing is left running."""
 
+import json
 import os
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import psutil
 import pytest
 
 from maudlin.engine import Session, Status
-from maudlin.grammar.spans import MaudlinError
+from maudlin.grammar.spans import MaudlinError, Text
 from support.paths import EXAMPLES
 
 WAIT = (
@@ -22,8 +23,8 @@ WAIT = (
 CHANNEL = "load channel\ninit transfer(3, 2)\nstrategy"
 JOBS = {
     "tables": ("load dining\ninit table(4)\nassign metadata", f"scheck {WAIT} --delta 0.05"),
-    "no recurrence": ("load dining\ninit table(20)", f"scheck {WAIT} --nsims 100"),
-    "formula": ("load dining\ninit table(3)", "scheck eats(0) R ~ eats(1)"),
+    "no recurrence": ("load dining\ninit table(20)\nassign uniform", f"scheck {WAIT} --nsims 100"),
+    "formula": ("load dining\ninit table(3)\nassign uniform", "scheck eats(0) R ~ eats(1)"),
     "strategy": (f"{CHANNEL} lossy\nassign strategy", "scheck channel.quatex"),
     "step": (f"{CHANNEL} attempt", "scheck channel.quatex --nsims 300"),
     "fast": (f"{CHANNEL} lossy\nassign strategy-fast", "scheck channel.quatex --nsims 300"),
@@ -70,7 +71,7 @@ def test_the_error_is_that_of_the_first_run_that_fails(run):
 
 
 def test_the_seed_is_reported(run):
-    first = run("load dining", "init table(3)", "set seed random", "scheck O O eats(0)")
+    first = run(JOBS["formula"][0], "set seed random", "scheck O O eats(0)")
     assert run(f"scheck O O eats(0) --seed {first.seed}").facts() == first.facts()
     assert run("scheck O O eats(0)").seed != first.seed
 
@@ -145,3 +146,29 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster):
         assert not psutil.Process(workers[1].pid).children()
         with pytest.raises(MaudlinError, match="by zero"):
             session.execute(f'scheck eval E[1 / s.rval("time")] --cluster {address}')
+
+
+def test_a_frozen_scheduler_is_an_error(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    from maudlin.engine.simulation import cluster
+
+    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    file = tmp_path / "scheduler.json"
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1"]
+    command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    scheduler = subprocess.Popen([*command, "--scheduler-file", file], stderr=subprocess.DEVNULL)
+    try:
+        while scheduler.poll() is None and not (file.exists() and file.read_text().endswith("}")):
+            time.sleep(0.05)
+        address = Text(json.loads(file.read_text())["address"])
+        pool = cluster.Cluster(address, None, lambda: None)
+        scheduler.send_signal(signal.SIGSTOP)
+        with pytest.raises(MaudlinError, match="has not answered"):
+            [pool.collect() for _ in range(1000)]
+        pool.close()
+        with pytest.raises(MaudlinError, match="nothing answers there"):
+            cluster.Cluster(address, None, lambda: None)
+    finally:
+        scheduler.kill()
+        scheduler.wait()

@@ -9,7 +9,8 @@ import pytest
 from maudlin.engine import Status
 from maudlin.grammar.spans import MaudlinError
 
-CHANCE = f'load "{Path(__file__).parent / "chance.maude"}"\nmodule CHANCE\ninit at(0)'
+MODEL = Path(__file__).parent / "chance.maude"
+CHANCE = f'load "{MODEL}"\nmodule CHANCE\ninit at(0)\nassign uniform'
 AFTER = "After(n, o) = if n == 0 then s.rval(o) else #After(n - 1, o) fi ; "
 
 
@@ -202,16 +203,27 @@ def test_numbers_of_runs(run):
         ("scheck <> <= 0.5 p", "whole number"),
         ("scheck [] <> <= 1 p --assign ctmc-uniform", "inside another temporal operator"),
         ("scheck O p --assign mdp-uniform", "leaves choices free"),
+        ("scheck O p --assign default", "a weight or a rate"),
+        ("scheck O p --dump d.txt -j 1", "`-j` is no option here"),
+        ("scheck O p --dump -j 1", "`-j` is no option here"),
+        ('scheck O p -o "a -b.csv" -d0.1', "`-d0.1` is no option here"),
+        ("scheck O p --dump d.txt --max_steps 9", "`--max_steps` is no option here"),
+        ("save work.maudlin –force", "`–force` is no option here"),
         ("scheck O p --assign pmaude", "needs `op tick"),
         ("scheck O p --assign strategy-fast", "needs a strategy"),
         ("strategy a | b\nscheck O p --assign strategy", "leaves a choice free"),
-        ("strategy a | b\nscheck O p", "nothing is random"),
-        ("strategy forever\nscheck O p", "never finishes"),
-        ("strategy matchrew C by C using choice(number(C) - 1 : a, 1 : b)\nscheck O p", "weight"),
+        ("assign default\nstrategy forever\nscheck O p", "never finishes"),
+        (
+            "strategy matchrew C by C using choice(number(C) - 1 : a)\nscheck O p --assign step",
+            "weight",
+        ),
         (f'scheck {AFTER} eval E[After(1, "number(C)")] --smethod chen', "0 or 1"),
         (f'scheck {AFTER} eval E[After(1, "number(C)")] --smethod hoeffding', "give its width"),
-        ("strategy biased\nscheck <> deadlock", "no `deadlock`"),
-        ('module DIE\ninit face(1)\nscheck eval E[s.rval("number(S)")]', "the same numbers"),
+        ("strategy biased\nscheck <> deadlock --assign default", "no `deadlock`"),
+        (
+            'assign default\nmodule DIE\ninit face(1)\nscheck eval E[s.rval("number(S)")]',
+            "the same numbers",
+        ),
         ('scheck F() = 1e-200 * s.rval("time"); eval E[#F()]', "limit of 1e-90"),
         ("scheck O p --alpha 1", "between 0 and 1"),
         ("scheck O p -o plot.png", "only a parametric query"),
@@ -221,6 +233,20 @@ def test_errors(run, commands, message):
     with pytest.raises(MaudlinError) as error:
         run(CHANCE, commands)
     assert message in str(error.value)
+
+
+def test_step_warns_where_nothing_is_random(run):
+    assert "nothing is random" in run(CHANCE, "scheck O p --assign step").warnings[0].message
+
+
+def test_a_dump_replaces_only_a_dump(run, tmp_path):
+    path = tmp_path / "samples"
+    run(CHANCE, *[f'scheck O p --nsims {n} --dump "{path}"' for n in (5, 3)])
+    assert len(path.read_text().splitlines()) == 3
+    path.write_text("digraph { a -> b }")
+    with pytest.raises(MaudlinError, match="--force"):
+        run(f'scheck O p --dump "{path}"')
+    assert path.read_text() == "digraph { a -> b }"
 
 
 def test_images_and_tables_are_written(run, tmp_path):

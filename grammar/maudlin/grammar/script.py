@@ -16,6 +16,8 @@ _OPTION = terminal("commands", "OPTION")
 _NAME = re.compile(r"([\w-]+|\S+)(?:\s+([\w-]+))?")
 _FULL_STOP = re.compile(r"(?<=[\s)])\.\Z")
 _BINDER_AT_END = re.compile(r"(?<!\w)(?:[mn]u\s|[μµν])\s*\S+\s*\.\Z")
+# After a path's quoted part or first word, one that starts with a dash can only be a bad option.
+_DASHED_WORD = re.compile(r'(?:".*"\s*|[^"]*?\s|(?=-\w+\s))([-–—]+\w\S*)', re.S)
 _REPEATABLE = ("-D", "--define")
 # In these, a word such as `--x` may be a token of the model.
 _MAUDE_SLOTS = (Slot.TERM, Slot.STRATEGY, Slot.PROP)
@@ -160,7 +162,7 @@ def _value(text: Text, slot: Slot | None) -> Text:
 def _errors(command: Command, signature: Signature) -> Iterator[Message]:
     if signature.argument is Slot.NOTHING and command.argument:
         yield Message(f"`{command.name}` takes no argument", command.argument.span)
-    elif signature.argument not in _PLAIN_SLOTS and (error := bracket_error(command.argument)):
+    elif error := _value_error(command.argument, signature.argument):
         yield error
     seen: set[str] = set()
     for name, value in command.options:
@@ -176,6 +178,19 @@ def _errors(command: Command, signature: Signature) -> Iterator[Message]:
             yield Message(f"`{name}` needs a value", name.span)
         elif name.text in seen and name.text not in _REPEATABLE:
             yield Message(f"`{name}` is given twice", name.span)
-        elif slot not in _PLAIN_SLOTS and (error := bracket_error(value)):
+        elif error := _value_error(value, slot):
             yield error
         seen.add(name.text)
+
+
+def _value_error(value: Text, slot: Slot) -> Message | None:
+    if slot not in _PLAIN_SLOTS:
+        return bracket_error(value)
+    # A path runs to the next known option, so it would swallow one that is not known.
+    if slot is not Slot.PATH or (found := _DASHED_WORD.match(value.text)) is None:
+        return None
+    return Message(
+        f"`{found[1]}` is no option here, where options have their long names; if it is part of"
+        " the file's name, put the name in double quotes",
+        value.slice(*found.span(1)).span,
+    )

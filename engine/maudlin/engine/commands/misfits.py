@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from maudlin.engine.commands.request import Request
 from maudlin.grammar.methods import Kind, Method
 from maudlin.grammar.spans import MaudlinError, Message
@@ -33,26 +31,22 @@ def pass_over_fairness(request: Request) -> None:
 
 def object_to_random(request: Request, method: Method, asked: bool) -> None:
     """For a method that weighs transitions, and so knows nothing of Maude's own generator."""
-    if request.model.is_maude and _uses_random(request.model):
+    if uses_random(request):
         problem = (
             f"under `{method.name}`, `random` gives every run the same numbers and `counter` does"
             " not count; `scheck` draws anew with `--assign step` and `--assign pmaude`"
         )
-        object_to_default(request, problem, asked)
+        if not asked:
+            raise MaudlinError(problem, request.command.name.span)
+        request.warnings.append(Message(problem, request.command.name.span))
 
 
-def _uses_random(model: Any) -> bool:
-    """Whether a rule or an equation of the Maude model calls the prelude's generator."""
-    natural = model.module.findSort("Nat")
-    symbol = natural and model.module.findSymbol("random", [natural.kind()], natural.kind())
-    if not symbol or "prelude.maude" not in symbol.getLineNumber():
+def uses_random(request: Request) -> bool:
+    """Whether the command's system may call Maude's `random`."""
+    if not request.model.is_maude:
         return False
-    statements = (*model.module.getRules(), *model.module.getEquations())
-    return any("random(" in str(statement) for statement in statements)
+    from maudlin.engine.maude import chance
+    from maudlin.engine.maude.model import MaudeModel
 
-
-def object_to_default(request: Request, problem: str, asked: bool) -> None:
-    """A method that misses the model's randomness is never taken by default."""
-    if not asked:
-        raise MaudlinError(problem, request.command.name.span)
-    request.warnings.append(Message(problem, request.command.name.span))
+    assert isinstance(request.model, MaudeModel)
+    return chance.uses_random(request.model, request.context.initial, request.context.strategy)

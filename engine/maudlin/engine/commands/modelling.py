@@ -108,11 +108,11 @@ def _awaits_counter(model: Model, initial: Text) -> bool:
     """Whether the term may, as in PMaude, get its sort only once `counter` is rewritten."""
     if not model.is_maude:
         return False
-    from maudlin.engine.maude import terms
+    from maudlin.engine.maude import hooks, terms
     from maudlin.engine.maude.model import MaudeModel
 
     assert isinstance(model, MaudeModel)
-    if terms.try_term(model.module, "counter", None) is None:
+    if not hooks.hooked(model.module, hooks.COUNTER):
         return False
     terms.require_ground(model.parse_term(initial), initial, "the initial term")
     return True

@@ -8,7 +8,7 @@ from random import Random
 
 from maudlin.engine.budget import Interrupted
 from maudlin.engine.commands import values
-from maudlin.engine.commands.assign import method_of, read_method
+from maudlin.engine.commands.assign import method_of, own_method, read_method
 from maudlin.engine.commands.here import moving, route_of, walk_control, walk_of
 from maudlin.engine.commands.options import HERE
 from maudlin.engine.commands.request import Job, Request
@@ -68,15 +68,9 @@ def simulate(request: Request) -> Job:
 
 
 def _method(request: Request) -> Method:
-    """By default the strategy's own weights if it has any, and otherwise `uniform`."""
+    """By default the model's own probabilities: as weights or as rates, they give the same run."""
     model, context = request.model, request.context
-    if (method := method_of(request)) is None:
-        name = "uniform"
-        if context.strategy is not None:
-            from maudlin.engine.evidence.recording import own_method
-
-            name = own_method(model, context.strategy) or name
-        method = read_method(request, Text(name))
+    method = method_of(request) or own_method(request) or Method("uniform")
     if method.simulation_only:
         validate(method, model)
     else:
@@ -89,7 +83,7 @@ def _wander(
 ) -> tuple[Walk, Route]:
     """The route, and the walk with a start of its trail."""
     so_far = route_of(request, walk)
-    control = walk.control._replace(merge="edge" if method.kind == "mdp" else "state")
+    control = walk.control._replace(merge=request.control().merge)
     weights = weights_for(request.workspace, request.scope, method, control)
     route = carried_over(so_far, beginning(weights.space))
     source, trail, goal = Random(seed), b"", len(route.choices) + steps

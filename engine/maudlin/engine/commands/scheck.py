@@ -39,8 +39,10 @@ def scheck(request: Request) -> Job:
 
 
 def _run(request: Request, simulation: Simulation) -> Estimates:
+    simulation.bound_by_states()
     rules = [quantity.rule for quantity in simulation.quantities]
-    estimation = Estimation(rules, simulation.schedule, simulation.fixed_start)
+    stated = request.option(options.RANGE)
+    estimation = Estimation(rules, simulation.schedule, simulation.fixed_start, stated)
     dump, output = request.option(options.DUMP), request.option(OUTPUT)
     try:
         with ExitStack() as stack:
@@ -54,6 +56,7 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
             raise
         request.warnings += [unwritten(name) for name in (dump, output) if name is not None]
         return _result(request, simulation, estimation, str(interruption))
+    request.warnings += simulation.idle_warnings()
     result = _result(request, simulation, estimation, "")
     if output is not None:
         _write(request.path(output), output, result)
@@ -66,7 +69,8 @@ def _scheduler(request: Request, simulation: Simulation, estimation: Estimation)
         from maudlin.engine.simulation.cluster import Cluster
 
         request.workspace.budget.note = f"connecting to {address}"
-        return Scheduler(estimation, Cluster(address, shipment(request, simulation)))
+        tick = request.workspace.budget.tick
+        return Scheduler(estimation, Cluster(address, shipment(request, simulation), tick))
     jobs = request.option(options.JOBS)
     size = jobs or cores()
     forks = partial(Forks, simulation.sampler, size)
@@ -82,7 +86,9 @@ def _estimate(simulation: Simulation, estimation: Estimation, quantity: int) -> 
     )  # fmt: skip
     limited = tally.runs == simulation.schedule.most and not simulation.schedule.fixed
     wide = limited and not isinstance(rule, Test) and estimate.radius > rule.target(tally)
-    return estimate._replace(precise=not wide, exact=estimation.is_certain(tally))
+    exact = estimation.is_certain(tally)
+    approximate = rule.is_approximate and not exact
+    return estimate._replace(precise=not wide, exact=exact, approximate=approximate)
 
 
 def _note(simulation: Simulation, estimation: Estimation) -> str:
@@ -114,8 +120,8 @@ def _result(
     warnings = tuple(
         Message(
             f"all {one.samples:,} samples were {one.mean:g}, and the query shows no bound on other"
-            " outcomes; a rare and large one could lie outside the interval, so raise `--nsims`"
-            " if there may be one",
+            " outcomes; a rare and large one could lie outside the interval, so give `--range` or"
+            " raise `--nsims` if there may be one",
             span,
         )
         for span, one in unvaried.items()

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from math import nan
 from typing import Any, NamedTuple
 
-from maudlin.engine.commands.assign import method_of, weights_of
-from maudlin.engine.commands.misfits import object_to_default, object_to_random, pass_over_fairness
+from maudlin.engine.checkers.hollow import no_rule_fires
+from maudlin.engine.commands.assign import method_for, method_of, weights_of
+from maudlin.engine.commands.misfits import object_to_random, pass_over_fairness, uses_random
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.specs import simulation as options
@@ -20,13 +22,14 @@ from maudlin.engine.simulation.estimation import SMALLEST_BLOCK, Schedule
 from maudlin.engine.simulation.intervals import Default, Rule, Test, make_rule
 from maudlin.engine.simulation.machine import Machine
 from maudlin.engine.simulation.observations import read_observation
-from maudlin.engine.simulation.ranges import TRUTH, bounds_of
+from maudlin.engine.simulation.ranges import ANY, TRUTH, bounds_of
+from maudlin.engine.simulation.reachable import reachable_bounds
 from maudlin.engine.simulation.results import Estimate
 from maudlin.engine.simulation.sampler import Sampler
 from maudlin.engine.simulation.tables import Tables
 from maudlin.engine.simulation.walker import Walker
 from maudlin.grammar import quatex
-from maudlin.grammar.formulas import Probability
+from maudlin.grammar.formulas import Formula, Probability
 from maudlin.grammar.methods import Method
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 
@@ -53,17 +56,41 @@ class Simulation:
             for value in given(request.command, options.DEFINE)
             for name, number in options.DEFINE.read(value).items()
         }
-        program = source and self._program(*source)
+        query = self._program(*source) if source else request.formula(request.argument)
         asked = method_of(request)
-        self.method = asked or Method("step" if request.context.strategy else "uniform")
+        self.method = asked or _default_method(request)
         self.walker, example = _walker(request, self.method, asked is not None, seed)
         pass_over_fairness(request)
         self.quantities: list[Quantity] = []
-        machine = self._queries(program, example) if program else self._formula()
+        if isinstance(query, quatex.Program):
+            machine = self._queries(query, example)
+        else:
+            machine = self._formula(query)
+        self._machine = machine
+        if machine.steps:
+            self.walker.require_steps()
         max_steps = request.option(options.MAX_STEPS)
         self.sampler = Sampler(machine, self.walker, request.workspace.budget, max_steps)
         # A formula with time bounds may ask how long the run stays in its first state.
         self.fixed_start = not (self.walker.random_start or (machine.judge and machine.timed))
+
+    def bound_by_states(self) -> None:
+        """Gives the quantities that the query does not bound the bounds of the reachable states."""
+        rules = [quantity.rule for quantity in self.quantities]
+        wanted = [n for n, r in enumerate(rules) if isinstance(r, Default) and not r.is_bounded]
+        if wanted and isinstance(self.walker, ChainWalker):
+            starts = [self._machine.starts[n] for n in wanted]
+            found = reachable_bounds(self._machine, starts, self.walker.shared)
+            for n, (low, high) in zip(wanted, found, strict=True):
+                bounds = max(low, rules[n].bounds[0]), min(high, rules[n].bounds[1])
+                self.quantities[n] = self.quantities[n]._replace(
+                    rule=replace(rules[n], bounds=bounds)
+                )
+
+    def idle_warnings(self) -> list[Message]:
+        """A warning if no rule ever fires."""
+        space = self.walker.space()
+        return [] if space is None else no_rule_fires(space)
 
     def _text(self, path: str, span: Span) -> str:
         self._read.append(path)
@@ -105,20 +132,24 @@ class Simulation:
             lambda text: read_observation(text, model, request.context.definitions, example),
             numbered=self.method.source == "pmaude",
         )
+        stated = request.option(options.RANGE)
         for (query, value, delta), start in zip(instances, machine.starts, strict=True):
             request.workspace.budget.tick()
             low, high = bounds_of(machine, start)
-            bounds = TRUTH if low >= 0 and high <= 1 else (low, high)
+            low, high = max(low, stated[0]), min(high, stated[1])
+            if low > high:
+                raise MaudlinError("no sample of this query can lie in `--range`", query.text.span)
+            bounds = TRUTH if low >= 0 and high <= 1 and stated == ANY else (low, high)
             rule = self._rule(bounds, query.text, delta, query.method)
             parameters = ((query.sweep.variable.text, value),) if query.sweep else ()
             self._add(rule, query.text, query=start.function, parameters=parameters)
         return machine
 
-    def _formula(self) -> Machine:
+    def _formula(self, formula: Formula) -> Machine:
         from maudlin.engine.simulation.monitor import formula_machine
 
         request = self._request
-        formula, rule = request.formula(request.argument), self._rule(TRUTH, request.argument)
+        rule = self._rule(TRUTH, request.argument)
         if isinstance(formula, Probability):
             if written := given(request.command, options.SMETHOD):
                 problem = "a bound has its own sequential test; leave out `P` to use this method"
@@ -167,6 +198,22 @@ def _quatex_source(request: Request, read: Callable[[str, Span], str]) -> tuple[
     return Text(read(path, argument.span), path), os.path.dirname(path)
 
 
+def _default_method(request: Request) -> Method:
+    """`step` under a strategy whose runs are random, and otherwise what `pcheck` would take."""
+    if request.context.strategy is not None and _draws(request):
+        return Method("step")
+    return method_for(request)
+
+
+def _draws(request: Request) -> bool:
+    """Whether the strategy has weights, or the system calls `random`."""
+    from maudlin.engine.maude.strategies.program import Program
+
+    strategy = request.context.strategy
+    weighted = strategy is not None and Program.of(request.model, strategy).analysis.weighted  # type: ignore[arg-type]
+    return weighted or uses_random(request)
+
+
 def _walker(request: Request, method: Method, asked: bool, seed: int) -> tuple[Walker, Any]:
     """What makes the runs, and a term of the kind of their states."""
     if method.kind == "mdp":
@@ -176,6 +223,7 @@ def _walker(request: Request, method: Method, asked: bool, seed: int) -> tuple[W
         )
     if method.simulation_only:
         return _term_walker(request, method, asked, seed)
+    object_to_random(request, method, asked)
     model, weights = request.model, weights_of(request, method)
     explorer = weights.space.explorer
     if len(explorer.initial) != 1:
@@ -186,7 +234,6 @@ def _walker(request: Request, method: Method, asked: bool, seed: int) -> tuple[W
 
         return StateSpace(RewriteExplorer(model, term))  # type: ignore[arg-type]
 
-    object_to_random(request, method, asked)
     plain = model.is_maude and request.context.strategy is None
     timed = method.source != "strategy" or method.kind == "ctmc"
     spaces = Spaces(explore, request.workspace.forget_systems) if plain else None
@@ -204,7 +251,7 @@ def _term_walker(request: Request, method: Method, asked: bool, seed: int) -> tu
     if method.source == "pmaude" and strategy is not None:
         request.warnings.append(Message("`pmaude` ignores the strategy", strategy.span))
     if method.source != "strategy-fast":
-        walker = stepping_walker(model, method.source, initial, strategy, seed)
+        walker = stepping_walker(model, method.source, initial, strategy, seed, ordered=asked)
     elif strategy is None:
         raise MaudlinError("`strategy-fast` needs a strategy; set one with `strategy EXPR`")
     else:
@@ -212,10 +259,10 @@ def _term_walker(request: Request, method: Method, asked: bool, seed: int) -> tu
 
         control, budget = request.control(), request.workspace.budget
         walker = FastStrategyWalker(model, initial, seed, strategy, control, budget)
-    if method.source == "step" and not walker.is_random:
+    if method.source == "step" and not _draws(request):
         problem = (
             "nothing is random under `step`, where Maude always takes its first choice;"
             " `--assign uniform` makes the choices at random"
         )
-        object_to_default(request, problem, asked)
+        request.warnings.append(Message(problem, request.command.name.span))
     return walker, walker.example

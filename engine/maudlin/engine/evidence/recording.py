@@ -10,14 +10,11 @@ from maudlin.engine.context import Context
 from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
 from maudlin.engine.maude.states import TermExplorer
-from maudlin.engine.maude.strategies.distributions import OF_FLOATS
-from maudlin.engine.maude.strategies.program import Program
-from maudlin.engine.maude.strategies.syntax import Sample
 from maudlin.engine.models.control import Control
 from maudlin.engine.models.model import Model
 from maudlin.engine.models.statewise import StatewiseExplorer
 from maudlin.engine.vocabulary import Rule
-from maudlin.grammar.spans import MaudlinError, Text
+from maudlin.grammar.spans import MaudlinError
 
 
 class Recorded(TermExplorer, StatewiseExplorer):
@@ -48,17 +45,6 @@ class Recorded(TermExplorer, StatewiseExplorer):
         return self._terms[state]
 
 
-def own_method(model: Model, strategy: Text) -> str | None:
-    """The method that follows the strategy's weights, if it has any."""
-    assert isinstance(model, MaudeModel)
-    analysis = Program.of(model, strategy).analysis
-    if not analysis.weighted:
-        return None
-    drawn = (n.distribution for n in analysis.nodes if isinstance(n, Sample) and not n.integral)
-    continuous = any(OF_FLOATS[name].outcomes is None for name in drawn)
-    return "strategy-fast" if continuous else "strategy"
-
-
 def record(
     model: Model, context: Context, control: Control, method: str, steps: int, seed: int,
     budget: Budget,
@@ -83,6 +69,7 @@ def record(
             run.add(position.term, position.rule or 0)
         return run
     walker = stepping_walker(model, method, initial, strategy, seed)
+    walker.require_steps()
     with walker.running():
         walker.start(0)
         run = Recorded(model, walker.term, [Rule("tick" if method == "pmaude" else "step")])

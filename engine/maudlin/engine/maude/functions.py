@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 import maude
 from maude import _maude
+from maudlin.engine.maude.hooks import RANDOM, first_called
 from maudlin.engine.maude.runtime import Symbol, Term
 from maudlin.engine.maude.terms import kind_of, variables_of
 from maudlin.grammar.spans import MaudlinError, Text
@@ -39,11 +40,13 @@ def application(symbol: Symbol, arguments: Sequence[Builder | Term | None]) -> B
     return build
 
 
-def _template(term: Term) -> Builder | Term | None:
+def _template(term: Term, afresh: bool) -> Builder | Term | None:
+    """Ground parts are reduced once and for all, unless they are to be built `afresh`."""
     if term.isVariable():
         return None
-    arguments = [_template(argument) for argument in term.arguments()]
-    if all(isinstance(argument, maude.Term) for argument in arguments):
+    arguments = [_template(argument, afresh) for argument in term.arguments()]
+    kept = not afresh or (not arguments and term.symbol().hasAttr(maude.OP_SPECIAL))
+    if kept and all(isinstance(argument, maude.Term) for argument in arguments):
         return term
     for _ in range(max(1, term.getIterExponent())):
         arguments = [application(term.symbol(), arguments)]
@@ -63,7 +66,9 @@ class StateFunction:
                 text.span,
             )
         self.variable: Term | None = variables[0] if variables else None
-        self._template = _template(term)
+        # What `random` gives depends on the seed of the run.
+        draws = first_called(term.symbol().getModule(), RANDOM, [term]) is not None
+        self._template = _template(term, afresh=draws)
         self._accepted = self.variable is None
 
     def __call__(self, state: Term) -> Term:

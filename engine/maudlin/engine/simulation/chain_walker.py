@@ -128,5 +128,8 @@ class ChainWalker(Walker):
             region = self._private(term, PRIVATE_REGION).region([0], self.steps)
         return None if region is None else (region, region.places[state])
 
+    def space(self) -> StateSpace:
+        return self.shared.space
+
     def describe(self) -> str:
         return self._tables.describe(self._state)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -17,6 +19,9 @@ from maudlin.engine.simulation.sampler import Batch, Order
 from maudlin.grammar.spans import MaudlinError, Text
 
 CONNECT_SECONDS = 10
+# A scheduler that leaves a question unanswered for this long is taken to be frozen.
+ANSWER_SECONDS = 30
+CLOSE_SECONDS = 0.5
 # A cluster may be without workers for this long, as while one restarts.
 PATIENCE_SECONDS = 60
 # A cluster's worker ends its Maudlin workers when they have had nothing to do for this long.
@@ -36,7 +41,7 @@ class Cluster(Crew):
 
     pace = 0.4
 
-    def __init__(self, address: Text, shipment: Shipment) -> None:
+    def __init__(self, address: Text, shipment: Shipment, tick: Callable[[], None]) -> None:
         if not address:  # Dask would look for one in its own settings.
             raise MaudlinError("expected an address, as in `tcp://HOST:8786`", address.span)
         try:
@@ -47,8 +52,12 @@ class Cluster(Crew):
         self._address, self._job = address, uuid.uuid4().hex
         self._futures: list[Any] = []
         self._arrived = threading.Event()
+        connect = partial(Client, address.text, timeout=CONNECT_SECONDS, set_as_default=False)
+        connecting, deadline = _in_background(connect), monotonic() + CONNECT_SECONDS
         try:
-            self._client = Client(address.text, timeout=CONNECT_SECONDS, set_as_default=False)
+            while not wait([connecting], POLL_SECONDS).done and monotonic() < deadline:
+                tick()
+            self._client = connecting.result(0)
         except (OSError, ValueError, TypeError) as error:
             reason = "nothing answers there" if isinstance(error, OSError) else error
             raise MaudlinError(
@@ -58,17 +67,26 @@ class Cluster(Crew):
             ) from None
         # As a task's result, it reaches each worker once and is made again if it is lost.
         self._shipment = self._client.submit(_unpack, _Parcel(shipment), pure=False)
-        self._threads, self._counted, self._staffed = 0, 0.0, monotonic()
+        self._threads, self._staffed = 0, monotonic()
+        self._ask_for_threads()
+        wait([self._question], 1)
         self._count_threads()
 
+    def _ask_for_threads(self) -> None:
+        self._asked, self._question = monotonic(), _in_background(self._client.nthreads)
+
     def _count_threads(self) -> None:
-        if monotonic() - self._counted < 1:
+        waited = monotonic() - self._asked
+        if not self._question.done():
+            if waited > ANSWER_SECONDS:
+                raise self._error(f"has a scheduler that has not answered for {waited:.0f} s")
             return
-        self._counted = monotonic()
         try:
-            self._threads = sum(self._client.nthreads().values())
+            self._threads = sum(self._question.result().values())
         except Exception:
             raise self._error("lost its scheduler") from None
+        if waited > 1:
+            self._ask_for_threads()
         if self._threads:
             self._staffed = monotonic()
         elif monotonic() - self._staffed > PATIENCE_SECONDS:
@@ -102,7 +120,7 @@ class Cluster(Crew):
                 # Its worker may have been lost since, and then Dask is making it again.
                 batches.append(future.result(timeout=0.5).content)
             except TimeoutError:
-                continue
+                break
             except MaudlinError:
                 raise
             except Exception as error:
@@ -114,11 +132,27 @@ class Cluster(Crew):
         return batches
 
     def close(self) -> None:
+        wait([_in_background(self._leave)], CLOSE_SECONDS)
+
+    def _leave(self) -> None:
         with suppress(Exception):
-            self._client.cancel(self._futures)
-            self._client.run(_dismiss, self._job, wait=False, on_error="ignore")
+            self._client.run(_dismiss, self._job, wait=False, on_error="ignore", callback_timeout=2)
         with suppress(Exception):
             self._client.close(timeout=2)
+
+
+def _in_background(call: Callable[[], Any]) -> Future[Any]:
+    """Dask's calls wait for a frozen scheduler without limit, so each gets a thread to leave."""
+    future: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class _Parcel:

@@ -13,6 +13,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from maudlin.engine.simulation.intervals import Interval, Rule
+from maudlin.engine.simulation.ranges import ANY, Bounds
 from maudlin.engine.simulation.sampler import Batch
 from maudlin.engine.simulation.tally import Tally
 from maudlin.grammar.spans import MaudlinError
@@ -46,12 +47,14 @@ class Schedule(NamedTuple):
 class Estimation:
     """With a `dump`, every quantity is sampled on every run, and each run gets a line there.
 
-    If `fixed_start`, all runs begin in the same state.
+    If `fixed_start`, all runs begin in the same state. A sample outside `stated` is an error.
     """
 
-    def __init__(self, rules: Sequence[Rule], schedule: Schedule, fixed_start: bool) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], schedule: Schedule, fixed_start: bool, stated: Bounds = ANY
+    ) -> None:
         self.rules, self.schedule = rules, schedule
-        self._fixed_start = fixed_start
+        self._fixed_start, self._stated = fixed_start, stated
         self.dump: TextIO | None = None
         self.tallies = [Tally() for _ in rules]
         self.open = dict.fromkeys(range(len(rules)))
@@ -108,6 +111,13 @@ class Estimation:
         tally = self.tallies[quantity]
         if not tally.count:
             return 2.0 if tally.runs < MAX_DISCARDED and not self.is_certain(tally) else 0.0
+        low, high = self._stated
+        if tally.least < low or tally.most > high:
+            outside = tally.least if tally.least < low else tally.most
+            raise MaudlinError(
+                f"a run gave {outside:.15g}, which is outside `--range {low:.15g}..{high:.15g}`",
+                self.rules[quantity].span,
+            )
         if 0 < tally.most - tally.least < SMALLEST_SPREAD:
             raise MaudlinError(
                 f"these samples differ by less than the limit of {SMALLEST_SPREAD:g};"

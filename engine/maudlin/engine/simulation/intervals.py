@@ -48,6 +48,11 @@ class Rule(ABC):
     def is_bounded(self) -> bool:
         return isfinite(self.bounds[1] - self.bounds[0])
 
+    @property
+    def is_approximate(self) -> bool:
+        """Whether nothing promises that the interval holds its confidence."""
+        return False
+
     @abstractmethod
     def interval(self, tally: Tally) -> Interval:
         """The tally has at least one sample."""
@@ -88,6 +93,10 @@ class Default(Rule):
     they are seen. For a probability this is the Clopper–Pearson interval. Its quantile comes from
     three moments, by Wilson and Hilferty's approximation, which errs on the wide side.
     """
+
+    @property
+    def is_approximate(self) -> bool:
+        return not self.is_bounded
 
     def interval(self, tally: Tally) -> Interval:
         floor, ceiling = self.bounds
@@ -136,6 +145,10 @@ def _student(alpha: float, count: int) -> float:
 
 class ChowRobbins(Rule):
     """Student's interval. It is right only in the limit, and wrong about rare events."""
+
+    @property
+    def is_approximate(self) -> bool:
+        return True
 
     def interval(self, tally: Tally) -> Interval:
         if tally.count < 2:

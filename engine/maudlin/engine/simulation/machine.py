@@ -120,6 +120,22 @@ class Machine(NamedTuple):
     judge: Judge | None = None
 
     @property
+    def steps(self) -> bool:
+        """Whether some quantity may go on to a next state."""
+        called = {start.function for start in self.starts}
+        tails = [self.functions[function].body for function in called]
+        for node in tails:
+            if isinstance(node, Choice):
+                tails += (node.then, node.otherwise)
+            elif isinstance(node, Jump):
+                if node.next:
+                    return True
+                if node.function not in called:
+                    called.add(node.function)
+                    tails.append(self.functions[node.function].body)
+        return False
+
+    @property
     def first_checkpoint(self) -> int:
         """After this many steps, and after each doubling, a run is tested for being stuck."""
         return 8 if self.judge is not None and self.judge.eager else 1024

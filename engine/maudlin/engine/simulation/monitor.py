@@ -10,9 +10,9 @@ import numpy as np
 
 from maudlin.engine.budget import Budget
 from maudlin.engine.checkers import paths as p
+from maudlin.engine.checkers.progression import ACCEPTED, REJECTED, progress, residue_of
 from maudlin.engine.logic.fragments import BOOLEAN, TEMPORAL
 from maudlin.engine.probability.bounds import require_whole_steps
-from maudlin.engine.probability.monitors import ACCEPTED, REJECTED, later, progress
 from maudlin.engine.simulation import machine as m
 from maudlin.engine.simulation.certainty import certain_values
 from maudlin.engine.simulation.observations import DEADLOCK, RulesEnabled, Truth
@@ -47,10 +47,12 @@ def formula_machine(formula: f.Formula, continuous: bool, budget: Budget) -> m.M
     for atom in reversed(monitor.atoms):
         code = m.Operation("+", (m.Operation("*", (code, m.Constant(2.0))), _test(atom.formula)))
     decided = m.Operation("<", (m.Argument(0), m.Constant(2.0)))
-    bodies = (
+    bodies: tuple[m.Node, m.Node] = (
         m.Jump(1, (m.Lookup(monitor.step, (code,)),), next=False),
         m.Choice(decided, m.Argument(0), m.Jump(0, (m.Argument(0),), next=True)),
     )
+    if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):
+        bodies = (_test(formula), m.Drop())  # A state formula takes no step.
     functions = tuple(m.Function("the formula", body, formula.span) for body in bodies)
     return m.Machine(functions, (m.Call(0, (2.0,)),), continuous, monitor)
 
@@ -137,7 +139,7 @@ class Monitor:
             for x in parts
         )
         self._budget = budget
-        self._residuals = [REJECTED, ACCEPTED, later(path)]
+        self._residuals = [REJECTED, ACCEPTED, residue_of(path)]
         self._numbers = {residual: float(n) for n, residual in enumerate(self._residuals)}
         self._steps: dict[float, float] = {}
 
@@ -170,7 +172,7 @@ class Monitor:
 
     def _truth(self, atom: p.Now, region: Region) -> np.typing.NDArray[np.bool_]:
         if atom not in region.verdicts:
-            inspector = Inspector(region)
+            inspector = Inspector(region.observe)
             test, truths = evaluation(_test(atom.formula), inspector), []
             for inspector.place in range(len(region.successors)):
                 self._budget.tick()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from maudlin.engine.simulation import machine as m
 from maudlin.engine.simulation.observations import COMPLETED, Observation
 from maudlin.engine.simulation.stepwise import evaluation
-from maudlin.engine.simulation.walker import Inspector, Region
+from maudlin.engine.simulation.walker import Inspector
 from maudlin.grammar import quatex as q
 from maudlin.grammar.quatex_checks import observations
 from maudlin.grammar.spans import MaudlinError, Span, Text
@@ -116,7 +116,7 @@ class _Compiler:
         self, expression: q.Expression, names: tuple[Text, ...] = (), given: tuple[float, ...] = ()
     ) -> float:
         """The value of an expression that needs no run."""
-        nowhere = Inspector(Region({}, [], lambda *_: 0.0))
+        nowhere = Inspector(lambda *_: 0.0)
         value = float(evaluation(self.node(expression, names), nowhere)(given))
         if not isfinite(value):
             raise MaudlinError("this number is too large", expression.span)

@@ -6,13 +6,17 @@ This tells a probability from other means, and how far out a rare outcome can li
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf, isnan
+from operator import attrgetter
 
 from maudlin.engine.simulation import machine as m
+from maudlin.engine.simulation.observations import Observation
 from maudlin.grammar.spans import MaudlinError
 
 Bounds = tuple[float, float]
+Observed = Callable[[Observation], Bounds]
 ANY: Bounds = (-inf, inf)
 TRUTH: Bounds = (0.0, 1.0)
 # A parameter's bounds widen to the next of these once they have moved a few times.
@@ -20,7 +24,10 @@ _RUNGS = (-inf, 0.0, 1.0, inf)
 _EXACT_MOVES = 3
 
 
-def bounds_of(machine: m.Machine, start: m.Call) -> Bounds:
+def bounds_of(
+    machine: m.Machine, start: m.Call, observed: Observed = attrgetter("bounds")
+) -> Bounds:
+    """`observed` gives the bounds of an observation; by default, those of its sort."""
     if machine.judge is not None:
         return TRUTH
     parameters = {start.function: tuple((value, value) for value in start.arguments)}
@@ -33,7 +40,7 @@ def bounds_of(machine: m.Machine, start: m.Call) -> Bounds:
                 case m.Choice(_, then, otherwise):
                     tails += (then, otherwise)
                 case m.Jump(callee, arguments, _):
-                    new = tuple(_bounds(argument, given) for argument in arguments)
+                    new = tuple(_bounds(argument, given, observed) for argument in arguments)
                     old = parameters.get(callee)
                     if old is not None:
                         new = tuple(map(_hull, old, new))
@@ -46,7 +53,7 @@ def bounds_of(machine: m.Machine, start: m.Call) -> Bounds:
                 case m.Drop():
                     pass
                 case _:
-                    results.append(_bounds(node, given))
+                    results.append(_bounds(node, given, observed))
     return _hull(*results) if results else ANY
 
 
@@ -60,30 +67,30 @@ def _widened(old: Bounds, new: Bounds) -> Bounds:
     return low, high
 
 
-def _bounds(node: m.Node, given: tuple[Bounds, ...]) -> Bounds:
+def _bounds(node: m.Node, given: tuple[Bounds, ...], observed: Observed) -> Bounds:
     match node:
         case m.Constant(value):
             return value, value
         case m.Argument(place):
             return given[place]
         case m.Reading(observation):
-            return observation.bounds
+            return observed(observation)
         case m.Clock():
             return 0.0, inf
         case m.Choice(_, then, otherwise):
-            return _hull(_bounds(then, given), _bounds(otherwise, given))
+            return _hull(_bounds(then, given, observed), _bounds(otherwise, given, observed))
         case m.Operation(name, operands):
-            return _operation(name, [_bounds(operand, given) for operand in operands])
+            return _operation(name, [_bounds(operand, given, observed) for operand in operands])
         case m.Lookup(function, operands):
-            known = [_bounds(operand, given) for operand in operands]
+            known = [_bounds(operand, given, observed) for operand in operands]
             if all(low == high for low, high in known):
                 with suppress(MaudlinError):
                     return (value := function(*(low for low, _ in known))), value
         case m.ChosenReading(code, meaning):
-            low, high = _bounds(code, given)
+            low, high = _bounds(code, given, observed)
             if low == high:
                 with suppress(MaudlinError):
-                    return _bounds(meaning(low), given)
+                    return _bounds(meaning(low), given, observed)
     return ANY
 
 

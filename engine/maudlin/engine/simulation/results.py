@@ -19,7 +19,8 @@ class Estimate(NamedTuple):
     """A mean with its confidence interval. With no `samples`, the numbers are NaN.
 
     `query` numbers the `E[ … ]` that it belongs to. If not `precise`, the interval is wider than
-    was asked for. An `exact` value is decided before the first step.
+    was asked for. An `exact` value is decided before the first step. An `approximate` interval may
+    miss more often than its confidence says, as no bounds on the samples are known.
     """
 
     mean: float
@@ -34,6 +35,7 @@ class Estimate(NamedTuple):
     parameters: tuple[tuple[str, float], ...] = ()
     precise: bool = True
     exact: bool = False
+    approximate: bool = False
 
     @property
     def radius(self) -> float:
@@ -73,6 +75,7 @@ class Estimate(NamedTuple):
             **{k: x if isfinite(x) else None if isnan(x) else str(x) for k, x in numbers.items()},
             "samples": self.samples,
             "discarded": self.discarded,
+            "approximate": self.approximate,
             "parameters": dict(self.parameters),
             "query": self.name,
             "file": self.span and self.span.file,
@@ -107,6 +110,8 @@ class Estimates(Result):
     def remarks(self) -> list[str]:
         remarks = [self.stopped] if self.stopped else []
         level = f"{100 * (1 - self.alpha):.12g}%" if self.alpha >= 1e-9 else f"1 − {self.alpha:g}"
+        if all(estimate.approximate for estimate in self.estimates):
+            level = f"approximate {level}"
         remarks += [f"{level} confidence", self.method]
         remarks.append(count(self.runs, "run"))
         if len(self.estimates) == 1 and self.estimates[0].discarded:
@@ -130,14 +135,16 @@ class Estimates(Result):
         if len(self.estimates) == 1 and not self.estimates[0].parameters:
             return []
         lines: list[Line] = []
+        mixed = not all(estimate.approximate for estimate in self.estimates)
         for parametric, group in groupby(self._queries(), lambda one: bool(one[0].parameters)):
             if not parametric:
-                lines += _table([(_name(query[0]), query[0]) for query in group])
+                lines += _table([(_name(query[0]), query[0]) for query in group], mixed)
                 continue
             for query in group:
                 variable = query[0].parameters[0][0]
                 lines.append([("code", f"  {_name(query[0])}")])
-                lines += _table([(f"  {variable} = {e.parameters[0][1]:.12g}", e) for e in query])
+                rows = [(f"  {variable} = {e.parameters[0][1]:.12g}", e) for e in query]
+                lines += _table(rows, mixed)
                 plot = terminal_plot([_series(query)], variable, width - 4) if self.plot else []
                 lines += [[("", "    "), *line] for line in plot]
         return lines
@@ -208,13 +215,15 @@ def _discarded(estimate: Estimate) -> str:
     return f"{share:.1%} discarded"
 
 
-def _table(rows: list[tuple[str, Estimate]]) -> list[Line]:
+def _table(rows: list[tuple[str, Estimate]], mixed: bool) -> list[Line]:
+    """If `mixed`, the headline cannot speak for all rows, and each says if it is approximate."""
     cells = [(label, *e.figures(), f"σ {e.deviation:.3g}") for label, e in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines: list[Line] = []
     for (label, mean, interval, deviation), (_, estimate) in zip(cells, rows, strict=True):
         runs = count(estimate.samples + estimate.discarded, "run")
         runs += f", {_discarded(estimate)}" if estimate.discarded else ""
+        runs += ", approximate" * (mixed and estimate.approximate)
         lines.append(
             [
                 ("code", f"  {label:<{widths[0]}}"),

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
-import maude
 from maude import _maude
 from maudlin.engine.maude import terms
-from maudlin.engine.maude.functions import application
+from maudlin.engine.maude.chance import Chance, rule_terms
+from maudlin.engine.maude.explorer import RewriteExplorer
+from maudlin.engine.maude.functions import Builder, application
+from maudlin.engine.maude.hooks import RANDOM, first_called
 from maudlin.engine.maude.model import MaudeModel
 from maudlin.engine.maude.runtime import Term
+from maudlin.engine.models.space import StateSpace
 from maudlin.engine.probability.terms import real
 from maudlin.engine.simulation.observations import COMPLETED, Observation, Stuck
 from maudlin.engine.simulation.randomness import maude_seed
@@ -20,40 +24,15 @@ from maudlin.engine.simulation.walker import Region, Walker
 from maudlin.grammar.spans import MaudlinError, Text
 
 KEPT_STATES = 1000
-# Maude's default: each `rewrite` starts with the first rule, and with `counter` at 0.
-_CLEARING = "set clear rules on .\n"
+# The search for another outcome of a `tick` gives up after this many terms.
+MAX_TICK_TERMS = 1000
 
 _reduce, _rewrite, _copy = _maude.Term_reduce, _maude.Term_rewrite, _maude.Term_copy
-
-
-class Chance:
-    """Maude's `random` and `counter`, whose state outlives a term, and so would outlive a run."""
-
-    def __init__(self, model: MaudeModel) -> None:
-        self._draws = [terms.try_term(model.module, f"random({n})", None) for n in (1, 0)]
-        self.counter = terms.try_term(model.module, "counter", None)
-        self.has_random = None not in self._draws
-
-    def restart(self, seed: int) -> None:
-        # The generator takes up a new seed only when it is asked for a lower index than before.
-        if self.has_random:
-            _reduce(_copy(self._draws[0]))
-        maude.setRandomSeed(seed)
-        if self.has_random:
-            _reduce(_copy(self._draws[1]))
-
-    def count_afresh(self, idle: Term) -> None:
-        """Resets `counter` and the rules' turns, which then go on from rewrite to rewrite."""
-        maude.input(_CLEARING)
-        _rewrite(_copy(idle), 0)
-        maude.input("set clear rules off .\n")
 
 
 class TermWalker(Walker):
     """A step is drawn at most once, so looking ahead does not change the run."""
 
-    # Whether it uses Maude's `rewrite`, which keeps state between calls.
-    rewrites = False
     # Whether a step is the application of any one rule.
     follows_rules = False
 
@@ -62,14 +41,15 @@ class TermWalker(Walker):
         if initial is None:
             raise MaudlinError("there is no initial state; set one with `init TERM`")
         self.model, self.seed, self.initial = model, seed, initial
-        self.chance = Chance(model)
-        self.random_start = self.is_random = self.chance.has_random
         states = model.module.findSort("State")
         self._kind = states and states.kind()
         self.example = self._parse()
         terms.require_ground(self._parse(), initial, "the initial term")
+        self.chance = Chance(model.module, [self._parse(), *rule_terms(model.module.getRules())])
+        self.random_start = self.chance.has_random
         # Reducing or taking apart a term changes it, and each run must reduce `random` anew.
-        self._origin = self._parse() if self.random_start else model.initial_term(initial)
+        self._begins = self.random_start or self.chance.awaits_count(self._parse())
+        self._origin = self._parse() if self._begins else model.initial_term(initial)
         self.term = self.example
         self._drawn: list[Any] = []
         # The current state's observations, and while states recur, those of earlier ones.
@@ -80,30 +60,21 @@ class TermWalker(Walker):
     def _parse(self) -> Term:
         return self.model.parse_term(self.initial, self._kind)
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        if self.rewrites:
-            maude.input(_CLEARING)
-        try:
-            yield
-        finally:
-            self.chance.restart(0)
-            if self.rewrites:
-                maude.input(_CLEARING)
+    def running(self) -> AbstractContextManager[None]:
+        return self.chance.running()
 
     def start(self, run: int) -> None:
         self.chance.restart(maude_seed(self.seed, run))
-        if self.rewrites and self.chance.counter is not None:
-            self.chance.count_afresh(self._origin)
         self.term = _copy(self._origin)
-        if self.random_start or self.rewrites:
-            self._begin(self.term)
+        if self._begins:
+            self.term = self._begin(self.term)
+            terms.require_sort(self.term, self.initial, "the initial term")
         self.steps, self._drawn, self._seen = 0, [], None
 
-    def _begin(self, term: Term) -> None:
+    def _begin(self, term: Term) -> Term:
         """Turns the initial term into the first state."""
         _reduce(term)
-        terms.require_sort(term, self.initial, "the initial term")
+        return self.chance.count(term)
 
     @abstractmethod
     def _draw(self) -> Term | None:
@@ -146,8 +117,12 @@ class TermWalker(Walker):
             self._visits = 0
         return earlier.setdefault(self.term, {})
 
+    def _stays(self) -> bool:
+        """Whether every further step leaves the state as it is."""
+        return self._is_final(self._following())
+
     def confinement(self) -> tuple[Region, int] | None:
-        if not self._is_final(self._following()):
+        if not self._stays():
             return None
         return Region({}, [[0]], lambda observation, _: self.observe(observation)), 0
 
@@ -158,78 +133,101 @@ class TermWalker(Walker):
 class RuleStepWalker(TermWalker):
     """`step` without a strategy: one rewrite, with the `counter`s that it leaves."""
 
-    rewrites = follows_rules = True
-
-    def _begin(self, term: Term) -> None:
-        _reduce(term)
-        self._count(term)
-        super()._begin(term)
-
-    def _count(self, term: Term) -> None:
-        counter = self.chance.counter
-        while counter is not None and not terms.has_sort(term):
-            if next(term.match(counter, maxDepth=maude.UNBOUNDED), None) is None:
-                return
-            if not _rewrite(term, 1):
-                return
+    follows_rules = True
 
     def advance(self) -> None:
         if self._drawn or self._seen is not None:
             super().advance()
             return
         # Nothing has looked at this state, so it needs no copy.
-        if _rewrite(self.term, 1) and self.chance.counter is not None:
-            self._count(self.term)
+        _rewrite(self.term, 1)
+        self.term = self.chance.count(self.term)
         self.steps += 1
 
     def _draw(self) -> Term | None:
         term = _copy(self.term)
-        if not _rewrite(term, 1):
+        _rewrite(term, 1)  # What it returns also counts the equations in conditions that failed.
+        if term.equal(self.term) and next(self.term.apply(None), None) is None:
             return None
-        self._count(term)
-        return term
+        return self.chance.count(term)
 
     def _is_final(self, following: Term | None) -> bool:
         return following is None
+
+    def space(self) -> StateSpace | None:
+        if first_called(self.model.module, RANDOM, [self._parse()]) is not None:
+            return None
+        with self.running():
+            self.start(0)
+        space = StateSpace(RewriteExplorer(self.model, self.term))
+        space.successors(0)
+        return space
+
+    def _stays(self) -> bool:
+        return all(term.equal(self.term) for term in _successors(self.term))
 
 
 class PMaudeWalker(TermWalker):
     """`pmaude`: a step rewrites `tick(STATE)` as far as it goes, and `getTime` tells the time."""
 
-    rewrites = True
-
     def __init__(self, model: MaudeModel, initial: Text | None, seed: int) -> None:
         super().__init__(model, initial, seed)
-        self.random_start = True
-        kind, floats = terms.kind_of(self.example), model.module.findSort("Float")
-        tick = model.module.findSymbol("tick", [kind], kind)
-        clock = floats and model.module.findSymbol("getTime", [kind], floats.kind())
-        if tick is None or clock is None:
-            sort = self.example.getSort()
-            wanted = f"tick : {sort} -> {sort}" if tick is None else f"getTime : {sort} -> Float"
-            raise MaudlinError(f"`pmaude` needs `op {wanted}`, which {model.name} does not declare")
-        self._ticked = tick
-        self._tick, self._clock = application(tick, [None]), application(clock, [None])
+        self.random_start = self._begins = True
 
-    def _begin(self, term: Term) -> None:
+    def _operator(self, name: str, result: Any) -> Any:
+        """The operator from states to the `result` sort. Only a query that uses it needs it."""
+        kind = terms.kind_of(self.example)
+        symbol = result and self.model.module.findSymbol(name, [kind], result.kind())
+        if symbol is None:
+            wanted = f"op {name} : {self.term.getSort()} -> {result or 'Float'}"
+            raise MaudlinError(
+                f"`pmaude` needs `{wanted}`, which {self.model.name} does not declare"
+            )
+        return symbol
+
+    def require_steps(self) -> None:
+        self._operator("tick", self.term.getSort())
+
+    @cached_property
+    def _tick_symbol(self) -> Any:
+        return self._operator("tick", self.term.getSort())
+
+    @cached_property
+    def _tick(self) -> Builder:
+        return application(self._tick_symbol, [None])
+
+    @cached_property
+    def _clock(self) -> Builder:
+        return application(self._operator("getTime", self.model.module.findSort("Float")), [None])
+
+    def _begin(self, term: Term) -> Term:
         _rewrite(term)
-        terms.require_sort(term, self.initial, "the initial term")
+        return term
 
     def _draw(self) -> Term | None:
-        term = self._tick(self.term)
-        _rewrite(term)
-        return None if self._is_stuck(term) else term
+        _rewrite(term := self._tick(self.term))
+        return self._without_tick(term)
 
-    def _is_stuck(self, term: Term) -> bool:
-        return bool(term.symbol().equal(self._ticked) and next(term.arguments()).equal(self.term))
+    def _without_tick(self, term: Term) -> Term:
+        """A `tick` that nothing rewrites is no part of the state."""
+        return next(term.arguments()) if term.symbol().equal(self._tick_symbol) else term
 
     def _is_final(self, following: Term | None) -> bool:
+        """Whether every way to rewrite the `tick` leads back here, with no `counter` on the way."""
         if following is not None and not following.equal(self.term):
             return False
-        # By equations alone, so that no `counter` had a say.
-        term = self._tick(self.term)
-        _reduce(term)
-        return following is None or bool(term.equal(self.term))
+        _reduce(first := self._tick(self.term))
+        pending, seen = [first], {first}
+        while pending:
+            term = pending.pop()
+            if len(seen) > MAX_TICK_TERMS or self.chance.awaits_count(term):
+                return False
+            successors = set(_successors(term))
+            if not successors and not self._without_tick(term).equal(self.term):
+                return False
+            pending += successors - seen
+            seen |= successors
+        return True
 
     def time(self) -> float:
         clock = self._clock(self.term)
@@ -239,14 +237,24 @@ class PMaudeWalker(TermWalker):
         return value
 
 
+def _successors(term: Term) -> Iterator[Term]:
+    for successor, *_ in term.apply(None):
+        _reduce(successor)
+        yield successor
+
+
 def stepping_walker(
-    model: MaudeModel, method: str, initial: Text | None, strategy: Text | None, seed: int
-) -> TermWalker:
-    """The walker of `step`, or of `pmaude`, which ignores the strategy."""
+    model: MaudeModel, method: str, initial: Text | None, strategy: Text | None, seed: int,
+    ordered: bool = True,
+) -> TermWalker:  # fmt: skip
+    """The walker of `step`, or of `pmaude`, which ignores the strategy.
+
+    If not `ordered`, a free choice of the strategy is an error.
+    """
     if method == "pmaude":
         return PMaudeWalker(model, initial, seed)
     if strategy is None:
         return RuleStepWalker(model, initial, seed)
     from maudlin.engine.simulation.strategic import StrategyStepWalker
 
-    return StrategyStepWalker(model, initial, seed, strategy)
+    return StrategyStepWalker(model, initial, seed, strategy, ordered)

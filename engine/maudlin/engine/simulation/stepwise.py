@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import isfinite, isnan, nan
 from typing import Any
 
 from maudlin.engine.budget import Budget
 from maudlin.engine.simulation import machine as m
-from maudlin.engine.simulation.walker import ClockNeeded, Inspector, Region, Viewpoint, Walker
+from maudlin.engine.simulation.walker import Inspector, Region, Undetermined, Viewpoint, Walker
 from maudlin.grammar.spans import MaudlinError, Span
 
 # Squares and cubes of samples must stay finite.
@@ -199,19 +199,37 @@ def is_endless(
     machine: m.Machine, call: m.Call, region: Region, place: int, effort: int, budget: Budget
 ) -> bool:
     """Whether a search of `effort` configurations shows that no continuation gives a value."""
-    inspector = Inspector(region)
-    evaluate = Evaluator(machine, inspector, budget)
-    pending, seen = [(place, *call)], {(place, *call)}
-    while pending and len(seen) <= min(effort, MAX_CONFIGURATIONS):
-        budget.tick()
-        inspector.place, function, arguments = pending.pop()
-        try:
-            result = evaluate(function, arguments)
-        except (ClockNeeded, MaudlinError):
-            return False
-        if type(result) is not tuple:
-            return False
-        following = {(to, result[0], result[1]) for to in region.successors[inspector.place]} - seen
-        seen |= following
-        pending += sorted(following)
-    return not pending
+    view, limit = Inspector(region.observe, place), min(effort, MAX_CONFIGURATIONS)
+    samples = possible_samples(machine, call, view, region.successors.__getitem__, limit, budget)
+    try:
+        return next(samples, None) is None
+    except Undetermined:
+        return False
+
+
+def possible_samples(
+    machine: m.Machine, call: m.Call, view: Inspector,
+    successors: Callable[[int], Sequence[int]], limit: int, budget: Budget,
+) -> Iterator[float]:  # fmt: skip
+    """What the call gives on each continuation from the view's place, with repeats.
+
+    Raises `Undetermined` after `limit` configurations, and where a run would meet an error.
+    """
+    evaluate = Evaluator(machine, view, budget)
+    queue = [(view.place, view.counted, *call)]
+    seen = set(queue)
+    try:
+        for view.place, view.counted, function, arguments in queue:
+            if len(seen) > limit:
+                raise Undetermined
+            budget.tick()
+            if type(result := evaluate(function, arguments)) is not tuple:
+                yield result
+                continue
+            steps = None if view.counted is None else view.counted + 1
+            for target in successors(view.place):
+                if (following := (target, steps, result[0], result[1])) not in seen:
+                    seen.add(following)
+                    queue.append(following)
+    except MaudlinError:
+        raise Undetermined from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import nan
@@ -73,6 +73,10 @@ class Tables:
         self.rates[state] = rate
         self.targets.fromlist(targets or [state])
         self.reach.extend(reach if targets else _evenly(1))
+
+    def targets_of(self, state: int) -> Sequence[int]:
+        self.row(state)
+        return self.targets[self.starts[state] : self.starts[state] + self.counts[state]]
 
     def _distribution(self, state: int) -> tuple[list[int], Iterable[float], float]:
         """The targets, their `reach`, and the total weight."""
@@ -165,8 +169,7 @@ class Tables:
             if not self.counts[state] and not self.may_grow():
                 return None
             self.space.budget.tick()
-            self.row(state)
-            row = self.targets[self.starts[state] : self.starts[state] + self.counts[state]]
+            row = self.targets_of(state)
             for target in row:
                 if places.setdefault(target, len(found)) == len(found):
                     found.append(target)

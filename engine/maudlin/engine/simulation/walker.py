@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from maudlin.engine.models.space import StateSpace
     from maudlin.engine.simulation.observations import Observation
 
 T = TypeVar("T")
@@ -64,31 +65,45 @@ class Walker(Viewpoint):
     def describe(self) -> str:
         """The current state, for a message."""
 
+    def require_steps(self) -> None:
+        """Raises what keeps runs from taking steps. Some queries look only at the first state."""
+
+    def space(self) -> StateSpace | None:
+        """A state space that starts where every run does, if one is known."""
+        return None
+
     def watch(self, run: Callable[[], T]) -> T:
         """What a call that makes one run gives. The call may be repeated."""
         return run()
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self) -> AbstractContextManager[None]:
         """Runs are made inside this, which afterwards undoes their effects on Maude."""
-        yield
+        return nullcontext()
 
 
-class ClockNeeded(Exception):
-    """A state of a region has no time."""
+class Undetermined(Exception):
+    """A search cannot tell what a query gives: it has reached its limit, or needs the clock."""
 
 
 class Inspector(Viewpoint):
-    """Looks at whichever `place` of a region it is given."""
+    """Looks at whichever `place` it is given. It has no time, and steps only if `counted`."""
 
-    def __init__(self, region: Region) -> None:
-        self.region, self.place = region, 0
+    def __init__(
+        self, observe: Callable[[Observation, int], float], place: int = 0,
+        counted: int | None = None,
+    ) -> None:  # fmt: skip
+        self._observe, self.place, self.counted = observe, place, counted
 
     def observe(self, observation: Observation) -> float:
-        return self.region.observe(observation, self.place)
+        return self._observe(observation, self.place)
 
     def time(self) -> float:
-        raise ClockNeeded
+        raise Undetermined
+
+    def _steps(self) -> int:
+        if self.counted is None:
+            raise Undetermined
+        return self.counted
 
     exit = time
-    steps = property(time)
+    steps = property(_steps)

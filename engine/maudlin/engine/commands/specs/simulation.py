@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import inf
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
@@ -41,6 +42,17 @@ def _runs(value: Text) -> tuple[int | None, int | None]:
     return least, most
 
 
+def _range(value: Text) -> tuple[float, float]:
+    first, dots, _ = value.text.partition("..")
+    if not dots:
+        raise values.expected("LOW..HIGH, such as 0..100", value)
+    ends = value.slice(0, len(first)).strip(), value.slice(len(first) + 2).strip()
+    low, high = (float(values.number(end)) for end in ends)
+    if not -1e90 <= low < high <= 1e90:
+        raise values.expected("the smaller number first, and both within ±1e90", value)
+    return low, high
+
+
 def _seed(value: Text) -> int | None:
     if value.text == "random":
         return None
@@ -74,6 +86,10 @@ DELTA: Option[float | None] = Option(
     "The largest radius of an interval: by default 0.01 for a probability, and otherwise 1% of "
     "the mean or of the deviation, whichever is larger.",
     _delta, None, placeholder="D", shell_aliases=("-d",),
+)  # fmt: skip
+RANGE: Option[tuple[float, float]] = Option(
+    "range", "Every sample lies between these numbers, so that intervals allow for rare outcomes.",
+    _range, (-inf, inf), placeholder="LOW..HIGH", settable=False,
 )  # fmt: skip
 NSIMS: Option[tuple[int | None, int | None]] = Option(
     "nsims", "Make N runs, or MIN-MAX, where either end may be left off.", _runs, (None, None),
@@ -124,13 +140,13 @@ SPECS = (
         Effect.QUERY,
         Slot.QUATEX,
         (
-            *(ASSIGN, ALPHA, DELTA, NSIMS, BLOCK, SEED, JOBS, SMETHOD, MAX_STEPS, DEFINE),
+            *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, JOBS, SMETHOD, MAX_STEPS, DEFINE),
             *(PLOT, DUMP, CLUSTER, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),
         description="The query is a path formula, QuaTEx, or a file of QuaTEx. A formula under `P` "
         "with a bound gives a verdict, by a sequential test. Runs go on until every interval is "
-        "narrow enough, and Ctrl-C gives the estimate so far. The default method is `step` if a "
-        "strategy is set, and otherwise `uniform`.",
+        "narrow enough, and Ctrl-C gives the estimate so far. With no method chosen, a strategy "
+        "with weights is run by `step`, and a model with no probabilities of its own by `uniform`.",
         examples=(
             "scheck <> <= 50 eats(0)",
             "scheck P >= 0.9 <> ok --assign metadata",

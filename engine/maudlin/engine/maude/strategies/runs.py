@@ -17,7 +17,7 @@ from maudlin.engine.maude.strategies.machine import Machine
 from maudlin.engine.maude.strategies.program import Program
 from maudlin.engine.maude.strategies.terms import Subject
 from maudlin.engine.models.control import Control
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
     from maudlin.engine.maude.model import MaudeModel
@@ -61,6 +61,10 @@ class Runner:
         """The strategy, about to run on a reduced term."""
         return Position(self._machine.terms.intern(term), self._machine.start())
 
+    def forget(self) -> None:
+        """Drops the rewrites that it remembers."""
+        self._machine.forget()
+
     def advance(self, position: Position, source: RandomSource) -> Position | None:
         """The position after a random rewrite, or None if the strategy finishes instead.
 
@@ -89,10 +93,11 @@ class Stepper:
     """Takes a whole run of the strategy as one step, as `step` does. Maude does the work.
 
     Maude does not draw again when a branch fails, and resolves free choices in a fixed order.
+    Unless `ordered`, such a choice is an error.
     """
 
-    def __init__(self, model: MaudeModel, strategy: Text) -> None:
-        self._program = Program.of(model, strategy)
+    def __init__(self, model: MaudeModel, strategy: Text, ordered: bool = True) -> None:
+        self._program, self._ordered = Program.of(model, strategy), ordered
         self._collector = Collector(model.module)
         # If not, a term on which the strategy fails once is a deadlock.
         self.random = self._program.analysis.weighted
@@ -125,4 +130,14 @@ class Stepper:
         """As `step`, for a caller that overhears Maude's warnings itself."""
         self._collector.tick(term)
         search = _maude.Term_srewrite(term, self._program.expression, True)
-        return search and _maude.StrategicSearch___next(search)
+        solution = search and _maude.StrategicSearch___next(search)
+        if not self._ordered and solution and _maude.StrategicSearch___next(search):
+            raise self.free_choice(term)
+        return solution
+
+    def free_choice(self, term: Term) -> MaudlinError:
+        return self._program.error(
+            f"the strategy leaves a choice free in {self._program.model.brief(term)}; weigh it with"
+            " `choice`, or ask for `--assign strategy-fast` to make it at random or for"
+            " `--assign step` to take Maude's first solution"
+        )
