@@ -6,7 +6,7 @@ import re
 import pytest
 
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
-from maudlin.engine.maude import scanner
+from maudlin.engine.models.maude.loading import scanner
 from maudlin.grammar.operators import BUILT_INS, CONSTANTS, OPERATORS
 from maudlin.grammar.quatex_checks import errors
 from maudlin.grammar.quatex_parser import parse_quatex

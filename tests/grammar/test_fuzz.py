@@ -3,10 +3,10 @@
 import random
 from itertools import pairwise
 
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.completion import complete
-from maudlin.engine.context import Context
-from maudlin.engine.vocabulary import Vocabulary
+from maudlin.engine.session.completion import complete
+from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.formula_parser import parse_formula
 from maudlin.grammar.highlight import highlight
 from maudlin.grammar.operators import spellings

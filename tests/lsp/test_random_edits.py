@@ -3,8 +3,8 @@
 import random
 from functools import partial
 
-from maudlin.engine.context import Context
-from maudlin.engine.results import plain
+from maudlin.engine.base.results import plain
+from maudlin.engine.commands.context import Context
 from support.editor import eventually
 
 START = "load counter.maude\ninit 0 of 3\nlet p := at(1)\nlet q := p\nprop r := match 9 of 9\n"

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from maudlin.engine import MaudlinError, Status
-from maudlin.engine.files import replacing
+from maudlin.engine.base.files import replacing
 from support.editor import editor_in, eventually
 from support.paths import MAUDLIN
 from support.terminal import have_ended

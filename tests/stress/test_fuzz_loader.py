@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 from maudlin.engine import Session
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.worker.supervisor import Limits
 from support.fuzzing import ODD, mangled, rounds
 from support.paths import EXAMPLES, ROOT
 

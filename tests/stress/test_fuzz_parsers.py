@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.completion import complete
-from maudlin.engine.context import Context
-from maudlin.engine.formats.model import ListedModel
-from maudlin.engine.vocabulary import Vocabulary
+from maudlin.engine.models.formats.model import ListedModel
+from maudlin.engine.session.completion import complete
+from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar import methods, quatex_checks, quatex_editing
 from maudlin.grammar.formula_parser import parse_formula
 from maudlin.grammar.highlight import highlight

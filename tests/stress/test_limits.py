@@ -6,7 +6,7 @@ from multiprocessing.connection import Connection
 import pytest
 
 from maudlin.engine import Status
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.worker.supervisor import Limits
 
 DOUBLING = "let a0 := full\n" + "".join(f"let a{n + 1} := a{n} U a{n}\n" for n in range(40))
 CHAIN = "let a0 := full\n" + "".join(f"let a{n + 1} := {'O ' * 900}a{n}\n" for n in range(3))

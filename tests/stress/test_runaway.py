@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from maudlin.engine import MaudlinError, Status
-from maudlin.engine import session as sessions
-from maudlin.engine.worker import supervisor
+from maudlin.engine.session import session as sessions
+from maudlin.engine.session.worker import supervisor
 from support.terminal import have_ended
 
 EXPLORERS = [

@@ -4,11 +4,11 @@ import os
 
 import psutil
 
-from maudlin.engine import workspace
-from maudlin.engine.budget import Budget
-from maudlin.engine.context import Context
-from maudlin.engine.logic.resolve import resolve
-from maudlin.engine.models.control import Control
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.checking.logic.resolve import resolve
+from maudlin.engine.commands import workspace
+from maudlin.engine.commands.context import Context
+from maudlin.engine.statespace.control import Control
 from maudlin.grammar.spans import Text
 from support.editor import editor_in
 from support.paths import EXAMPLES

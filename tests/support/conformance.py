@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from maudlin.engine.budget import Budget, Interrupted
-from maudlin.engine.models.explorer import Explorer
-from maudlin.engine.models.space import StateSpace
+from maudlin.engine.base.budget import Budget, Interrupted
+from maudlin.engine.statespace.explorer import Explorer
+from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Proposition
 
 
@@ -106,7 +106,7 @@ class Conformance:
         assert reached(StateSpace.explore) == reached(singly)
 
     def test_interruptions_change_nothing(self, case, monkeypatch):
-        monkeypatch.setattr("maudlin.engine.budget.POLL_SECONDS", 0)
+        monkeypatch.setattr("maudlin.engine.base.budget.POLL_SECONDS", 0)
         space, patience = StateSpace(case.make()), count(1)
         while not space.complete:
             polls = iter(range(next(patience)))

@@ -4,7 +4,7 @@ from itertools import product
 
 import networkx
 
-from maudlin.engine.checkers.evidence import STUTTER, Claim, Region, Trace
+from maudlin.engine.checking.temporal.evidence.kinds import STUTTER, Claim, Region, Trace
 from maudlin.grammar import formulas as f
 from support.systems import System
 

@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from maudlin.engine.models.explorer import Rewrite
-from maudlin.engine.models.space import StateSpace
-from maudlin.engine.models.statewise import StatewiseExplorer
-from maudlin.engine.vocabulary import Rule
+from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.statewise import StatewiseExplorer
+from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_parser import parse_formula
 from maudlin.grammar.spans import Text

@@ -9,8 +9,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from maudlin.engine import Session
-from maudlin.engine.context import Context
-from maudlin.engine.vocabulary import Vocabulary
+from maudlin.engine.commands.context import Context
+from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message, Text
 from maudlin.lsp.document import Document, Language

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, TypeVar
 
-from maudlin.engine.context import Context
+from maudlin.engine.commands.context import Context
 from maudlin.grammar.spans import Position, Span, Text
 
 T = TypeVar("T")

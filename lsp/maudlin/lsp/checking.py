@@ -9,9 +9,9 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from maudlin.engine import Session
-from maudlin.engine.budget import Progress
-from maudlin.engine.outcome import Outcome
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.base.budget import Progress
+from maudlin.engine.session.outcome import Outcome
+from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.spans import Text
 from maudlin.lsp.document import Document
 from maudlin.lsp.findings import Conditions, Question, Remembered, repeat_check, run_command

@@ -6,11 +6,11 @@ import os
 from collections.abc import Hashable
 from enum import Enum
 
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.context import Context
-from maudlin.engine.embedded import find_checks
-from maudlin.engine.vocabulary import Vocabulary
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.embedded import find_checks
+from maudlin.engine.session.worker.supervisor import Limits
+from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.quatex import Program
 from maudlin.grammar.quatex_parser import load_quatex
 from maudlin.grammar.script import parse_script

@@ -8,11 +8,11 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, TypeVar
 
 from maudlin.engine import Session
+from maudlin.engine.base.results import Line, Result, Status, count
+from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.table import COMMANDS
-from maudlin.engine.context import Context, PastQuery
-from maudlin.engine.outcome import Outcome
-from maudlin.engine.results import Line, Result, Status, count
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.outcome import Outcome
+from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import MaudlinError
 from maudlin.lsp.inside import CONSULTED

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from maudlin.engine.context import Context
-from maudlin.engine.workspace import Workspace
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.spans import Message, Text
 from maudlin.lsp.sources import Consulted, consulted_here
 
 CONSULTED = f"{__name__}:consulted"
 MODEL_REPORT = f"{__name__}:model_report"
 READING = f"{__name__}:reading"
-VOCABULARY = "maudlin.engine.workspace:vocabulary"
+VOCABULARY = "maudlin.engine.commands.workspace:vocabulary"
 
 
 class ModelReport(NamedTuple):
@@ -36,7 +36,7 @@ def consulted(workspace: Workspace, context: Context) -> Consulted:
 
 
 def model_report(workspace: Workspace, context: Context) -> ModelReport:
-    from maudlin.engine.maude.runtime import BUNDLED
+    from maudlin.engine.models.maude.runtime import BUNDLED
 
     warnings = workspace.library.all_warnings(context.files)
     sources = workspace.library.sources(context.files)
@@ -45,8 +45,8 @@ def model_report(workspace: Workspace, context: Context) -> ModelReport:
 
 
 def reading(workspace: Workspace, context: Context, text: Text) -> Reading:
-    from maudlin.engine.logic.fragments import logic_of
-    from maudlin.engine.logic.resolve import resolve
+    from maudlin.engine.algorithms.formulas.fragments import logic_of
+    from maudlin.engine.checking.logic.resolve import resolve
     from maudlin.grammar.formula_parser import parse_formula
     from maudlin.grammar.printing import show_bracketed
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.worker.supervisor import Limits
 
 # Loading a model or reducing a term gets this long even under a smaller budget…
 MIN_ANALYSIS_SECONDS = 5.0

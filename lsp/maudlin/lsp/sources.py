@@ -9,8 +9,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from maudlin.engine.files import Files
-from maudlin.engine.maude.scanner import scan
+from maudlin.engine.base.files import Files
+from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.grammar.quatex_parser import tokens as quatex_tokens
 from maudlin.grammar.spans import MaudlinError, Span
 

@@ -9,12 +9,12 @@ from functools import cached_property
 from time import monotonic
 from typing import Any
 
+from maudlin.engine.base.results import Status
+from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.options import EXPECT, given
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.engine.commands.table import COMMANDS
-from maudlin.engine.context import Context, PastQuery
-from maudlin.engine.outcome import Outcome
-from maudlin.engine.results import Status
+from maudlin.engine.session.outcome import Outcome
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message, Position
 from maudlin.lsp.anchors import Shift

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from maudlin.engine.base.results import Status
+from maudlin.engine.commands.context import Context, Definition, PastQuery
 from maudlin.engine.commands.spec import CommandSpec, Effect
-from maudlin.engine.context import Context, Definition, PastQuery
-from maudlin.engine.results import Status
 from maudlin.grammar.commands import Slot
 from maudlin.lsp.anchors import texts_in
 from maudlin.lsp.findings import Memory, Question

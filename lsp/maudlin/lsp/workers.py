@@ -14,7 +14,7 @@ from weakref import WeakSet
 import psutil
 
 from maudlin.engine import Session
-from maudlin.engine.budget import Progress
+from maudlin.engine.base.budget import Progress
 from maudlin.lsp.settings import Settings
 
 T = TypeVar("T")

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from importlib import metadata
 
-from maudlin.engine.layout import columns
-from maudlin.engine.results import Line
+from maudlin.engine.base.layout import columns
+from maudlin.engine.base.results import Line
 
 PROBE_SECONDS = 20
 

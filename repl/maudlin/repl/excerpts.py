@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from maudlin.engine.files import Files
-from maudlin.engine.layout import PROSE, wrap
-from maudlin.engine.results import Line, Style
+from maudlin.engine.base.files import Files
+from maudlin.engine.base.layout import PROSE, wrap
+from maudlin.engine.base.results import Line, Style
 from maudlin.grammar.spans import MaudlinError, Message, Span
 from maudlin.grammar.spelling import did_you_mean
 from maudlin.repl.terminal import Stream, cells

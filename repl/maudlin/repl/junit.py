@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maudlin.engine import Outcome, Status
+from maudlin.engine.base.files import write_whole
+from maudlin.engine.base.results import plain
 from maudlin.engine.commands import values
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.files import write_whole
-from maudlin.engine.results import plain
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl.excerpts import place_of, short_path

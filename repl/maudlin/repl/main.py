@@ -5,7 +5,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from maudlin.engine.worker.process import WorkerProcess
+from maudlin.engine.session.worker.process import WorkerProcess
 from maudlin.repl import signals
 
 ERROR_STATUS = 2
@@ -46,6 +46,6 @@ def _describe(error: Exception) -> str:
         return "the working directory no longer exists"
     if isinstance(error, OSError):
         return str(error)
-    from maudlin.engine.worker.serve import internal_error
+    from maudlin.engine.session.worker.serve import internal_error
 
     return str(internal_error(error))

@@ -2,7 +2,7 @@
 
 import os
 
-from maudlin.engine.overwriting import require_replaceable
+from maudlin.engine.base.overwriting import require_replaceable
 from maudlin.grammar.spans import MaudlinError, Text
 
 

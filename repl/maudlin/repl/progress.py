@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from maudlin.engine.budget import Progress
-from maudlin.engine.results import count
+from maudlin.engine.base.budget import Progress
+from maudlin.engine.base.results import count
 from maudlin.repl.terminal import ERASE_LINE, Stream
 
 REDRAW_SECONDS = 0.1

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from maudlin.engine.base.layout import one_line
+from maudlin.engine.base.results import Done, Line, Status, Style
 from maudlin.engine.commands.options import OUTPUT, given
-from maudlin.engine.layout import one_line
-from maudlin.engine.outcome import Outcome, message_facts
-from maudlin.engine.results import Done, Line, Status, Style
+from maudlin.engine.session.outcome import Outcome, message_facts
 from maudlin.grammar.spans import Message
 from maudlin.repl.excerpts import Sources, explain, short_path
 from maudlin.repl.progress import ProgressLine

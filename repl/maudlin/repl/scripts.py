@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 
 from maudlin.engine import Outcome, Session, Status
+from maudlin.engine.base.files import MAX_SCRIPT_BYTES, decode
+from maudlin.engine.base.layout import one_line
 from maudlin.engine.commands import values
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import FORCE
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import SETTINGS
-from maudlin.engine.context import Context
-from maudlin.engine.files import MAX_SCRIPT_BYTES, decode
-from maudlin.engine.layout import one_line
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.repl import junit
@@ -93,7 +93,7 @@ def _outcomes(session: Session, reporter: Reporter, path: str) -> Iterator[Outco
         return piped_script(session, reporter)
     if is_script(path) or not is_maude_file(path):
         return session.run_file(path)
-    from maudlin.engine.embedded import run_checks
+    from maudlin.engine.session.embedded import run_checks
 
     bare = not os.path.isfile(path) and os.path.isfile(path + ".maude")
     return run_checks(session, os.path.abspath(path + ".maude" * bare))

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from maudlin.engine.results import Line, Style
+from maudlin.engine.base.results import Line, Style
 
 # The sixteen standard colours only, so that the user's theme decides how they look.
 _SGR: dict[Style, str] = {

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from textwrap import wrap
 from typing import Any
 
+from maudlin.engine.base.results import Line
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.results import Line
 from maudlin.grammar.commands import Slot
 from maudlin.repl.subcommand import GLOBAL_OPTIONS, Subcommand
 

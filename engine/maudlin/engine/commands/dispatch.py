@@ -3,16 +3,16 @@
 from dataclasses import replace
 from importlib import import_module
 
+from maudlin.engine.base.overwriting import require_replaceable
+from maudlin.engine.base.results import Result
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import FORCE, MAX_STATES
+from maudlin.engine.commands.pcheck.specs import ASSIGN, FOR
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.specs.pictures import PASSIGN
-from maudlin.engine.commands.specs.probability import ASSIGN, FOR
-from maudlin.engine.commands.sweep import Handler, sweep
+from maudlin.engine.commands.show.specs import PASSIGN
+from maudlin.engine.commands.sweep.sweep import Handler, sweep
 from maudlin.engine.commands.table import COMMANDS
-from maudlin.engine.context import Context
-from maudlin.engine.overwriting import require_replaceable
-from maudlin.engine.results import Result
-from maudlin.engine.workspace import Workspace
+from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.commands import Command, Slot
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, TypeVar
 
+from maudlin.engine.base.results import Expected, Range
 from maudlin.engine.commands import values
+from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.context import Context
-from maudlin.engine.results import Expected, Range
 from maudlin.grammar.commands import Command, Slot
 from maudlin.grammar.spans import MaudlinError, Text
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from maudlin.engine.base.files import locate
+from maudlin.engine.base.results import Result
 from maudlin.engine.commands import options
+from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.context import Context, PastQuery
-from maudlin.engine.files import locate
-from maudlin.engine.models.control import Control, Merge
-from maudlin.engine.models.model import Model
-from maudlin.engine.results import Result
-from maudlin.engine.workspace import Workspace
+from maudlin.engine.commands.workspace import Workspace
+from maudlin.engine.statespace.control import Control, Merge
+from maudlin.engine.statespace.model import Model
 from maudlin.grammar.commands import Command
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import Message, Text
@@ -63,7 +63,7 @@ class Request:
         return locate(written, self.directory)
 
     def formula(self, text: Text) -> Formula:
-        from maudlin.engine.logic.resolve import resolve
+        from maudlin.engine.checking.logic.resolve import resolve
 
         return resolve(text, self.model, self.context.definitions)
 

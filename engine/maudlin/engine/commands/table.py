@@ -2,17 +2,15 @@
 
 from typing import Any
 
+from maudlin.engine.commands.check import specs as checking
+from maudlin.engine.commands.formulas import specs as without_model
+from maudlin.engine.commands.housekeeping import specs as housekeeping
+from maudlin.engine.commands.model import specs as modelling
+from maudlin.engine.commands.pcheck import specs as probability
+from maudlin.engine.commands.scheck import specs as simulation
+from maudlin.engine.commands.show import specs as pictures
 from maudlin.engine.commands.spec import CommandSpec, Option
-from maudlin.engine.commands.specs import (
-    checking,
-    evidence,
-    housekeeping,
-    modelling,
-    pictures,
-    probability,
-    simulation,
-    without_model,
-)
+from maudlin.engine.commands.walk import specs as evidence
 from maudlin.grammar.commands import Signatures
 
 GROUPS: dict[str, tuple[CommandSpec, ...]] = {

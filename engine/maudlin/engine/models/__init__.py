@@ -1,1 +1,1 @@
-"""What every model format provides, and the state space built from it."""
+"""The kinds of model: Maude modules, and transition systems listed in a file."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from maudlin.engine.results import Status
+from maudlin.engine.base.results import Status
 from maudlin.lsp.client import Client
 from maudlin.lsp.document import Document
 from maudlin.lsp.features.diagnostics import diagnostic, problems

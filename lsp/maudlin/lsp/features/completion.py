@@ -9,10 +9,10 @@ from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as Icon
 from lsprotocol.types import CompletionTriggerKind as Trigger
 
-from maudlin.engine.completion import Completion, CompletionKind, complete
-from maudlin.engine.context import Context
-from maudlin.engine.maude.outline import Entry
-from maudlin.engine.vocabulary import Declaration, Rule, Vocabulary
+from maudlin.engine.commands.context import Context
+from maudlin.engine.models.maude.loading.outline import Entry
+from maudlin.engine.session.completion import Completion, CompletionKind, complete
+from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar.quatex_editing import complete_quatex, observed_term_at
 from maudlin.grammar.spans import Position
 from maudlin.lsp.client import Client

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from maudlin.engine.commands.context import Definition
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.context import Definition
 from maudlin.grammar import formulas as f
 from maudlin.grammar.arguments import is_formula, parse_definition, split_pair
 from maudlin.grammar.commands import Command, Slot

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Severity
 
+from maudlin.engine.base.layout import short_place
+from maudlin.engine.base.results import Status, plain
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.layout import short_place
-from maudlin.engine.maude.scanner import scan
-from maudlin.engine.outcome import may_be_echo
-from maudlin.engine.results import Status, plain
+from maudlin.engine.models.maude.loading.scanner import scan
+from maudlin.engine.session.outcome import may_be_echo
 from maudlin.grammar import quatex_checks
 from maudlin.grammar.spans import Message, Position, Span
 from maudlin.grammar.spelling import did_you_mean

@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from maudlin.engine.base.files import locate
+from maudlin.engine.commands.context import Definition
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.context import Definition
-from maudlin.engine.files import locate
-from maudlin.engine.maude.outline import Entry, outline
-from maudlin.engine.maude.scanner import scan
-from maudlin.engine.vocabulary import Declaration
+from maudlin.engine.models.maude.loading.outline import Entry, outline
+from maudlin.engine.models.maude.loading.scanner import scan
+from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.highlight import Kind, highlight
 from maudlin.grammar.quatex import Function

@@ -14,11 +14,11 @@ from uuid import uuid4
 
 from lsprotocol import types
 
-from maudlin.engine.budget import Progress
+from maudlin.engine.base.budget import Progress
+from maudlin.engine.base.layout import cut
+from maudlin.engine.base.results import count, duration, plain
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.layout import cut
-from maudlin.engine.results import count, duration, plain
-from maudlin.engine.worker.supervisor import Limits
+from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.script import parse_command
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.lsp.document import Document

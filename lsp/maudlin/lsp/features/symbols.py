@@ -8,8 +8,8 @@ from lsprotocol import types
 from lsprotocol.types import SymbolKind as Icon
 
 from maudlin.engine.commands.spec import Effect
-from maudlin.engine.maude.outline import Entry, outline
-from maudlin.engine.maude.scanner import scan
+from maudlin.engine.models.maude.loading.outline import Entry, outline
+from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Span
 from maudlin.lsp.client import Client

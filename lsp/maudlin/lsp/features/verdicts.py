@@ -6,10 +6,10 @@ import re
 
 from lsprotocol import types
 
+from maudlin.engine.base.layout import cut
+from maudlin.engine.base.results import Done, Status, plain
 from maudlin.engine.commands.spec import Effect
-from maudlin.engine.layout import cut
-from maudlin.engine.outcome import Outcome
-from maudlin.engine.results import Done, Status, plain
+from maudlin.engine.session.outcome import Outcome
 from maudlin.lsp.client import Block, Client
 from maudlin.lsp.document import Document
 from maudlin.lsp.project import Project

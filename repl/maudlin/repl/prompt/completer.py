@@ -22,7 +22,7 @@ class CommandCompleter(Completer):
         self._stream = stream
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        from maudlin.engine.completion import complete
+        from maudlin.engine.session.completion import complete
 
         asked, cursor = event.completion_requested, document.cursor_position
         # Unasked, the menu opens only in the middle of a word.

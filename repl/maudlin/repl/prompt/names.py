@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from maudlin.engine import MaudlinError, Session
-from maudlin.engine.vocabulary import Vocabulary
+from maudlin.engine.statespace.vocabulary import Vocabulary
 
 # Only the worker knows every file that a model reads, so it is asked again after this long.
 FRESH_SECONDS = 0.5

@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 
 from maudlin.engine import Session, Status
+from maudlin.engine.base.results import Line
 from maudlin.engine.commands.table import SETTINGS
-from maudlin.engine.results import Line
 from maudlin.grammar.commands import Command
 from maudlin.repl.arguments import Arguments
 from maudlin.repl.oneshot import command

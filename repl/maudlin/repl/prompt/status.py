@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from maudlin.engine.context import Context
-from maudlin.engine.layout import cut, one_line
+from maudlin.engine.base.layout import cut, one_line
+from maudlin.engine.commands.context import Context
 from maudlin.repl.paths import is_maude_file
 
 SEPARATOR = " │ "

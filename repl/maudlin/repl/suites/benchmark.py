@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 
-from maudlin.engine.files import write_whole
+from maudlin.engine.base.files import write_whole
 from maudlin.grammar.spans import Text
 from maudlin.repl.suites.running import Trial
 from maudlin.repl.terminal import printable

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from maudlin.engine.base.files import Files
 from maudlin.engine.commands import values
-from maudlin.engine.files import Files
 from maudlin.grammar.spans import MaudlinError, Position, Span, Text
 from maudlin.grammar.spelling import unknown
 

@@ -1,9 +1,9 @@
 """Naming a formula's logic as suites do. This runs in the worker."""
 
-from maudlin.engine.context import Context
-from maudlin.engine.logic.fragments import Logic, logic_of
-from maudlin.engine.logic.resolve import resolve
-from maudlin.engine.workspace import Workspace
+from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of
+from maudlin.engine.checking.logic.resolve import resolve
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.spans import Text
 
 _NAMES = {Logic.PROPOSITIONAL: "propLogic", Logic.MU_CALCULUS: "Mucalc", Logic.MIXED: "Mucalc"}

@@ -8,10 +8,10 @@ from contextlib import closing
 from dataclasses import replace
 
 from maudlin.engine import MaudlinError, Session, Status
-from maudlin.engine.budget import Progress
+from maudlin.engine.base.budget import Progress
+from maudlin.engine.base.results import Line, Style, duration
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import FORCE
-from maudlin.engine.results import Line, Style, duration
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl import junit
 from maudlin.repl.arguments import Arguments

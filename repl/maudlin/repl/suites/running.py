@@ -11,8 +11,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from maudlin.engine import MaudlinError, Outcome, Session, Status
-from maudlin.engine.budget import Progress
-from maudlin.engine.context import Context
+from maudlin.engine.base.budget import Progress
+from maudlin.engine.commands.context import Context
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import Text
 from maudlin.repl.oneshot import command

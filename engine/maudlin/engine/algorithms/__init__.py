@@ -1,0 +1,1 @@
+"""Algorithms on graphs and automata. They know no model."""

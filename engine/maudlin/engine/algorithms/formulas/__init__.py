@@ -1,0 +1,1 @@
+"""The fragments of the logic, and path formulas with their expansion laws."""

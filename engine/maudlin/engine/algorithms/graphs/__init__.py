@@ -1,0 +1,1 @@
+"""Graphs in CSR form: search, components, games and the emptiness check."""

@@ -1,0 +1,1 @@
+"""What every layer uses: budgets, files, compiled loops, text layout and results."""

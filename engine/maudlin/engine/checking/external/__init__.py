@@ -1,0 +1,1 @@
+"""Other model checkers: their input languages, and running them."""

@@ -1,0 +1,74 @@
+"""LTL by Spin, on the Promela export."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+from maudlin.engine.algorithms.formulas.fragments import Logic
+from maudlin.engine.base.files import scratch_folder
+from maudlin.engine.checking.external.backends.programs import failure, output_of
+from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.external.exports import promela
+from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.grammar import formulas as f
+
+# Each transition becomes C code, and the compiler's time grows faster than their number.
+MOST_TRANSITIONS = 10_000
+# The search keeps a stack of this many steps for each state of the model.
+DEPTH_PER_STATE = 200
+# Its translation can take hours on a formula of a few nested operators.
+TRANSLATION_SECONDS = 10
+_FORMS = {
+    f.Not: "! {}",
+    f.And: "{} && {}",
+    f.Or: "{} || {}",
+    f.Eventually: "<> {}",
+    f.Always: "[] {}",
+    f.Until: "{} U {}",
+    f.Release: "{} V {}",
+}
+
+
+def decide(task: Task) -> Decision:
+    task.require(Logic.LTL)
+    if any(isinstance(part, f.Next) for part in f.subformulas(task.formula)):
+        raise Inapplicable("has no next operator")
+    if missing := [program for program in ("spin", "gcc") if shutil.which(program) is None]:
+        raise Inapplicable(f"needs the program `{missing[0]}`, which is not on the PATH")
+    kripke = task.kripke
+    if sum(map(len, kripke.successors)) > MOST_TRANSITIONS:
+        raise Inapplicable(f"is given at most {MOST_TRANSITIONS:,} transitions")
+    with scratch_folder() as folder:
+
+        def run(*command: str) -> str:
+            return output_of("Spin", command, folder, task.space.budget)
+
+        claim = _never_claim(task, folder)
+        Path(folder, "model.pml").write_text("\n".join([*promela.lines(kripke), claim]))
+        run("spin", "-a", "model.pml")
+        run("gcc", "-w", "-DNOREDUCE", "-o", "pan", "pan.c")
+        report = run("./pan", "-a", "-n", "-w20", f"-m{DEPTH_PER_STATE * (task.space.size + 50)}")
+        if re.search(r"acceptance cycle|assertion violated|end state in claim reached", report):
+            return _refutation(task, run("spin", "-t", "-p", "-B", "model.pml"))
+    if "errors: 0" not in report or re.search("too small|not completed|out of memory", report):
+        raise failure("Spin", report)
+    return Decision(True)
+
+
+def _never_claim(task: Task, folder: str) -> str:
+    command = ("spin", "-f", f"!({promela.guarded(task.kripke, task.written(_FORMS))})")
+    try:
+        return output_of("Spin", command, folder, task.space.budget, TRANSLATION_SECONDS)
+    except TimeoutError:
+        raise Inapplicable(f"did not translate the formula in {TRANSLATION_SECONDS} s") from None
+
+
+def _refutation(task: Task, trail: str) -> Decision:
+    """The trail lists the states that are entered, and its cycle ends where it began."""
+    before, _, after = trail.partition("START OF CYCLE")
+    prefix, cycle = ([int(n) for n in re.findall(r"\[state = (\d+)\]", p)] for p in (before, after))
+    initial = list(task.kripke.initial)
+    prefix = initial + prefix if len(initial) == 1 else prefix
+    return task.refuted(prefix, cycle) if prefix else Decision(False)

@@ -1,0 +1,49 @@
+"""Asking back ends in turn, or all of them to compare their verdicts."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from maudlin.engine.algorithms.automata.translation import SpotMissing
+from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.grammar.spans import MaudlinError
+
+
+class NoBackend(MaudlinError):
+    """None of the back ends applies."""
+
+
+def by_backends(
+    names: Sequence[str], task: Task | None, builtin: Callable[[], Decision], comparing: bool
+) -> Decision:
+    """With no `task`, the question has more to it than the other checkers can be given."""
+
+    def ask(name: str) -> Decision:
+        if name == "builtin":
+            return builtin()
+        if task is None:
+            raise Inapplicable("takes no fairness, --kleene-iteration or --bound")
+        decision: Decision = import_module(
+            f"maudlin.engine.checking.external.backends.by_{name}"
+        ).decide(task)
+        return decision
+
+    decisions, refusals = {}, []
+    for name in names:
+        try:
+            decisions[name] = ask(name)
+        except Inapplicable as reason:
+            refusals.append(f"`{name}` {reason}")
+        except SpotMissing as missing:
+            refusals.append(f"for `{name}`, {missing}")
+        if decisions and not comparing:
+            break
+    if not decisions:
+        raise NoBackend(f"no back end can check this: {'; '.join(refusals)}")
+    holds, fails = ([n for n, d in decisions.items() if d.holds is side] for side in (True, False))
+    if holds and fails:
+        raise MaudlinError(
+            f"the back ends disagree: it holds for {', '.join(holds)} and fails for "
+            f"{', '.join(fails)}; `--backend {fails[0]}` shows why"
+        )
+    return next(iter(decisions.values()))._replace(backends=tuple(decisions))

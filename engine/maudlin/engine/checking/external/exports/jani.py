@@ -1,0 +1,89 @@
+"""JANI, the JSON format of Storm, Modest and others. Propositions are transient variables."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from maudlin.engine.checking.external.exports.kripke import Label
+from maudlin.engine.checking.external.exports.markov import Choice, MarkovModel, balanced
+
+# Readers hold integers in 64 bits.
+LARGEST_INTEGER = 2**63 - 1
+
+
+def lines(model: MarkovModel) -> Iterator[str]:
+    choices = list(model.choices())
+    actions = list(dict.fromkeys(choice.action for choice in choices if choice.action))
+    last = max(1, model.chain.size - 1)
+    bounded = {"kind": "bounded", "base": "int", "lower-bound": 0, "upper-bound": last}
+    flag = {"type": "bool", "transient": True, "initial-value": False}
+    values = [{"ref": label.identifier, "value": _condition(label)} for label in model.labels]
+    automaton = {
+        "name": "Model",
+        "locations": [{"name": "only", "transient-values": values}],
+        "initial-locations": ["only"],
+        "edges": [_edge(model, choice) for choice in choices],
+    }
+    document = {
+        "jani-version": 1,
+        "name": "Model",
+        "metadata": {"description": model.description},
+        "type": model.chain.kind,
+        "actions": [{"name": action} for action in actions],
+        "variables": [
+            {"name": "state", "type": bounded, "initial-value": 0},
+            *({"name": one.identifier, **flag, "comment": one.written} for one in model.labels),
+        ],
+        "properties": [],
+        "automata": [automaton],
+        "system": {
+            "elements": [{"automaton": "Model"}],
+            "syncs": [{"synchronise": [action], "result": action} for action in actions],
+        },
+    }
+    yield json.dumps(document)
+
+
+def _edge(model: MarkovModel, choice: Choice) -> dict[str, object]:
+    total = sum(choice.amounts, Fraction(0))
+    edge: dict[str, object] = {
+        "location": "only",
+        "guard": {"exp": _operation("=", "state", choice.source)},
+        "destinations": [
+            {
+                "location": "only",
+                "probability": {"exp": _number(amount / total)},
+                "assignments": [{"ref": "state", "value": target}],
+            }
+            for target, amount in zip(choice.targets, choice.amounts, strict=True)
+        ],
+        "comment": model.describe(choice.source),
+    }
+    if choice.action:
+        edge["action"] = choice.action
+    if model.chain.kind == "ctmc":
+        edge["rate"] = {"exp": _number(total)}
+    return edge
+
+
+def _number(value: Fraction) -> object:
+    if max(value.as_integer_ratio()) > LARGEST_INTEGER:
+        return float(value)
+    return value.numerator if value.denominator == 1 else _operation("/", *value.as_integer_ratio())
+
+
+def _condition(label: Label) -> object:
+    tests: list[object] = [
+        _operation("=", "state", low)
+        if low == high
+        else _operation("∧", _operation("≤", low, "state"), _operation("≤", "state", high))
+        for low, high in label.ranges
+    ]
+    return balanced(tests, partial(_operation, "∨")) if tests else False
+
+
+def _operation(operator: str, left: object, right: object) -> object:
+    return {"op": operator, "left": left, "right": right}

@@ -1,0 +1,44 @@
+"""A whole state space with the truth of some propositions, as the other checkers want it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.statespace.space import StateSpace
+
+
+class Label(NamedTuple):
+    """`identifier` is its name in the other checker, and `written` the user's."""
+
+    identifier: str
+    written: str
+    truth: Bits
+
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        """The first and last state of each run of states in which it holds."""
+        changes = np.flatnonzero(np.diff(self.truth, prepend=False, append=False)).tolist()
+        return [(start, end - 1) for start, end in zip(changes[::2], changes[1::2], strict=True)]
+
+
+class Kripke(NamedTuple):
+    """Each state's `successors` are distinct, and a deadlock is its own."""
+
+    initial: Sequence[int]
+    successors: Sequence[Sequence[int]]
+    labels: Sequence[Label]
+    describe: Callable[[int], str] | None = None
+
+
+def total_successors(space: StateSpace) -> list[list[int]]:
+    """Explores everything."""
+    space.explore()
+    rows = []
+    for state in range(space.size):
+        space.budget.tick()
+        rows.append(list(dict.fromkeys(space.successors(state))) or [state])
+    return rows

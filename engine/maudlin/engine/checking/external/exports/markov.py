@@ -1,0 +1,57 @@
+"""A whole Markov model, choice by choice, as PRISM and JANI want it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from maudlin.engine.checking.external.exports.kripke import Label
+from maudlin.engine.checking.external.exports.naming import identifiers
+from maudlin.engine.checking.probability.chain import Chain
+
+T = TypeVar("T")
+
+
+class Choice(NamedTuple):
+    """`amounts` are rates in a CTMC, and otherwise probabilities."""
+
+    source: int
+    action: str | None
+    targets: Sequence[int]
+    amounts: Sequence[Fraction]
+
+
+class MarkovModel(NamedTuple):
+    """State 0 is the initial one."""
+
+    chain: Chain
+    labels: Sequence[Label]
+    describe: Callable[[int], str]
+    description: str  # names the assignment method
+
+    def choices(self) -> Iterator[Choice]:
+        """Only an MDP has actions. A deadlock is given a loop."""
+        chain, transitions = self.chain, self.chain.transitions
+        measure = transitions.weights if chain.kind == "ctmc" else transitions.probabilities
+        amounts, targets = measure(exact=True).tolist(), transitions.targets.tolist()
+        ends, firsts = transitions.offsets.tolist(), chain.choice_offsets.tolist()
+        names = dict(enumerate(chain.label_names)) if chain.kind == "mdp" else {}
+        named = list(dict.fromkeys(filter(None, names.values())))
+        taken = (label.identifier for label in self.labels)
+        actions = dict(zip(named, identifiers(named, taken), strict=True))
+        for state in range(chain.size):
+            if firsts[state] == firsts[state + 1]:
+                yield Choice(state, None, [state], [Fraction(1)])
+            for choice in range(firsts[state], firsts[state + 1]):
+                action = actions.get(names.get(int(transitions.labels[choice])) or "")
+                part = slice(ends[choice], ends[choice + 1])
+                yield Choice(state, action, targets[part], amounts[part])
+
+
+def balanced(operands: Sequence[T], join: Callable[[T, T], T]) -> T:
+    """Joins at least one operand into a shallow tree, since the readers recurse."""
+    if len(operands) == 1:
+        return operands[0]
+    middle = len(operands) // 2
+    return join(balanced(operands[:middle], join), balanced(operands[middle:], join))

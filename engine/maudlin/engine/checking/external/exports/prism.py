@@ -1,0 +1,47 @@
+"""The PRISM language, for PRISM and Storm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from maudlin.engine.checking.external.exports.kripke import Label
+from maudlin.engine.checking.external.exports.markov import MarkovModel, balanced
+from maudlin.engine.checking.external.exports.naming import remark
+
+LARGEST_INTEGER = 2**31 - 1
+
+
+def lines(model: MarkovModel) -> Iterator[str]:
+    yield model.chain.kind
+    yield f"// {model.description}"
+    yield ""
+    yield "module Model"
+    yield f"  state : [0..{max(1, model.chain.size - 1)}] init 0;"
+    described = None
+    for source, action, targets, amounts in model.choices():
+        if source != described:
+            described = source
+            yield f"  // {remark(model.describe(source))}"
+        updates = " + ".join(
+            f"{_number(amount)}:(state'={target})"
+            for target, amount in zip(targets, amounts, strict=True)
+        )
+        yield f"  [{action or ''}] state={source} -> {updates};"
+    yield "endmodule"
+    yield ""
+    for label in model.labels:
+        yield f'label "{label.identifier}" = {_condition(label)}; // {remark(label.written)}'
+
+
+def _number(value: Fraction) -> str:
+    parts = value.as_integer_ratio()[: 1 if value.denominator == 1 else 2]
+    return "/".join(f"{part}.0" if part > LARGEST_INTEGER else str(part) for part in parts)
+
+
+def _condition(label: Label) -> str:
+    tests = [
+        f"state={low}" if low == high else f"(state>={low} & state<={high})"
+        for low, high in label.ranges
+    ]
+    return balanced(tests or ["false"], "({} | {})".format)

@@ -1,0 +1,212 @@
+"""The results of `pcheck`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from maudlin.engine.base.layout import columns
+from maudlin.engine.base.results import Expected, Line, Range, Result, Status, count
+from maudlin.engine.checking.probability.figures import Figure, Notation
+
+BAR, EIGHTHS = 20, " ▏▎▍▌▋▊▉"
+# A longer path is shown with this many states at each end.
+PATH_ENDS = 10
+
+
+class Stage(NamedTuple):
+    """A state of a path, with the rules that leave it for the next and their probability."""
+
+    state: str
+    rules: tuple[str, ...] = ()
+    chance: float = 1.0
+
+
+class Advice(NamedTuple):
+    """An optimal choice, with the state that it most likely leads to."""
+
+    state: str
+    choice: str
+    target: str
+
+
+class Explanation(NamedTuple):
+    """`optimum` is "minimum" or "maximum" in an MDP. With no `path`, no run meets the formula.
+
+    `unlisted` counts the choices that are left out, and `endless` says that the path must go on.
+    """
+
+    optimum: str
+    path: tuple[Stage, ...]
+    chance: Figure
+    endless: bool
+    choices: tuple[Advice, ...] = ()
+    unlisted: int = 0
+
+    def lines(self) -> list[Line]:
+        lines: list[Line] = []
+        if self.choices:
+            lines.append([("strong", f"choices for the {self.optimum}")])
+            rows = [(state, choice, f"→ {target}") for state, choice, target in self.choices]
+            lines += columns(rows, ("term", "rule", "faint"), "  ")
+            if self.unlisted:
+                lines.append([("faint", f"  … and {self.unlisted:,} more; `--top N` shows N")])
+        under = f" for the {self.optimum}" if self.optimum else ""
+        if not self.path:
+            return [*lines, [("strong", f"no path{under}"), ("", " satisfies the formula")]]
+        chance = f" (probability {self.chance.written()})"
+        lines.append([("strong", f"most probable path{under}"), ("faint", chance)])
+        last, steps = len(self.path) - 1, []
+        for n, (before, stage) in enumerate(zip((None, *self.path), self.path, strict=False)):
+            if min(n, last - n) < PATH_ENDS or last <= 2 * PATH_ENDS:
+                move = (" or ".join(before.rules), f"{before.chance:.4g}") if before else ("", "")
+                steps.append((str(n).rjust(len(str(last))), *move, stage.state))
+            elif n == PATH_ENDS:
+                steps.append(("…", "", "", ""))
+        lines += columns(steps, ("faint", "rule", "faint", "term"), "  ")
+        if self.endless:
+            lines.append([("faint", "  from here the formula holds with probability 1")])
+        return lines
+
+    def facts(self) -> dict[str, object]:
+        steps = [{"state": s.state, "rule": next(iter(s.rules), None)} for s in self.path]
+        facts: dict[str, object] = {
+            "prefix": steps,
+            "cycle": [],
+            "probability": self.chance.plain(),
+        }
+        if self.optimum:
+            facts["choices"] = [advice._asdict() for advice in self.choices]
+        return facts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer(Result):
+    """`kind` is "dtmc", "ctmc" or "mdp". The command fills in everything here."""
+
+    kind: str = "dtmc"
+    method: str = ""
+    states: int = 0
+    reused: bool = False
+    notation: Notation = "decimal"
+    explanations: tuple[Explanation, ...] = ()
+
+    def remarks(self) -> list[str]:
+        states = count(self.states, "state") + " reused" * self.reused
+        return [self.kind.upper(), self.method, states]
+
+    def details(self, width: int) -> list[Line]:
+        return [line for explanation in self.explanations for line in explanation.lines()]
+
+    def facts(self) -> dict[str, object]:
+        named = {
+            f"{one.optimum[:3]}_evidence".lstrip("_"): one.facts() for one in self.explanations
+        }
+        return {"model": self.kind, "method": self.method, "states": self.states, **named}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantity(Answer):
+    """A probability or an expectation. In an MDP there are two, the minimum and the maximum."""
+
+    meaning: str
+    figures: tuple[Figure, ...]
+
+    def headline(self) -> Line:
+        written = dict.fromkeys(figure.written(self.notation) for figure in self.figures)
+        return [("strong", " to ".join(written))]
+
+    def remarks(self) -> list[str]:
+        remarks = [self.meaning, *super().remarks()]
+        if self.notation == "exact" and any(figure.long for figure in self.figures):
+            remarks.append("rounded from a long fraction, which `--format json` gives")
+        return remarks
+
+    def facts(self) -> dict[str, object]:
+        facts = super().facts()
+        names = ("value",) if len(self.figures) == 1 else ("min", "max")
+        for name, figure in zip(names, self.figures, strict=True):
+            facts[name] = figure.plain()
+            if self.notation == "exact" and isinstance(figure.value, Fraction):
+                facts["exact" if name == "value" else f"exact_{name}"] = figure.exact()
+        return facts | {"relative_error": max(one.error + one.blurred for one in self.figures)}
+
+    def meets(self, expected: Expected) -> bool:
+        """A range names the minimum and the maximum of an MDP, and encloses any other value."""
+        if isinstance(expected, bool):
+            return False
+        ends = expected if isinstance(expected, Range) else Range(expected, expected)
+        strictly, least, most = self.notation == "exact", self.figures[0], self.figures[-1]
+        low, high = least.matches(ends.low, strictly), most.matches(ends.high, strictly)
+        if len(self.figures) > 1:
+            return low and high
+        return low or high or (ends.low < least.value < ends.high)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement(Answer):
+    """The truth of a state formula, with the probabilities that were compared to reach it."""
+
+    holds: bool
+    compared: tuple[tuple[str, Figure], ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return Status.OK if self.holds else Status.FAILED
+
+    def headline(self) -> Line:
+        return [("good", "✓ holds")] if self.holds else [("bad", "✗ fails")]
+
+    def remarks(self) -> list[str]:
+        values = [f"{name} {figure.written(self.notation)}" for name, figure in self.compared]
+        return [*values, *super().remarks()]
+
+    def facts(self) -> dict[str, object]:
+        return {"verdict": self.holds, **super().facts()}
+
+    def meets(self, expected: Expected) -> bool:
+        return expected is self.holds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribution(Answer):
+    """`rows` are the most probable of the `support` states, in order; `top` of them are shown."""
+
+    meaning: str
+    rows: tuple[tuple[str, Figure], ...]
+    support: int
+    top: int
+    rest: float  # the probability of those that are not shown
+
+    def headline(self) -> Line:
+        return [("strong", f"{count(self.support, 'state')} {self.meaning}")]
+
+    def details(self, width: int) -> list[Line]:
+        shown, largest = self.rows[: self.top], self.rows[0][1].value
+        rows = [
+            (figure.written(self.notation), _bar(float(figure.value / largest)), state)
+            for state, figure in shown
+        ]
+        lines = columns(rows, ("", "rule", "term"), "  ")
+        if others := self.support - len(shown):
+            note = f"{others:,} more, with {self.rest:.4g} in all; `--top N` shows N"
+            lines.append([("faint", f"  … and {note}, and `-o FILE.csv` writes them all")])
+        return lines
+
+    def facts(self) -> dict[str, object]:
+        exact = self.notation == "exact"
+        rows = [
+            {
+                "state": state,
+                "value": figure.plain(),
+                **({"exact": figure.exact()} if exact else {}),
+            }
+            for state, figure in self.rows
+        ]
+        return {**super().facts(), "distribution": rows, "support": self.support}
+
+
+def _bar(share: float) -> str:
+    whole, eighths = divmod(max(1, round(share * BAR * 8)), 8)
+    return "█" * whole + EIGHTHS[eighths].strip()

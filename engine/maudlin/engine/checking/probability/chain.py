@@ -1,0 +1,131 @@
+"""A Markov model as arrays: a DTMC, a CTMC or an MDP."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids, Offsets
+from maudlin.grammar.methods import Kind
+
+# Floats, or where results are exact, `Fraction` objects.
+Numbers = NDArray[Any]
+
+
+class Counting(Enum):
+    """What it means that a label leads from a state to a target more than once."""
+
+    EACH = auto()  # each time adds its weight
+    ONCE = auto()  # the repeats add nothing
+    SHARED = auto()  # nor do they, and the label's weight is divided among its targets
+
+
+class Moves(NamedTuple):
+    """Weighted rewrites in any order. A move's weight is `values[amounts[move]]`, above zero."""
+
+    sources: Ids
+    labels: Ids
+    targets: Ids
+    amounts: Ids
+    values: Sequence[Fraction]
+    counting: Counting
+
+
+def numbers(values: Sequence[Fraction], exact: bool) -> Numbers:
+    return np.array(values, dtype=object if exact else np.float64)
+
+
+def run_starts(*keys: NDArray[Any]) -> Offsets:
+    """Where each run begins along which all the keys stay the same."""
+    changes = np.zeros(len(keys[0]), dtype=np.bool_)
+    changes[:1] = True
+    for key in keys:
+        changes[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(changes)
+
+
+class Transitions:
+    """Moves added up by target. With `free`, each label of a state is a choice of its own.
+
+    Choices are in the order of their `sources`. Choice `c` leads to the distinct
+    `targets[offsets[c]:offsets[c + 1]]`.
+    """
+
+    def __init__(self, moves: Moves, free: bool) -> None:
+        self.moves = moves
+        sources, labels, targets = moves.sources, moves.labels, moves.targets
+        label_count, target_count = int(labels.max(initial=0)) + 1, int(targets.max(initial=0)) + 1
+        by_label = sources.astype(np.int64) * label_count + labels
+        kept = np.arange(len(sources))
+        self._shares = None
+        if moves.counting is not Counting.EACH:
+            groups = np.unique(by_label, return_inverse=True)[1] if label_count > 1 else by_label
+            kept = np.sort(np.unique(groups * target_count + targets, return_index=True)[1])
+            if moves.counting is Counting.SHARED:
+                self._shares = np.bincount(groups[kept])[groups]
+        choices = np.unique(by_label, return_inverse=True)[1] if free else sources.astype(np.int64)
+        keys = choices[kept] * target_count + targets[kept]
+        order = np.argsort(keys, kind="stable")
+        self._order, self._starts = kept[order], run_starts(keys[order])
+        firsts = self._order[self._starts]
+        choice_starts = run_starts(choices[firsts])
+        self.offsets: Offsets = np.append(choice_starts, len(firsts))
+        self.targets: Ids = targets[firsts]
+        self.sources: Ids = sources[firsts[choice_starts]]
+        self.labels: Ids = labels[firsts[choice_starts]]
+
+    def weights(self, exact: bool = False) -> Numbers:
+        """For each target, its weight or rate."""
+        amounts, values = self.moves.amounts[self._order], self.moves.values
+        if len(values) > len(amounts):
+            weights = numbers([values[amount] for amount in amounts.tolist()], exact)
+        else:
+            weights = numbers(values, exact)[amounts]
+        if self._shares is not None:
+            weights = weights / self._shares[self._order].astype(weights.dtype)
+        return np.add.reduceat(weights, self._starts)
+
+    def totals(self, weights: Numbers) -> Numbers:
+        return np.add.reduceat(weights, self.offsets[:-1])
+
+    def probabilities(self, exact: bool = False) -> Numbers:
+        weights = self.weights(exact)
+        shares: Numbers = weights / np.repeat(self.totals(weights), np.diff(self.offsets))
+        # A transition stays possible however unlikely it is.
+        return shares if exact else np.maximum(shares, np.finfo(np.float64).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Its states count from 0, the initial one; `states` has their numbers in the state space.
+
+    A deadlock has no choice, and neither has a state that is not `expanded`.
+    """
+
+    kind: Kind
+    states: Ids
+    expanded: Bits
+    transitions: Transitions
+    label_names: Sequence[str | None]
+    # For what is computed from the chain and worth keeping with it.
+    derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.states)
+
+    @cached_property
+    def complete(self) -> bool:
+        return bool(self.expanded.all())
+
+    @cached_property
+    def choice_offsets(self) -> Offsets:
+        """The choices of state `s` are those from `choice_offsets[s]` up to the next state's."""
+        return np.searchsorted(self.transitions.sources, np.arange(self.size + 1))

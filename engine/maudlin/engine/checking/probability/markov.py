@@ -1,0 +1,83 @@
+"""A chain together with the state space that gives its states their meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.checking.probability.chain import Chain, Numbers
+from maudlin.engine.checking.probability.solvers.bounded import Step
+from maudlin.engine.checking.probability.solvers.system import EXACT, NORMAL, System, Values
+from maudlin.engine.checking.temporal.structure import Structure
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar import formulas as f
+
+
+class Markov:
+    """Whatever it computes is kept with the chain, for later questions."""
+
+    def __init__(self, space: StateSpace, chain: Chain) -> None:
+        self.space, self.chain = space, chain
+        self.continuous = chain.kind == "ctmc"
+        self.initial = bits(chain.size, 0)
+        self.everywhere = np.ones(chain.size, dtype=np.bool_)
+
+    def system(self, aim: float) -> System:
+        """The matrix in the numbers that the aim calls for."""
+        key, space = (System, aim == EXACT), self.space
+        if key not in self.chain.derived:
+            self.chain.derived[key] = System.of(
+                self.chain, aim == EXACT, lambda: space.budget.tick()
+            )
+        system: System = self.chain.derived[key]
+        return system
+
+    def rates(self, aim: float) -> Numbers:
+        """How many steps each state takes in a unit of time: 1, except in a CTMC."""
+        rates, transitions = self.system(aim).indicator(self.everywhere), self.chain.transitions
+        if self.continuous:
+            rates[transitions.sources] = transitions.totals(transitions.weights(aim == EXACT))
+        return rates
+
+    def after(self, step: Step, values: Numbers, horizon: Fraction) -> Values:
+        """The values after that many steps or, in a CTMC, that much time."""
+        if self.continuous:
+            return step.elapse(values, self.rates(NORMAL), horizon)
+        return step.repeat(values, int(horizon))
+
+    def atom(self, formula: f.Formula) -> Bits:
+        """Where a proposition, `deadlock` or `enabled` holds."""
+        chain = self.chain
+        match formula:
+            case f.Proposition():
+                return self.space.holds(formula, chain.states)
+            case f.Enabled(rules):
+                return Structure(self.space).enabled(rules)[chain.states]
+        weightless: Bits = chain.expanded & (np.diff(chain.choice_offsets) == 0)
+        return weightless | Structure(self.space).deadlocks[chain.states]
+
+    def text(self, state: int) -> str:
+        return self.space.explorer.text(int(self.chain.states[state]))
+
+    def term(self, state: int) -> Any:
+        return self.space.explorer.term(int(self.chain.states[state]))
+
+
+def connective(formula: f.Formula, part: Callable[[f.Formula], Bits]) -> Bits:
+    """The truth of a Boolean operator, from that of its operands."""
+    match formula:
+        case f.Not(operand):
+            return ~part(operand)
+        case f.And(left, right):
+            return part(left) & part(right)
+        case f.Or(left, right):
+            return part(left) | part(right)
+        case f.Implies(left, right):
+            return ~part(left) | part(right)
+    left, right = f.children(formula)
+    return part(left) ^ part(right) ^ isinstance(formula, f.Iff)

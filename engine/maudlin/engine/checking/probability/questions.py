@@ -1,0 +1,238 @@
+"""Answers each kind of question, raising the precision until the answer is sound."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from maudlin.engine.algorithms.formulas.fragments import is_state_formula
+from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.probability import bounds
+from maudlin.engine.checking.probability.answers import Answer, Distribution, Judgement, Quantity
+from maudlin.engine.checking.probability.figures import PRECISION, Figure
+from maudlin.engine.checking.probability.markov import Markov
+from maudlin.engine.checking.probability.pctl import Checker
+from maudlin.engine.checking.probability.rewards import (
+    deadline,
+    expected,
+    rewards_of,
+    validate_goal,
+)
+from maudlin.engine.checking.probability.solvers.bounded import Step, Transcendental
+from maudlin.engine.checking.probability.solvers.long_run import steady_state
+from maudlin.engine.checking.probability.solvers.system import (
+    EXACT,
+    FINE,
+    NORMAL,
+    Imprecise,
+    Values,
+)
+from maudlin.engine.checking.probability.solvers.unbounded import Task
+from maudlin.grammar import formulas as f
+from maudlin.grammar.methods import Query
+from maudlin.grammar.spans import MaudlinError
+
+if TYPE_CHECKING:
+    from maudlin.engine.models.maude.terms.numbers import Measure
+
+# Fractions are quick up to this many multiplications, where a solution counts as so many steps.
+EXACT_WORK, UNBOUNDED_STEPS = 500_000, 25
+
+
+class Question(NamedTuple):
+    """With `rewarded` and no `measure`, each state earns 1.
+
+    A distribution shows `top` states, and names `named` of them, or all.
+    """
+
+    subject: f.Formula | Query
+    rewarded: bool = False
+    measure: Measure | None = None
+    exact: bool = False
+    explained: bool = False
+    top: int = 20
+    named: int | None = None
+    controlled: bool = False  # whether there is a strategy
+
+    def validate(self, continuous: bool) -> None:
+        subject = self.subject
+        if isinstance(subject, f.Formula):
+            bounds.validate(subject, continuous)
+            if self.rewarded:
+                validate_goal(subject)
+        elif subject.question != "cumulative" and self.rewarded and self.measure is None:
+            raise MaudlinError("`--steps` counts steps to a goal, as in `<> GOAL --steps`")
+        elif subject.question == "cumulative" and not self.rewarded:
+            raise MaudlinError("`@cumulative` sums a reward; give one with `--reward TERM`")
+        elif not continuous and subject.horizon.denominator != 1:
+            raise MaudlinError("this counts steps, so it must be a whole number")
+
+    @property
+    def ranges_over_paths(self) -> bool:
+        return isinstance(self.subject, f.Formula) and _has(self.subject, f.ForAll, f.Exists)
+
+    def path_formula(self) -> f.Formula | None:
+        """What `--explain` is about."""
+        subject = self.subject.operand if isinstance(self.subject, f.Probability) else self.subject
+        if isinstance(subject, Query) or is_state_formula(subject):
+            return None
+        return None if self.rewarded and deadline(subject) else subject
+
+    def horizon(self, continuous: bool) -> int | None:
+        """How many steps of the model the answer depends on, if not all."""
+        if isinstance(self.subject, f.Formula):
+            return bounds.horizon(self.subject, continuous)
+        endless = continuous or self.subject.question == "steady"
+        return None if endless else int(self.subject.horizon)
+
+
+def answer(markov: Markov, question: Question) -> Answer:
+    checker, subject = Checker(markov), question.subject
+    # Whether to maximise, for each figure.
+    optima = (False, True) if markov.chain.kind == "mdp" else (True,)
+    found: Answer
+    if question.rewarded:
+        figures = tuple(_reward(checker, question, maximise) for maximise in optima)
+        found = Quantity(meaning=_reward_meaning(markov, question), figures=figures)
+    elif isinstance(subject, Query):
+        found = _distribution(markov, subject, question)
+    elif is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
+        found = _judgement(checker, subject)
+    else:
+        figures = tuple(_probability(checker, subject, question, one) for one in optima)
+        found = Quantity(meaning="probability", figures=figures)
+    if not question.explained or (path := question.path_formula()) is None:
+        return found
+    from maudlin.engine.checking.probability.explain import explain
+
+    rewards = rewards_of(markov, question.measure, NORMAL) if question.rewarded else None
+    try:
+        explanations = tuple(explain(checker, path, rewards, one, question.top) for one in optima)
+    except Imprecise:
+        raise MaudlinError(
+            "the choices of this MDP are too close for floats to rank; leave out `--explain`"
+        ) from None
+    return replace(found, explanations=explanations)
+
+
+def _has(formula: f.Formula, *operators: type[f.Formula]) -> bool:
+    return any(isinstance(part, operators) for part in f.subformulas(formula))
+
+
+def _sound(compute: Callable[[float], Values], exact: bool, sharp: bool) -> Values:
+    """Tries floats, finer floats, then fractions. With `sharp`, the first value must not blur."""
+    found = None
+    for aim in () if exact else (NORMAL, FINE):
+        with suppress(Imprecise):
+            found = compute(aim)
+            if found.error <= PRECISION:
+                if not (sharp and found.first().blurred):
+                    return found
+                break
+    try:
+        return compute(EXACT)
+    except Transcendental:
+        if exact:
+            raise
+        if found is not None and found.error <= PRECISION:
+            return found
+        raise Interrupted(
+            "rounding leaves no digit of the answer, and with a time bound it has no exact value"
+        ) from None
+
+
+def _figure(compute: Callable[[float], Values], markov: Markov, question: Question) -> Figure:
+    """A value too small for floats is found as a fraction, where that is quick."""
+    steps, entries = question.horizon(markov.continuous), len(markov.chain.transitions.targets)
+    quick = entries * (steps or UNBOUNDED_STEPS) <= EXACT_WORK
+    return _sound(compute, question.exact, sharp=quick).first()
+
+
+def _probability(
+    checker: Checker, formula: f.Formula, question: Question, maximise: bool
+) -> Figure:
+    def compute(aim: float) -> Values:
+        return checker.probability(formula, Task(maximise, aim, checker.markov.initial))
+
+    figure = _figure(compute, checker.markov, question)
+    return figure._replace(value=1.0) if figure.value > 1 else figure
+
+
+def _reward(checker: Checker, question: Question, maximise: bool) -> Figure:
+    def compute(aim: float) -> Values:
+        rewards = rewards_of(checker.markov, question.measure, aim)
+        with np.errstate(over="raise"):
+            try:
+                return expected(checker, question.subject, rewards, maximise, aim)
+            except FloatingPointError:
+                raise Imprecise from None
+
+    return _figure(compute, checker.markov, question)
+
+
+def _reward_meaning(markov: Markov, question: Question) -> str:
+    if isinstance(question.subject, Query) and question.subject.question == "steady":
+        return "long-run mean"
+    if question.measure is not None:
+        return "expected reward"
+    return "expected time" if markov.continuous else "expected steps"
+
+
+def _judgement(checker: Checker, formula: f.Formula) -> Judgement:
+    holds, compared = bool(checker.holds_initially(formula)[0]), {}
+    if isinstance(formula, f.Probability):
+        for maximise, name in ((False, "minimum"), (True, "maximum")):
+            if (figure := checker.compared.get((formula.operand, maximise))) is not None:
+                compared[name if checker.markov.chain.kind == "mdp" else "probability"] = figure
+    return Judgement(holds=holds, compared=tuple(compared.items()))
+
+
+def _distribution(markov: Markov, query: Query, question: Question) -> Distribution:
+    def compute(aim: float) -> Values:
+        system = markov.system(aim)
+        if system.free:
+            raise MaudlinError(
+                "in an MDP the distribution depends on the choices; "
+                "`--reward TERM` gives the least and the largest mean of a term"
+            )
+        if query.question == "steady":
+            return steady_state(system, markov.rates(aim))
+        step = Step(system, ~markov.everywhere, forward=True)
+        return markov.after(step, system.indicator(markov.initial), query.horizon)
+
+    shares, error = _sound(compute, question.exact, sharp=False)
+    states = np.flatnonzero(shares > 0)
+    shares = shares[states]
+    if question.controlled:  # A strategy splits a term's share.
+        firsts: dict[object, int] = {}
+        merged = [
+            firsts.setdefault(markov.term(state), n) for n, state in enumerate(states.tolist())
+        ]
+        totals = np.zeros_like(shares)
+        np.add.at(totals, merged, shares)
+        states, shares = states[totals > 0], totals[totals > 0]
+    # Shares that differ only by rounding stay in the order of discovery.
+    order = np.argsort(
+        -(shares if shares.dtype == object else np.log(shares).round(9)), kind="stable"
+    )
+    rows = []
+    for place in order[: question.named].tolist():
+        markov.space.budget.tick()
+        rows.append((markov.text(states[place]), Figure(shares.item(place), error)))
+    return Distribution(
+        meaning=_moment(markov, query),
+        rows=tuple(rows),
+        support=len(order),
+        top=question.top,
+        rest=float(shares[order[question.top :]].sum()),
+    )
+
+
+def _moment(markov: Markov, query: Query) -> str:
+    if query.question == "steady":
+        return "in the long run"
+    return f"at {'time' if markov.continuous else 'step'} {Figure(query.horizon).written()}"

@@ -1,0 +1,208 @@
+"""Values after a number of steps, or after some time by uniformisation.
+
+Nothing is subtracted and no tail is cut off while it matters, so small values are right too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from math import log2, sqrt
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.algorithms.graphs.search import Search
+from maudlin.engine.algorithms.graphs.sets import members
+from maudlin.engine.checking.probability.chain import Numbers
+from maudlin.engine.checking.probability.solvers.system import (
+    FLOOR,
+    TOLERATED,
+    System,
+    Values,
+    floored,
+)
+from maudlin.grammar.spans import MaudlinError
+
+# SciPy repays its import beyond this many multiplications.
+SCIPY_WORK = 20_000_000
+# A small matrix is squared rather than applied more than this many times.
+SQUARED_STATES, SQUARED_STEPS = 400, 20_000
+# Over more steps than this, entries that underflow could add up to something.
+MOST_SQUARED_STEPS = 10**24
+SERIES_TERMS, NEGLIGIBLE = 30, 1e-13
+# How often iteration looks whether it can stop.
+STRIDE = 16
+
+
+class Transcendental(MaudlinError):
+    """An exact answer was asked for where there is none."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The map from values to their mean one step later, plus `rewards`. None of them is negative.
+
+    `frozen` states keep their values. A `forward` step moves a distribution instead.
+    """
+
+    system: System
+    frozen: Bits
+    maximise: bool = True
+    rewards: Numbers | None = None
+    forward: bool = False
+
+    def repeat(self, values: Numbers, steps: int) -> Values:
+        if self._suits_squaring(steps):
+            return self._squared(*self._dense(), values, steps)
+        error, apply = self._error(steps), self._compiled(steps)
+        for done in range(steps):
+            values, before = apply(values), values
+            if done % STRIDE == 0 and np.array_equal(values, before):
+                break
+        return Values(values, error)
+
+    def elapse(self, values: Numbers, rates: Numbers, time: Fraction) -> Values:
+        """The values after some time in a CTMC with these exit rates. Rewards accrue with time."""
+        system = self.system
+        if system.exact:
+            raise Transcendental(
+                "with a time bound the answer is not a fraction; leave out `--exact`"
+            )
+        jumps, states = system.jumps, np.arange(system.size)
+        resting = self.frozen | (jumps.targets[jumps.offsets[:-1]] == states)
+        rates = np.where(resting, 0.0, rates * system.departures)
+        if not time or not (fastest := float(rates.max())):
+            return Values(values if self.rewards is None else values + self._gain() * float(time))
+        moving = jumps.probabilities * (rates / fastest)[jumps.rows]
+        uniform = system.reshaped(
+            states,
+            np.concatenate((jumps.rows, states)),
+            np.concatenate((jumps.targets, states)),
+            np.concatenate((moving, (fastest - rates) / fastest)),
+        )
+        rewards = None if self.rewards is None else self.rewards / fastest
+        step = Step(uniform, self.frozen, rewards=rewards, forward=self.forward)
+        graph = system.graph if self.forward else system.graph.reverse
+        seeds = members(values + self._gain() > 0)
+        positive = Search(graph, seeds, ~self.frozen).finish().reached
+        found = step._poisson(values, fastest * float(min(time, Fraction(10**300))), positive)
+        return Values(floored(found.numbers, positive), found.error)
+
+    def _poisson(self, values: Numbers, mean: float, positive: Bits) -> Values:
+        """The values after a number of steps that has a Poisson distribution."""
+        if self._suits_squaring(mean):
+            halvings = int(log2(mean)) + 1
+            (matrix, gain), small = self._dense(), mean / 2**halvings
+            power, earned = np.eye(len(gain)), np.zeros(len(gain))
+            mixed, mixed_gain = np.zeros_like(power), np.zeros(len(gain))
+            for weight in _poisson_weights(small)[1][:SERIES_TERMS]:
+                mixed, mixed_gain = mixed + weight * power, mixed_gain + weight * earned
+                power, earned = matrix @ power, matrix @ earned + gain
+            return self._squared(mixed, mixed_gain, values, 2**halvings)
+        self._error(mean)
+        first, weights = _poisson_weights(mean)
+        last = first + len(weights)
+        largest = values.max() + last * np.max(self._gain())
+        tails = np.cumsum(weights[::-1])[::-1] * (1.0 if self.forward else largest)
+        values, total = self.repeat(values, first).numbers, np.zeros(len(values))
+        apply = self._compiled(len(weights))
+        for done, weight in enumerate(weights):
+            if done % STRIDE == 0 and tails[done] <= NEGLIGIBLE * total[positive].min(
+                initial=np.inf
+            ):
+                break
+            total += weight * values
+            values = apply(values)
+        return Values(total, last * self.system.rounding + NEGLIGIBLE * (1 + sqrt(mean)))
+
+    def _gain(self) -> Numbers | float:
+        return 0.0 if self.rewards is None else np.where(self.frozen, 0, self.rewards)
+
+    def _error(self, steps: float) -> float:
+        most = TOLERATED / (self.system.rounding or 1e-15)
+        if steps > most:
+            most = MOST_SQUARED_STEPS if self._suits_squaring(MOST_SQUARED_STEPS) else most
+            raise MaudlinError(
+                f"this bound takes over {most:.0e} steps, the limit for this model; "
+                "use a smaller one, or none"
+            )
+        return steps * self.system.rounding
+
+    def _compiled(self, steps: int) -> Callable[[Numbers], Numbers]:
+        system, frozen, multiply = self.system, members(self.frozen), self._multiplication(steps)
+        # Whether a probability is so small that its product with the floor can vanish.
+        least = 1 if system.exact else system.probabilities[system.probabilities > 0].min()
+        vanishing = least * FLOOR < 1e-320
+
+        def apply(values: Numbers) -> Numbers:
+            system.tick()
+            following = multiply(values)
+            if not system.exact:
+                support = multiply(np.sign(values)) if vanishing else following
+                np.maximum(following, FLOOR, out=following, where=support > 0)
+            if self.rewards is not None:
+                following += self.rewards
+            following[frozen] = values[frozen]
+            return following
+
+        return apply
+
+    def _multiplication(self, steps: int) -> Callable[[Numbers], Numbers]:
+        system = self.system
+        if not system.exact and steps * len(system.targets) > SCIPY_WORK:
+            from scipy.sparse import csr_array
+
+            shape = (len(system.owners), system.size)
+            matrix = csr_array((system.probabilities, system.targets, system.offsets), shape=shape)
+            matrix = matrix.T.tocsr() if self.forward else matrix
+            return lambda values: system.best(matrix @ values, self.maximise)
+
+        def spread(values: Numbers) -> Numbers:
+            following = np.zeros_like(values)
+            np.add.at(following, system.targets, system.probabilities * values[system.rows])
+            return following
+
+        if self.forward:
+            return spread
+        return lambda values: system.best(system.expectations(values), self.maximise)
+
+    def _suits_squaring(self, steps: float) -> bool:
+        system = self.system
+        small = system.size <= SQUARED_STATES and not system.free and not system.exact
+        return small and SQUARED_STEPS < steps <= MOST_SQUARED_STEPS
+
+    def _dense(self) -> tuple[Numbers, Numbers]:
+        system = self.system
+        matrix = np.zeros((system.size, system.size))
+        np.add.at(matrix, (system.rows, system.targets), system.probabilities)
+        matrix[self.frozen] = np.eye(system.size)[self.frozen]
+        return matrix, self._gain() + np.zeros(system.size)
+
+    def _squared(self, matrix: Numbers, gain: Numbers, values: Numbers, steps: int) -> Values:
+        """Scaling each row back to 1 keeps rounding errors from doubling with each square."""
+        error = 1000 * steps.bit_length() * len(values) * self.system.rounding
+        support, positive = np.sign(matrix), np.sign(values)
+        while steps:
+            self.system.tick()
+            if steps % 2:
+                values = values @ matrix if self.forward else matrix @ values + gain
+                positive = np.sign(positive @ support if self.forward else support @ positive)
+            steps //= 2
+            matrix, gain, support = (
+                matrix @ matrix,
+                matrix @ gain + gain,
+                np.sign(support @ support),
+            )
+            matrix /= matrix.sum(axis=1, keepdims=True)
+        return Values(floored(values, positive + values > 0), min(error, TOLERATED))
+
+
+def _poisson_weights(mean: float) -> tuple[int, Numbers]:
+    """The first count whose probability a float can hold, and the probabilities from there on."""
+    mode, reach = int(mean), int(40 * sqrt(mean)) + 200
+    above = np.cumprod(mean / np.arange(mode + 1, mode + reach))
+    below = np.cumprod(np.arange(mode, max(0, mode - reach), -1) / mean)
+    weights = np.concatenate((below[::-1], [1.0], above))
+    return mode - len(below), weights / weights.sum()

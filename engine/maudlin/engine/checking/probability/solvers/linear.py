@@ -1,0 +1,152 @@
+"""The linear equations of a Markov chain, where iterating them would take too long.
+
+A quick solution, by LU or BiCGSTAB, is accepted only with a proof of its error. Where rounding
+leaves no such proof, states are eliminated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.checking.probability.chain import Numbers
+from maudlin.engine.checking.probability.figures import BLURRED
+from maudlin.engine.checking.probability.solvers.elimination import (
+    DENSE_STATES,
+    eliminate,
+    expected_visits,
+)
+from maudlin.engine.checking.probability.solvers.system import (
+    FLOOR,
+    ROUNDING,
+    TOLERATED,
+    Imprecise,
+    System,
+    Values,
+)
+
+# LU fills in little if no transition skips more than this many states of a breadth-first order.
+NARROW = 1500
+KRYLOV_STEPS, REFINEMENTS, SMOOTHING = 1500, 8, 10
+UNDERFLOW = 1e-305
+
+# Given `scale` and `right`, roughly solves `(1 - matrix) @ (scale * x) = scale * right`.
+Approximation = Callable[[Numbers, Numbers], Numbers]
+
+
+def solve(system: System, unknown: Bits, constants: Numbers, forward: bool = False) -> Values:
+    """Solves `x = P @ x + constants`, or if `forward`, `x = x @ P + constants`.
+
+    `x` is zero but in the `unknown` states, which every run leaves. No constant is negative.
+    """
+    numbers, size = np.zeros(system.size), int(unknown.sum())
+    if not size:
+        return Values(numbers)
+    index, inner = np.cumsum(unknown) - 1, unknown[system.targets]
+    leak = system.by_row(np.where(inner, 0.0, system.probabilities))[unknown]
+    inner &= unknown[system.rows]
+    places = index[system.rows[inner]], index[system.targets[inner]]
+    # The second problem counts visits, which say how much the terms that underflow can matter.
+    problems = np.column_stack((constants[unknown], np.ones(size)))
+    with np.errstate(all="ignore"):
+        if size <= DENSE_STATES:
+            dense = np.zeros((size, size))
+            np.add.at(dense, places, system.probabilities[inner])
+            visits = expected_visits(dense, leak, system.tick)
+            found = _eliminated((visits.T if forward else visits) @ problems, system)
+        else:
+            from scipy.sparse import csr_array
+
+            matrix = csr_array((system.probabilities[inner], places), shape=(size, size))
+            narrow = (places[1] - places[0]).max(initial=0) <= NARROW
+            oriented = matrix.T.tocsr() if forward else matrix
+            method = _factorised(oriented) if narrow else _krylov(oriented, system.tick)
+            quick = method and _certified(oriented, problems[:, 0] + FLOOR, method, system)
+            found = quick or _eliminated(
+                eliminate(matrix, leak, problems, forward, system.tick), system
+            )
+    numbers[unknown] = found.numbers
+    return Values(numbers, found.error)
+
+
+def _eliminated(solutions: Numbers, system: System) -> Values:
+    """Without subtraction, rounding errors only add up, state by state."""
+    values, visits = solutions.T
+    lost = visits * UNDERFLOW * max(1, values.max())
+    if not (
+        np.isfinite(solutions).all() and (lost <= ROUNDING * np.maximum(values, BLURRED)).all()
+    ):
+        raise Imprecise
+    return Values(values, 8 * len(values) * system.rounding)
+
+
+def _certified(
+    matrix: Any, constants: Numbers, approximate: Approximation, system: System
+) -> Values | None:
+    """Refines a solution state by state, and bounds its relative error.
+
+    If `(1 - matrix) @ (x * h) >= least * x` for a positive `h`, then residuals of at most
+    `r * x` make an error of at most `r / least * h * x`.
+    """
+    rounding = system.rounding + int(np.diff(matrix.indptr).max()) * ROUNDING
+    ones = np.ones(len(constants))
+    solution, worst = approximate(ones, constants / constants.max()) * constants.max(), np.inf
+    for _ in range(REFINEMENTS):
+        system.tick()
+        solution = np.maximum(solution, 0)
+        for _ in range(SMOOTHING):
+            solution = matrix @ solution + constants
+        residual = (matrix @ solution + constants) / solution - 1
+        worst = np.abs(residual).max()
+        if not worst > 2 * rounding:
+            break
+        solution *= 1 + approximate(solution, residual)
+    if not worst <= 2 * rounding:
+        return None
+    horizon = approximate(solution, ones)
+    least = (horizon * (1 - 2 * rounding) - matrix @ (solution * horizon) / solution).min()
+    error = float((worst + rounding) * horizon.max() / least)
+    return Values(solution, error) if horizon.min() > 0 and 0 < error <= TOLERATED else None
+
+
+def _factorised(matrix: Any) -> Approximation | None:
+    from scipy.sparse import eye_array
+    from scipy.sparse.linalg import splu
+
+    try:
+        factors = splu(
+            (eye_array(matrix.shape[0]) - matrix).tocsc(),
+            permc_spec="MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+    except RuntimeError:  # Rounding has made it singular.
+        return None
+    return lambda scale, right: factors.solve(scale * right) / scale
+
+
+def _krylov(matrix: Any, tick: Callable[[], None]) -> Approximation:
+    from scipy.sparse.linalg import LinearOperator, bicgstab
+
+    def approximate(scale: Numbers, right: Numbers) -> Numbers:
+        operator = LinearOperator(
+            matrix.shape, lambda x: x - matrix @ (scale * x) / scale, dtype=float
+        )
+        # The method breaks down on small numbers, and on a first residual that is mostly zeros.
+        unit = np.abs(right).max()
+        start = np.random.default_rng(0).random(len(right)) * np.abs(right).mean() / unit
+        solution: Numbers = bicgstab(
+            operator,
+            right / unit,
+            start,
+            rtol=1e-9,
+            maxiter=KRYLOV_STEPS,
+            callback=lambda _: tick(),
+        )[0]
+        solution *= unit
+        return solution
+
+    return approximate

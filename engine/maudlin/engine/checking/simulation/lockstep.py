@@ -1,0 +1,269 @@
+"""Evaluates a machine on many runs at once, in NumPy, over a chain's tables.
+
+It gives the very samples that `stepwise` would. Whatever is out of the ordinary it leaves to that:
+errors, states that the tables have no room for, and a few runs that outlast all others.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.checking.simulation import machine as m
+from maudlin.engine.checking.simulation.chain_walker import ChainWalker
+from maudlin.engine.checking.simulation.randomness import exponential, run_key, uniform
+from maudlin.engine.checking.simulation.stepwise import LARGEST_SAMPLE, OPERATORS, is_endless
+from maudlin.engine.checking.simulation.tables import Floats, States, Tables
+from maudlin.grammar.spans import MaudlinError
+
+UNFINISHED = -1
+# Fewer lanes than this are quicker one at a time.
+FEW_LANES = 16
+LONG_RUN = 256
+MAX_ROUNDS_IN_A_STATE = 10_000
+
+# An array with a number for each lane, or one number for all.
+Column = Any
+
+
+class Lanes(NamedTuple):
+    """Pairs of a quantity and a run that are all about to call one function."""
+
+    ids: States
+    keys: NDArray[np.uint64]
+    states: States
+    times: Column
+    arguments: tuple[Column, ...]
+
+    def only(self, chosen: NDArray[np.bool_]) -> Lanes:
+        kept = np.flatnonzero(chosen)
+        columns: list[Column] = [
+            c.take(kept) if np.ndim(c) else c for c in (*self[:4], *self.arguments)
+        ]
+        return Lanes(columns[0], columns[1], columns[2], columns[3], tuple(columns[4:]))
+
+
+def _joined(groups: list[Lanes]) -> Lanes:
+    if len(groups) == 1:
+        return groups[0]
+    sizes = [len(group.ids) for group in groups]
+    columns = [
+        np.concatenate(
+            [c if np.ndim(c) else np.full(size, c) for c, size in zip(parts, sizes, strict=True)]
+        )
+        for parts in zip(*((*group[:4], *group.arguments) for group in groups), strict=True)
+    ]
+    return Lanes(columns[0], columns[1], columns[2], columns[3], tuple(columns[4:]))
+
+
+def _distinct(columns: Sequence[Column], size: int) -> tuple[list[list[float]], Any]:
+    """The distinct tuples among the lanes, and each lane's index among them."""
+    table = np.empty((len(columns), size))
+    for row, column in zip(table, columns, strict=True):
+        row[:] = column
+    if len(columns) == 1 and table.min() >= 0 and table.max() < 4 * size + 256:
+        whole = table[0].astype(np.int64)
+        if (whole == table[0]).all():
+            present = np.bincount(whole) > 0
+            return [[float(n)] for n in np.flatnonzero(present)], (np.cumsum(present) - 1)[whole]
+    if len(columns) == 1:
+        values, inverse = np.unique(table[0], return_inverse=True)
+        return values[:, None].tolist(), inverse
+    tuples, inverse = np.unique(table, axis=1, return_inverse=True)
+    return tuples.T.tolist(), inverse.ravel()
+
+
+class _GiveUp(Exception):
+    """The lanes that are left go to `stepwise`."""
+
+
+class Lockstep:
+    def __init__(
+        self, machine: m.Machine, walker: ChainWalker, budget: Budget, max_steps: int
+    ) -> None:
+        self._machine, self._walker = machine, walker
+        self._budget, self._max_steps = budget, max_steps
+        self._timing = machine.timed and walker.timed
+
+    @property
+    def _tables(self) -> Tables:
+        return self._walker.shared
+
+    def run(self, runs: range, quantities: Sequence[int]) -> tuple[Floats, States]:
+        """Samples and lengths, a row for each quantity. Some lengths may be `UNFINISHED`."""
+        shape = (len(quantities), len(runs))
+        self._values = np.full(shape[0] * shape[1], np.nan)
+        self._lengths = np.full(shape[0] * shape[1], UNFINISHED)
+        keys = run_key(self._walker.seed, np.arange(runs.start, runs.stop, dtype=np.uint64))
+        self._now: dict[int, list[Lanes]] = defaultdict(list)
+        lane, initial = 0, self._tables.space.explorer.initial[0]
+        starts = (self._machine.starts[quantity] for quantity in quantities)
+        for function, calls in groupby(starts, lambda call: call.function):
+            table = np.array([call.arguments for call in calls])
+            ids = np.arange(lane, lane := lane + len(table) * len(runs))
+            given = table[0].tolist() if len(table) == 1 else np.repeat(table.T, len(runs), axis=1)
+            lanes = Lanes(
+                ids, np.tile(keys, len(table)), np.full_like(ids, initial), 0.0, (*given,)
+            )
+            self._now[function].append(lanes)
+        with (
+            suppress(_GiveUp, MaudlinError, ArithmeticError),
+            np.errstate(all="raise", under="ignore"),
+        ):
+            self._run()
+        return self._values.reshape(shape), self._lengths.reshape(shape)
+
+    def _run(self) -> None:
+        self._steps, work, checkpoint = 0, 0, self._machine.first_checkpoint
+        while True:
+            self._later: dict[int, list[Lanes]] = defaultdict(list)
+            for _ in range(MAX_ROUNDS_IN_A_STATE):
+                self._budget.tick()
+                calls, self._now = self._now, defaultdict(list)
+                for function, groups in calls.items():
+                    self._finish(self._machine.functions[function].body, _joined(groups))
+                if not self._now:
+                    break
+            else:
+                return
+            if self._steps >= self._max_steps:
+                return
+            moved = {f: self._advance(_joined(groups)) for f, groups in self._later.items()}
+            self._steps += 1
+            if self._steps >= checkpoint:
+                checkpoint *= 2
+                effort = self._steps + work // 256
+                moved = {f: self._judge(f, lanes, effort) for f, lanes in moved.items()}
+            self._now.update({f: [lanes] for f, lanes in moved.items() if len(lanes.ids)})
+            active = sum(len(lanes.ids) for lanes in moved.values())
+            work += active
+            if not active or (active < FEW_LANES and self._steps >= LONG_RUN):
+                return
+
+    def _advance(self, lanes: Lanes) -> Lanes:
+        if (present := self._tables.rows(lanes.states)) is not None:
+            lanes = lanes.only(present)
+            if not len(lanes.ids):
+                return lanes
+        return lanes._replace(
+            states=self._tables.successors(lanes.states, uniform(lanes.keys, self._steps)),
+            times=self._exit(lanes) if self._timing else 0.0,
+        )
+
+    def _exit(self, lanes: Lanes) -> Column:
+        rates = np.frombuffer(self._tables.rates)[lanes.states]
+        with np.errstate(divide="ignore"):
+            return lanes.times + exponential(lanes.keys, self._steps) / rates
+
+    def _judge(self, function: int, lanes: Lanes, effort: int) -> Lanes:
+        """The lanes that are left when the judge has decided all that it can."""
+        judge, states = self._machine.judge, lanes.states.tolist()
+        if not states or (region := self._tables.region(set(states), effort)) is None:
+            return lanes
+        if judge is None:
+            first = tuple(float(np.ravel(column)[0]) for column in lanes.arguments)
+            call, place = m.Call(function, first), region.places[states[0]]
+            if is_endless(self._machine, call, region, place, self._steps, self._budget):
+                raise _GiveUp
+            return lanes
+        places = np.array([region.places[state] for state in states])
+        calls, which = _distinct(lanes.arguments, len(places))
+        fates = np.empty(len(places))
+        for index, arguments in enumerate(calls):
+            known = judge.fates(m.Call(function, tuple(arguments)), region)
+            fates[which == index] = np.asarray(known)[places[which == index]]
+        undecided = np.isnan(fates)
+        self._record(lanes.ids[~undecided], fates[~undecided])
+        return lanes.only(undecided)
+
+    def _record(self, ids: States, values: Column) -> None:
+        self._values[ids], self._lengths[ids] = values, self._steps
+
+    def _finish(self, node: m.Node, lanes: Lanes) -> None:
+        """Evaluates a node in tail position."""
+        match node:
+            case m.Choice(condition, then, otherwise):
+                chosen = np.not_equal(self._value(condition, lanes), 0)
+                if chosen.all() or not chosen.any():
+                    self._finish(then if chosen.any() else otherwise, lanes)
+                else:
+                    self._finish(then, lanes.only(chosen))
+                    self._finish(otherwise, lanes.only(~chosen))
+            case m.Jump(function, arguments, later):
+                given = tuple([self._value(argument, lanes) for argument in arguments])
+                calls = self._later if later else self._now
+                calls[function].append(lanes._replace(arguments=given))
+            case m.Drop():
+                self._record(lanes.ids, np.nan)
+            case _:
+                values = self._value(node, lanes)
+                if not np.abs(values).max() <= LARGEST_SAMPLE:
+                    raise _GiveUp
+                self._record(lanes.ids, values)
+
+    def _value(self, node: m.Node, lanes: Lanes) -> Column:
+        match node:
+            case m.Constant(value):
+                return value
+            case m.Argument(place):
+                return lanes.arguments[place]
+            case m.Operation(name, (left, right)):
+                first = self._value(left, lanes)
+                if name in ("&&", "||"):
+                    needed = np.equal(first, 0) if name == "||" else np.not_equal(first, 0)
+                    return self._where(needed, right, lanes, first)
+                return np.float64(OPERATORS[name](first, self._value(right, lanes)))
+            case m.Operation(name, (operand,)):
+                value = self._value(operand, lanes)
+                return -value if name == "-" else np.float64(np.equal(value, 0))
+            case m.Reading(observation):
+                if observation.looks_ahead:
+                    self._require_rows(lanes)
+                return self._tables.values(observation, lanes.states)
+            case m.Choice(condition, then, otherwise):
+                chosen = np.not_equal(self._value(condition, lanes), 0)
+                others = self._where(~chosen, otherwise, lanes, 0.0)
+                return self._where(chosen, then, lanes, others)
+            case m.Clock(hand):
+                return self._clock(hand, lanes)
+            case m.Lookup(function, operands):
+                given = [self._value(operand, lanes) for operand in operands]
+                tuples, which = _distinct(given, len(lanes.ids))
+                return np.array([function(*values) for values in tuples])[which]
+            case m.ChosenReading(code, meaning):
+                codes, which = _distinct([self._value(code, lanes)], len(lanes.ids))
+                values = np.empty(len(lanes.ids))
+                for index, (one,) in enumerate(codes):
+                    self._budget.tick()
+                    values[which == index] = self._value(meaning(one), lanes.only(which == index))
+                return values
+        raise AssertionError(node)
+
+    def _where(self, chosen: Any, node: m.Node, lanes: Lanes, rest: Column) -> Column:
+        """The node's value in the chosen lanes, the only ones in which it is evaluated."""
+        if chosen.all():
+            return self._value(node, lanes)
+        if not chosen.any():
+            return rest
+        values = np.full(len(chosen), rest)
+        values[chosen] = self._value(node, lanes.only(chosen))
+        return values
+
+    def _clock(self, hand: str, lanes: Lanes) -> Column:
+        if hand == "steps" or not self._timing:
+            return float(self._steps + (hand == "exit"))
+        if hand == "time":
+            return lanes.times
+        self._require_rows(lanes)
+        return self._exit(lanes)
+
+    def _require_rows(self, lanes: Lanes) -> None:
+        if self._tables.rows(lanes.states) is not None:
+            raise _GiveUp

@@ -1,0 +1,181 @@
+"""Path formulas as machines. A run carries what is left to show, by progression of the formula."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from math import nan
+
+import numpy as np
+
+from maudlin.engine.algorithms.formulas import paths as p
+from maudlin.engine.algorithms.formulas.fragments import BOOLEAN, TEMPORAL
+from maudlin.engine.algorithms.formulas.progression import ACCEPTED, REJECTED, progress, residue_of
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.checking.probability.bounds import require_whole_steps
+from maudlin.engine.checking.simulation import machine as m
+from maudlin.engine.checking.simulation.certainty import certain_values
+from maudlin.engine.checking.simulation.observations import DEADLOCK, RulesEnabled, Truth
+from maudlin.engine.checking.simulation.stepwise import evaluation
+from maudlin.engine.checking.simulation.walker import Inspector, Region
+from maudlin.grammar import formulas as f
+from maudlin.grammar.spans import MaudlinError
+
+# A residual's number and the truth of the atoms share one float.
+MAX_ATOMS = 28
+
+
+def formula_machine(formula: f.Formula, continuous: bool, budget: Budget) -> m.Machine:
+    """Its one quantity is 1 on the runs that satisfy the formula.
+
+    If `continuous`, bounds are times; otherwise they count steps.
+    """
+    for part in f.subformulas(formula):
+        if f.children(part) and not isinstance(part, (*TEMPORAL, *BOOLEAN)):
+            raise MaudlinError(
+                "this is about all the runs from a state, and a simulation sees only one;"
+                " use `pcheck` or `check`",
+                part.span,
+            )
+        if not continuous:
+            require_whole_steps(part)
+    monitor = Monitor(p.normal(_with_clocks(formula) if continuous else formula), budget)
+    if len(monitor.atoms) > MAX_ATOMS:
+        problem = f"this has more than the limit of {MAX_ATOMS} operands of temporal operators"
+        raise MaudlinError(problem, formula.span)
+    code: m.Node = m.Argument(0)
+    for atom in reversed(monitor.atoms):
+        code = m.Operation("+", (m.Operation("*", (code, m.Constant(2.0))), _test(atom.formula)))
+    decided = m.Operation("<", (m.Argument(0), m.Constant(2.0)))
+    bodies: tuple[m.Node, m.Node] = (
+        m.Jump(1, (m.Lookup(monitor.step, (code,)),), next=False),
+        m.Choice(decided, m.Argument(0), m.Jump(0, (m.Argument(0),), next=True)),
+    )
+    if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):
+        bodies = (_test(formula), m.Drop())  # A state formula takes no step.
+    functions = tuple(m.Function("the formula", body, formula.span) for body in bodies)
+    return m.Machine(functions, (m.Call(0, (2.0,)),), continuous, monitor)
+
+
+def _with_clocks(formula: f.Formula) -> f.Formula:
+    """The formula with its time bounds turned into propositions about the clock."""
+    if isinstance(formula, BOOLEAN):
+        return f.map_children(formula, _with_clocks)
+    for part in (part for child in f.children(formula) for part in f.subformulas(child)):
+        if getattr(part, "bound", None) is not None:
+            problem = "a time bound cannot stand inside another temporal operator"
+            raise MaudlinError(problem, part.span)
+    if not isinstance(formula, f.BoundedUnary | f.BoundedBinary) or formula.bound is None:
+        return formula
+    if isinstance(formula, f.Release):
+        dual = f.Until(f.Not(formula.left), f.Not(formula.right), formula.bound)
+        return f.Not(_with_clocks(dual))
+    if not isinstance(formula, f.Until):
+        return _with_clocks(p.definition(formula))
+    left, right, (low, high, low_strict, high_strict) = formula.left, formula.right, formula.bound
+    if high is not None and (
+        high < (low or 0) or (high == (low or 0) and low_strict | high_strict)
+    ):
+        return f.FALSE
+    until: f.Formula = f.Until(left, right)
+    if high is not None:
+        in_time = _clock("time", "<" if high_strict else "<=", float(high))
+        until = f.Until(f.And(in_time, left), f.And(in_time, right))
+    if low is None:
+        return until
+    early = _clock("time", "<=" if low_strict else "<", float(low))
+    waiting = f.And(early, left)
+    # The run may be in a good state already when the interval opens.
+    straddling = f.And(waiting, f.And(right, _clock("exit", ">", float(low))))
+    return f.Until(waiting, f.Or(straddling, f.And(f.Not(early), until)))
+
+
+def _clock(hand: str, comparison: str, moment: float) -> f.Proposition:
+    test = m.Operation(comparison, (m.Clock(hand), m.Constant(moment)))  # type: ignore[arg-type]
+    return f.Proposition(f"{hand} {comparison} {moment}", test)
+
+
+def _test(formula: f.Formula) -> m.Node:
+    """A state formula, as 0 or 1."""
+    match formula:
+        case f.Constant(value):
+            return m.Constant(float(value))
+        case f.Proposition(_, m.Operation() as clock):
+            return clock
+        case f.Proposition():
+            return m.Reading(Truth(formula))
+        case f.Enabled():
+            return m.Reading(RulesEnabled(formula))
+        case f.Deadlock():
+            return m.Reading(DEADLOCK)
+        case f.Not(operand):
+            return m.Operation("!", (_test(operand),))
+        case f.Implies(left, right):
+            return _test(f.Or(f.Not(left), right))
+    assert isinstance(formula, f.Binary)
+    operator = {f.And: "&&", f.Or: "||", f.Iff: "==", f.Xor: "!="}[type(formula)]
+    return m.Operation(operator, (_test(formula.left), _test(formula.right)))
+
+
+class Monitor:
+    """Numbers residuals as they turn up: 0 is false, 1 is true and 2 is the whole formula."""
+
+    def __init__(self, path: p.Path, budget: Budget) -> None:
+        parts = list(p.subpaths(path))
+        constants = (p.TRUE, p.FALSE)
+        self.atoms = list(
+            dict.fromkeys(x for x in parts if isinstance(x, p.Now) and x not in constants)
+        )
+        self._clocked = {
+            atom
+            for atom in self.atoms
+            for part in f.subformulas(atom.formula)
+            if isinstance(part, f.Proposition) and isinstance(part.meaning, m.Operation)
+        }
+        self.eager = any(
+            isinstance(x, p.Until | p.Release)
+            and x.limit is None
+            and self._clocked.isdisjoint(p.subpaths(x))
+            for x in parts
+        )
+        self._budget = budget
+        self._residuals = [REJECTED, ACCEPTED, residue_of(path)]
+        self._numbers = {residual: float(n) for n, residual in enumerate(self._residuals)}
+        self._steps: dict[float, float] = {}
+
+    def step(self, code: float) -> float:
+        """The next residual, given this one's number followed by a bit for each atom."""
+        if (following := self._steps.get(code)) is None:
+            number, bits = divmod(int(code), 1 << len(self.atoms))
+            true = {f.TRUE, *(atom.formula for n, atom in enumerate(self.atoms) if bits >> n & 1)}
+            self._budget.tick()
+            residual = progress(self._residuals[number], true.__contains__)
+            following = self._numbers.setdefault(residual, float(len(self._residuals)))
+            if following == len(self._residuals):
+                self._residuals.append(residual)
+            self._steps[code] = following
+        return following
+
+    def fates(self, call: m.Call, region: Region) -> Sequence[float]:
+        key = (self, call.arguments)
+        if key not in region.verdicts:
+            path: p.Path = p.FALSE
+            for duties in self._residuals[int(call.arguments[0])]:
+                path = p.Either(path, reduce(p.both, duties))
+            if self._clocked.isdisjoint(p.subpaths(path)):
+                region.verdicts[key] = certain_values(
+                    path, region, lambda atom: self._truth(atom, region), self._budget.tick
+                )
+            else:
+                return [nan] * len(region.successors)
+        return region.verdicts[key]  # type: ignore[no-any-return]
+
+    def _truth(self, atom: p.Now, region: Region) -> np.typing.NDArray[np.bool_]:
+        if atom not in region.verdicts:
+            inspector = Inspector(region.observe)
+            test, truths = evaluation(_test(atom.formula), inspector), []
+            for inspector.place in range(len(region.successors)):
+                self._budget.tick()
+                truths.append(bool(test(())))
+            region.verdicts[atom] = np.array(truths)
+        return region.verdicts[atom]  # type: ignore[no-any-return]

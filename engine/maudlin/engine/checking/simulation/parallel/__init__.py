@@ -1,0 +1,1 @@
+"""Making runs in several processes, or on a cluster."""

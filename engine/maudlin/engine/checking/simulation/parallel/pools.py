@@ -1,0 +1,144 @@
+"""Who makes the batches: this process, or copies of it."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from multiprocessing import get_context
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import cast
+
+from maudlin.engine.base.budget import POLL_SECONDS, Interrupted
+from maudlin.engine.checking.simulation.sampler import Batch, Order, Sampler
+from maudlin.engine.session.worker.serve import internal_error
+from maudlin.grammar.spans import MaudlinError
+
+
+class Crew(ABC):
+    # About how long a batch should take.
+    pace = 0.1
+
+    @property
+    @abstractmethod
+    def room(self) -> int:
+        """How many more orders it would take now."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def submit(self, order: Order) -> None: ...
+
+    @abstractmethod
+    def collect(self) -> list[Batch]:
+        """The batches that are ready, in any order. It may wait briefly, and return none."""
+
+    def close(self) -> None:  # noqa: B027
+        """Abandons what is under way."""
+
+
+class Alone(Crew):
+    size = 1
+
+    def __init__(self, sampler: Sampler) -> None:
+        self._sampler = sampler
+        self._orders: list[Order] = []
+
+    @property
+    def room(self) -> int:
+        return 1 - len(self._orders)
+
+    def submit(self, order: Order) -> None:
+        self._orders.append(order)
+
+    def collect(self) -> list[Batch]:
+        return [self._sampler.sample(self._orders.pop())]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Forks(Crew):
+    """Copies of this process, which start with its model and its tables.
+
+    They stay in its process group, so that whatever kills the worker kills them.
+    """
+
+    def __init__(self, sampler: Sampler, size: int) -> None:
+        self._processes: dict[Connection, BaseProcess] = {}
+        self._busy: set[Connection] = set()
+        context = get_context("fork")
+        try:
+            for _ in range(size):
+                ours, theirs = context.Pipe()
+                arguments = (sampler, theirs, [ours, *self._processes], os.getpid())
+                process = context.Process(target=_serve, args=arguments, daemon=True)
+                with theirs:
+                    process.start()
+                self._processes[ours] = process
+        except OSError as error:
+            self.close()
+            problem = f"cannot start {size} processes: {error.strerror}; ask for fewer `--jobs`"
+            raise MaudlinError(problem) from None
+
+    @property
+    def size(self) -> int:
+        return len(self._processes)
+
+    @property
+    def room(self) -> int:
+        return self.size - len(self._busy)
+
+    def submit(self, order: Order) -> None:
+        connection = next(one for one in self._processes if one not in self._busy)
+        with suppress(OSError):  # `collect` reports a process that is gone.
+            connection.send(order)
+        self._busy.add(connection)
+
+    def collect(self) -> list[Batch]:
+        batches = []
+        for connection in cast(list[Connection], wait(self._busy, POLL_SECONDS)):
+            try:
+                answer = connection.recv()
+            except (EOFError, OSError):
+                raise MaudlinError(
+                    "a simulation process died: it was killed, or Maude ran out of stack on an"
+                    " equation, condition or strategy that recurses without end"
+                ) from None
+            if isinstance(answer, Exception):
+                raise answer
+            self._busy.remove(connection)
+            batches.append(answer)
+        return batches
+
+    def close(self) -> None:
+        for connection, process in self._processes.items():
+            process.kill()
+            connection.close()
+        for process in self._processes.values():
+            process.join()
+            process.close()
+        self._processes.clear()
+
+
+def _serve(sampler: Sampler, connection: Connection, others: list[Connection], parent: int) -> None:
+    def poll() -> None:
+        if os.getppid() != parent:
+            os._exit(0)
+
+    for other in others:
+        other.close()
+    sampler.report_to(poll)  # The session hears only from the worker itself.
+    with suppress(EOFError, OSError):
+        while True:
+            order = connection.recv()
+            try:
+                connection.send(sampler.sample(order))
+            except Interrupted as interruption:
+                connection.send(interruption)
+            except Exception as error:
+                connection.send(internal_error(error))

@@ -1,0 +1,78 @@
+"""Bounds on a query's samples from the states of a chain, where they are few enough to visit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from math import inf, isnan
+
+from maudlin.engine.checking.simulation import machine as m
+from maudlin.engine.checking.simulation.observations import Observation
+from maudlin.engine.checking.simulation.statistics.ranges import ANY, Bounds, bounds_of
+from maudlin.engine.checking.simulation.stepwise import possible_samples
+from maudlin.engine.checking.simulation.tables import Tables
+from maudlin.engine.checking.simulation.walker import Inspector, Undetermined
+from maudlin.grammar.spans import MaudlinError
+
+# The limits count states, their printed characters and calls of the query, and never time, so that
+# a seed gives one result everywhere.
+MAX_STATES, MAX_CHARACTERS, MAX_CALLS = 10_000, 2_000_000, 20_000
+
+
+def reachable_bounds(machine: m.Machine, starts: Sequence[m.Call], tables: Tables) -> list[Bounds]:
+    """For each start, what its samples lie between.
+
+    The bounds are those of its possible samples if these can be listed. Otherwise they come from
+    the least and the greatest value that each observation has in a reachable state.
+    """
+    visitor, budget = _Visitor(tables), tables.space.budget
+    observed = cache(visitor.bounds)
+
+    def bounds(start: m.Call) -> Bounds:
+        for steps in (None, 0):  # Counting steps makes each way round a cycle a new call.
+            view = Inspector(tables.value, visitor.initial, steps)
+            limit = MAX_CALLS // len(starts)
+            with suppress(Undetermined):
+                found = possible_samples(machine, start, view, visitor.successors, limit, budget)
+                samples = [sample for sample in found if not isnan(sample)]
+                return (min(samples), max(samples)) if samples else ANY
+        return bounds_of(machine, start, observed)
+
+    return list(map(bounds, starts))
+
+
+class _Visitor:
+    """Explores the chain within the limits, and raises `Undetermined` beyond them."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables, self.initial = tables, tables.space.explorer.initial[0]
+        self._rows: dict[int, Sequence[int]] = {}
+        self._found, self._characters = {self.initial}, 0
+
+    def successors(self, state: int) -> Sequence[int]:
+        if state not in self._rows:
+            tables, space = self._tables, self._tables.space
+            if len(self._found) > MAX_STATES or self._characters > MAX_CHARACTERS:
+                raise Undetermined
+            if space.size > (space.budget.max_states or inf) and not space.complete:
+                raise Undetermined
+            self._characters += len(space.explorer.text(state))
+            self._rows[state] = tables.targets_of(state)
+            self._found.update(self._rows[state])
+        return self._rows[state]
+
+    def bounds(self, observation: Observation) -> Bounds:
+        """Over all reachable states. One where it is an error can give no sample."""
+        try:
+            while missing := self._found - self._rows.keys():
+                for state in missing:
+                    self.successors(state)
+        except (Undetermined, MaudlinError):
+            return observation.bounds
+        values = []
+        for state in self._found:
+            self._tables.space.budget.tick()
+            with suppress(MaudlinError):
+                values.append(self._tables.value(observation, state))
+        return (min(values), max(values)) if values else observation.bounds

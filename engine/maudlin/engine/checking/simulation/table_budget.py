@@ -1,0 +1,75 @@
+"""How far the shared tables may grow. This decides speed and memory, and never a result."""
+
+from __future__ import annotations
+
+from math import inf
+
+from maudlin.engine.statespace.space import StateSpace
+
+MEGABYTE = 1 << 20
+# What the tables may add before anything shows that states recur.
+FREE_STATES, FREE_BYTES = 1024, 16 * MEGABYTE
+# They recur if, among so many steps outside the tables, this share were in states seen before.
+WINDOW, RECURRING = 500, 0.2
+KEPT_HASHES = 300_000
+# The tables then grow until the process is this large, or has gained this much if it was large.
+FULL_PROCESS, FULL_GAIN = 270 * MEGABYTE, 32 * MEGABYTE
+# They get this much more when new states have become scarce, as they may soon be complete.
+LAST_STRETCH, SCARCE = 130 * MEGABYTE, 2
+# Maude lets garbage pile up to several times what is alive. Past this much more, the tables go.
+OVERFLOW = 180 * MEGABYTE
+STATES_BETWEEN_MEASUREMENTS = 512
+
+
+def _resident() -> int:
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+class Allowance:
+    """Calling it tells whether there is room for more states."""
+
+    def __init__(self, space: StateSpace) -> None:
+        self._space = space
+        self._states: float = space.size + FREE_STATES
+        self._next_measurement = space.size + STATES_BETWEEN_MEASUREMENTS
+        self._first_bytes = 0
+        self._hashes: set[int] = set()
+        self._strays = self._repeats = self._requests = 0
+        self._recurring = False
+
+    def __call__(self) -> bool:
+        space = self._space
+        if space.complete:
+            return True
+        self._requests += 1
+        if space.size >= self._next_measurement:
+            resident = self._measure()
+            scarce = SCARCE * self._requests > STATES_BETWEEN_MEASUREMENTS
+            room = self._full + LAST_STRETCH * scarce
+            if resident > (room if self._recurring else self._first_bytes + FREE_BYTES):
+                self._states = 0
+            self._next_measurement, self._requests = space.size + STATES_BETWEEN_MEASUREMENTS, 0
+        return space.size < min(self._states, space.budget.max_states or inf)
+
+    def _measure(self) -> int:
+        resident = _resident()
+        self._first_bytes = self._first_bytes or resident
+        return resident
+
+    @property
+    def _full(self) -> int:
+        return max(FULL_PROCESS, self._first_bytes + FULL_GAIN)
+
+    def note_stray(self, fingerprint: int) -> bool:
+        """Hears of a step outside the tables. Returns whether they now cost too much to keep."""
+        self._strays += 1
+        self._repeats += fingerprint in self._hashes
+        if not self._recurring and len(self._hashes) < KEPT_HASHES:
+            self._hashes.add(fingerprint)
+        if self._strays % WINDOW == 0:
+            if not self._recurring and self._repeats >= RECURRING * WINDOW:
+                self._recurring, self._states, self._hashes = True, inf, set()
+            self._repeats = 0
+        return self._strays % 128 == 0 and self._measure() > self._full + OVERFLOW

@@ -1,0 +1,86 @@
+"""What the checkers of all logics share: the structure, the assumptions and the answers so far.
+
+Where some states are not expanded a formula has three values, so there are two questions: whether
+it is `sure` to hold however the model goes on, or only whether it may. Negation swaps them. On a
+complete model they are the same. Each answer is valid only on the `care` states, so that
+propositions are evaluated only where they matter.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from maudlin.engine.algorithms.formulas.paths import Path, negation
+from maudlin.engine.algorithms.graphs.acceptance import Acceptance
+from maudlin.engine.algorithms.graphs.emptiness import AcceptingCycles
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.checking.temporal.decision import Stopwatch
+from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
+from maudlin.engine.checking.temporal.structure import Projection, Structure
+from maudlin.grammar import formulas as f
+from maudlin.grammar.formulas import Formula
+
+
+class Evaluator(ABC):
+    def __init__(self, structure: Structure, assumptions: Assumptions, stopwatch: Stopwatch):
+        self.structure, self.assumptions, self.stopwatch = structure, assumptions, stopwatch
+        self.complete = not structure.frontier.any()
+        self.everywhere = structure.constant(True)
+        self._answers: dict[tuple[Formula | Path, bool], tuple[Bits, Bits]] = {}
+
+    @abstractmethod
+    def sat(self, formula: Formula, care: Bits, sure: bool) -> Bits:
+        """Where a closed state formula holds. The caller must not change the result."""
+
+    def has(self, formula: Formula, value: bool, state: int) -> bool:
+        """Whether the formula surely has this value in the state."""
+        return bool(self.sat(formula, bits(self.structure.size, state), value)[state] == value)
+
+    def remembered(
+        self, question: Formula | Path, care: Bits, sure: bool, answer: Callable[[Bits], Bits]
+    ) -> Bits:
+        """Calls `answer` only for states of `care` that the question was not yet asked about."""
+        key = question, sure or self.complete
+        known, value = self._answers.get(key) or (~self.everywhere, self.everywhere)
+        if (new := care & ~known).any():
+            self.structure.graph.tick()
+            value = answer(new) & new | value & known
+            self._answers[key] = known | new, value
+        return value
+
+    def fair_cycles(
+        self,
+        projection: Projection,
+        nodes: Bits,
+        sure: bool,
+        others: Sequence[Acceptance] = (),
+        loops: Bits | None = None,
+    ) -> AcceptingCycles:
+        """The fair cycles among some nodes that also meet the `others` conditions."""
+        assumptions, graph = self.assumptions, projection.graph
+
+        def states_of(nodes: Bits) -> Bits:
+            return bits(self.structure.size, projection.states[nodes])
+
+        def conditions(cyclic: Bits) -> list[Acceptance]:
+            if not assumptions.restrict_cycles:
+                return [*others]
+            states = states_of(cyclic)
+            with self.stopwatch.stage("fairness") as stage:
+                stage.handled(int(np.count_nonzero(states)), 0)
+                fair = assumptions.acceptance(
+                    self.structure.space, projection, states, lambda p: self.sat(p, states, sure)
+                )
+                return [*others, *fair]
+
+        for request, response in assumptions.conditions:
+            if response == f.FALSE:  # This spares a round of refinement on a larger graph.
+                allowed = self.sat(negation(request), states_of(nodes), sure)
+                nodes = nodes & allowed[projection.states]
+        with self.stopwatch.stage("cycles") as stage:
+            stage.handled(int(np.count_nonzero(nodes)), int(graph.degrees.sum(where=nodes)))
+            return AcceptingCycles(graph, nodes, conditions, loops)

@@ -1,0 +1,75 @@
+"""Why a verdict is what it is, as plain data on state ids. It stays valid as the space grows.
+
+A step out of a state is a *choice*: an index into `space.successors(state)`, or `STUTTER` where a
+deadlock repeats.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.formulas import Formula
+
+STUTTER = -1
+
+
+class Trace(NamedTuple):
+    """A path that shows that `formula` holds, or fails, in `states[0]`.
+
+    `choices[i]` leaves `states[i]`. A finite path has no `loop` and no choice for its last state;
+    whatever follows it makes no difference. In a lasso the last choice leads to `states[loop]`.
+
+    `parts` show the quantified subformulas that the path relies on, and `omitted` counts those
+    left out for brevity. `shortest` says that the whole model has no shorter path of this kind.
+    """
+
+    formula: Formula
+    holds: bool
+    states: Sequence[int]
+    choices: Sequence[int]
+    loop: int | None = None
+    parts: tuple[Part, ...] = ()
+    omitted: int = 0
+    shortest: bool = False
+
+
+class Region(NamedTuple):
+    """The part of the model that a winning strategy visits, for a μ-calculus formula.
+
+    `states` begin with the one where `formula` holds or fails. Move `i` takes `choices[i]` from
+    `sources[i]` to `targets[i]`.
+    """
+
+    formula: Formula
+    holds: bool
+    states: Sequence[int]
+    sources: Sequence[int]
+    choices: Sequence[int]
+    targets: Sequence[int]
+
+
+class Claim(NamedTuple):
+    """A quantified subformula that no single path shows, such as an `E <> p` that fails."""
+
+    formula: Formula
+    holds: bool
+    state: int
+
+
+Evidence = Trace | Region | Claim
+
+
+class Part(NamedTuple):
+    """Evidence that starts in the state at `position` of the enclosing trace."""
+
+    position: int
+    evidence: Evidence
+
+
+def rule_of(space: StateSpace, state: int, choice: int) -> int | None:
+    """The index in `space.explorer.rules` of a step's rule, or None where a deadlock repeats."""
+    if choice == STUTTER:
+        return None
+    return space.explorer.rule_ids(state, space.successors(state))[choice]

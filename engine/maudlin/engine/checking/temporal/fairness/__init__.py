@@ -1,0 +1,1 @@
+"""Fairness assumptions, and the acceptance conditions that they become."""

@@ -1,0 +1,135 @@
+"""Fairness assumptions in the form that the emptiness check takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from typing import NamedTuple
+
+from maudlin.engine.algorithms.formulas import paths
+from maudlin.engine.algorithms.formulas.paths import (
+    Both,
+    Either,
+    Now,
+    Path,
+    Release,
+    Until,
+    both,
+    negation,
+    normal,
+)
+from maudlin.engine.algorithms.graphs.acceptance import Acceptance, NodePair
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
+from maudlin.engine.checking.temporal.fairness.instances import (
+    constraint_conditions,
+    rule_conditions,
+)
+from maudlin.engine.checking.temporal.structure import Projection
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar import formulas as f
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.spans import MaudlinError
+
+# With this many conditions among its conjuncts, a formula's automaton grows too fast.
+MANY_CONDITIONS = 3
+
+
+class Condition(NamedTuple):
+    """`[] <> request -> [] <> response`, for two state formulas."""
+
+    request: Formula
+    response: Formula
+
+
+class Assumptions(NamedTuple):
+    """Formulas about what happens infinitely often are `conditions` on cycles.
+
+    The others form the `premise`, which joins every quantified formula.
+    """
+
+    fairness: Fairness = NO_FAIRNESS
+    conditions: tuple[Condition, ...] = ()
+    premise: Path = paths.TRUE
+
+    @staticmethod
+    def of(fairness: Fairness) -> Assumptions:
+        for formula in fairness.formulas:
+            for part in f.subformulas(formula):
+                if isinstance(part, f.ForAll | f.Exists | f.Probability):
+                    raise MaudlinError(
+                        "a fairness assumption speaks of one path, so it cannot have A, E or P",
+                        part.span,
+                    )
+        return Assumptions(fairness, *_separate(map(normal, fairness.formulas)))
+
+    @property
+    def restrict_cycles(self) -> bool:
+        return bool(self.fairness.rules or not self.feasible)
+
+    @property
+    def feasible(self) -> bool:
+        """Whether every finite path goes on to a fair one, as it does under fairness to rules."""
+        return not (self.fairness.formulas or self.fairness.constraints or self.conditions)
+
+    def acceptance(
+        self,
+        space: StateSpace,
+        projection: Projection,
+        states: Bits,
+        holds: Callable[[Formula], Bits],
+    ) -> Iterator[Acceptance]:
+        """What makes a cycle of the projection fair, if it keeps to these states."""
+        for request, response in self.conditions:
+            requests, responses = ~holds(negation(request)), holds(response)
+            yield NodePair(projection.graph, *(s[projection.states] for s in (requests, responses)))
+        for constraint in self.fairness.constraints:
+            yield constraint_conditions(space, constraint, projection, states)
+        if self.fairness.rules:
+            yield from rule_conditions(space, self.fairness.rules, projection, states)
+
+
+NO_ASSUMPTIONS = Assumptions()
+
+
+def own_conditions(path: Path) -> tuple[tuple[Condition, ...], Path]:
+    """The conditions that a formula states as premises, if it has many, and the rest of it."""
+    conditions, rest = _separate([path])
+    return (conditions, rest) if len(conditions) >= MANY_CONDITIONS else ((), path)
+
+
+def _separate(conjunction: Iterable[Path]) -> tuple[tuple[Condition, ...], Path]:
+    conditions: list[Condition] = []
+    rest: Path = paths.TRUE
+    for path in conjunction:
+        for conjunct in _operands(path, Both):
+            if condition := _as_condition(conjunct):
+                conditions.append(condition)
+            else:
+                rest = both(rest, conjunct)
+    return tuple(conditions), rest
+
+
+def _as_condition(path: Path) -> Condition | None:
+    recurring, persisting = [], []
+    for option in _operands(path, Either):
+        match option:
+            case Release(paths.FALSE, Until(paths.TRUE, Now(state), None), None):
+                recurring.append(state)
+            case Until(paths.TRUE, Release(paths.FALSE, Now(state), None), None):
+                persisting.append(state)
+            case _:
+                return None
+    parts = (part for state in recurring + persisting for part in f.subformulas(state))
+    if len(persisting) > 1 or any(isinstance(part, f.ForAll | f.Exists) for part in parts):
+        return None
+    request = negation(persisting[0]) if persisting else f.TRUE
+    return Condition(request, reduce(f.Or, recurring) if recurring else f.FALSE)
+
+
+def _operands(path: Path, kind: type[Both | Either]) -> Iterator[Path]:
+    if isinstance(path, kind):
+        yield from _operands(path.left, kind)
+        yield from _operands(path.right, kind)
+    else:
+        yield path

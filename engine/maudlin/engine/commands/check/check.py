@@ -1,0 +1,101 @@
+"""`check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.temporal.evidence.kinds import Trace
+from maudlin.engine.checking.temporal.fairness.starvation import Starvation, starved
+from maudlin.engine.checking.temporal.vacuity import hollow_warnings, no_rule_fires
+from maudlin.engine.commands.check.decisions import Checked, checked, question_of
+from maudlin.engine.commands.check.specs import VERBOSE
+from maudlin.engine.commands.context import PastQuery
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.show.outputs import Output
+from maudlin.engine.commands.show.trace import nothing_to_tell, output_of, tell, told_of
+from maudlin.engine.reporting.evidence.verdict import Verdict
+from maudlin.grammar.formulas import Formula, Proposition, subformulas
+from maudlin.grammar.spans import Message
+
+MOST_STARVED = 3
+
+
+def check(request: Request) -> Job:
+    question, output = question_of(request), output_of(request)
+    past = PastQuery(replace(request.context, last_check=None), request.command)
+    request.update(last_check=past)
+    if (walk := request.context.walk) is not None:
+        request.update(walk=walk._replace(simulated=False))
+
+    def job() -> Verdict:
+        answer = checked(request, question)
+        request.update(last_check=past._replace(answered=True))
+        verdict = _verdict(request, answer)
+        try:
+            return _explained(request, verdict, answer, output)
+        except Interrupted as reason:
+            if output.path is not None:
+                raise
+            warning = f"the verdict stands, but its evidence is missing: {reason}"
+            return replace(verdict, warnings=(Message(f"{warning}; try `show trace`"),))
+
+    return job
+
+
+def _verdict(request: Request, answer: Checked) -> Verdict:
+    question, decision = answer.question, answer.decision
+    stages = decision.stages if request.option(VERBOSE) else ()
+    return Verdict(
+        holds=decision.holds,
+        logic=question.logic.value + (" under fairness" if request.context.fairness else ""),
+        states=answer.states,
+        reused=answer.reused,
+        bound=question.bound,
+        backends=decision.backends,
+        origin=answer.origin,
+        stages=tuple((stage.name, stage.states, stage.edges, stage.seconds) for stage in stages),
+    )
+
+
+def _explained(request: Request, verdict: Verdict, answer: Checked, output: Output) -> Verdict:
+    question, space, evidence = answer.question, answer.space, answer.decision.evidence
+    if question.bound is None:  # What is valid on infinite runs need not be so on finite ones.
+        where = "under this strategy" if request.context.strategy else "in this model"
+        where = "from the current state on" if answer.origin else where
+        request.warnings += hollow_warnings(question.formula, space, verdict.holds, where)
+    if not answer.origin:
+        request.warnings += no_rule_fires(space)
+    request.warnings += _undefined(request, question.formula)
+    if (told := told_of(answer)) is None:
+        request.warnings += nothing_to_tell(output)
+        return verdict
+    if isinstance(evidence, Trace) and not verdict.holds:
+        starvation = starved(space, evidence, question.fairness)
+        if starvation is not None:
+            verdict = replace(verdict, advice=starvation.line, preface=tuple(_advice(starvation)))
+    return tell(request, verdict, told, output)
+
+
+def _undefined(request: Request, formula: Formula) -> list[Message]:
+    """The propositions that have no equation, less those that have a warning already."""
+    warned = {warning.span for warning in request.warnings}
+    return [
+        Message(f"no equation says where `{part.name}` holds, so it is always false", part.span)
+        for part in dict.fromkeys(p for p in subformulas(formula) if isinstance(p, Proposition))
+        if part.span not in warned and request.model.lacks_equations(part)
+    ]
+
+
+def _advice(starvation: Starvation) -> Iterator[str]:
+    names = []
+    for rule, values in starvation.instances:
+        bindings = ", ".join(map("=".join, zip(rule.variables, values, strict=True)))
+        names.append(f"`{rule.label}`" + f" with {bindings}" * bool(bindings))
+    if len(names) > MOST_STARVED:
+        names[MOST_STARVED - 1 :] = [f"{len(names) - MOST_STARVED + 1} other rules"]
+    listed = " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    how = "again and again" if starvation.rules[0].strong else "all along"
+    yield f"The loop never fires {listed}, though enabled {how}."
+    yield f"To rule that out: `{starvation.line}`"

@@ -1,0 +1,150 @@
+"""From a `check` command to its decision, now or again later."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of, mentions_rules
+from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
+from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.engine.checking.temporal.fairness.definitions import Fairness
+from maudlin.engine.commands.check.backends import chosen_backends, consult
+from maudlin.engine.commands.check.specs import BOUND
+from maudlin.engine.commands.context import PastQuery
+from maudlin.engine.commands.model.fair import fairness_in_force
+from maudlin.engine.commands.options import HERE, KLEENE
+from maudlin.engine.commands.request import Request
+from maudlin.engine.statespace.control import Control, Merge
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.spans import MaudlinError, Message
+
+
+class Question(NamedTuple):
+    """What a `check` command asks, with every name resolved. `bound` counts states."""
+
+    formula: Formula
+    logic: Logic
+    fairness: Fairness
+    control: Control
+    bound: int | None = None
+    here: bool = False
+
+
+class Checked(NamedTuple):
+    """A decided question. The evidence is about the states of `space`.
+
+    `request` is that of the `check` command, in the context that it had.
+    """
+
+    request: Request
+    question: Question
+    space: StateSpace
+    decision: Decision
+    states: int  # how many were known when it was decided
+    reused: bool  # whether they all were known before
+
+    @property
+    def origin(self) -> int | None:
+        """The state of the walk that it starts from. Its evidence is numbered from there."""
+        walk = self.request.context.walk
+        return walk.position if self.question.here and walk is not None and walk.trail else None
+
+
+def question_of(request: Request) -> Question:
+    """Raises every error that can be found without exploring."""
+    formula, fairness = request.formula(request.argument), fairness_in_force(request)
+    logic = logic_of(formula)
+    labelled = bool(fairness.rules) or any(map(mentions_rules, (formula, *fairness.formulas)))
+    control = request.control(_default_merge(logic, labelled), labelled)
+    if logic is Logic.LTL:  # It speaks of executions, and a branch that fails is none.
+        control = control._replace(purge=True)
+    if request.context.strategy is not None and request.option(KLEENE):
+        if logic in (Logic.MU_CALCULUS, Logic.MIXED):
+            raise MaudlinError("--kleene-iteration is for LTL, CTL and CTL*, not the μ-calculus")
+        control = control._replace(kleene=True)
+    refuse_undecidable(formula, fairness)
+    chosen_backends(request)
+    if (bound := request.option(BOUND)) is not None:
+        from maudlin.engine.algorithms.automata.satisfiability import require_ltl
+
+        require_ltl(formula, "a bounded check")
+        if fairness or control.kleene:
+            cause = "fairness" if fairness else "--kleene-iteration"
+            raise MaudlinError(
+                f"{cause} is about infinite runs, and --bound about finite ones; drop one of them"
+            )
+    if control.kleene and request.option(HERE):
+        raise MaudlinError("--kleene-iteration cannot be combined with --here")
+    request.workspace.validate_system(request.scope)
+    return Question(formula, logic, fairness, control, bound, request.option(HERE))
+
+
+def checked(request: Request, question: Question) -> Checked:
+    """Decides the question, and keeps the answer with the space for `last_check`."""
+    space = space_of(request, question)
+    known = space.size if space.expansions else 0
+    decision = consult(request, question, space, lambda: _built_in(question, space))
+    by_terms = question.control.merge == "state" and not question.control.labelled
+    if by_terms and request.context.strategy is not None and decision.evidence is not None:
+        from maudlin.engine.checking.temporal.evidence.merged_states import relabelled
+
+        decision = decision._replace(evidence=relabelled(decision.evidence, space))
+    answer = Checked(request, question, space, decision, space.size, space.size == known)
+    space.derived[Checked] = answer
+    return answer
+
+
+def past_check(request: Request) -> PastQuery:
+    """The last `check` command. Cheap, so a handler can call it before it returns its job."""
+    if (past := request.context.last_check) is None:
+        raise MaudlinError("nothing has been checked yet; start with `check FORMULA`")
+    return past
+
+
+def last_check(request: Request) -> Checked:
+    """The last check, decided again if the worker was replaced or the model has changed."""
+    past = past_check(request)
+    earlier = request.earlier(past)
+    question = question_of(earlier)
+    kept: Checked | None = space_of(earlier, question).derived.get(Checked)
+    if kept is not None and (kept.question, kept.request.command) == (question, past.command):
+        return kept._replace(request=earlier)
+    answer = checked(earlier, question)
+    if past.answered:
+        note = "the last check had to be run again, so its evidence may not be what you saw"
+        request.warnings.append(Message(note))
+    return answer
+
+
+def _built_in(question: Question, space: StateSpace) -> Decision:
+    if question.bound is not None:
+        from maudlin.engine.checking.temporal.bounded import decide_bounded
+
+        return decide_bounded(question.formula, space, question.bound)
+    return decide(question.formula, space, fairness_on(question, space))
+
+
+def fairness_on(question: Question, space: StateSpace) -> Fairness:
+    """The user's assumptions, and those that make iterations end."""
+    if not question.control.kleene:
+        return question.fairness
+    from maudlin.engine.models.maude.strategies.kleene import kleene_fairness
+
+    return question.fairness._replace(constraints=kleene_fairness(space))
+
+
+def space_of(request: Request, question: Question) -> StateSpace:
+    if question.here and request.context.walk is not None:
+        from maudlin.engine.commands.walk.current_state import space_from_here
+
+        return space_from_here(request, question.control)
+    return request.workspace.space(request.scope, question.control)
+
+
+def _default_merge(logic: Logic, labelled: bool) -> Merge:
+    """Branching logics must not see the choices that a strategy makes before they show.
+
+    Nor must `enabled`, `deadlock` and fairness to rules, which look at the branches in any logic.
+    """
+    return "edge" if labelled else "no" if logic is Logic.LTL else "state"

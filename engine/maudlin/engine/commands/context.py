@@ -1,0 +1,62 @@
+"""Everything that commands have set up. A worker can be rebuilt from it alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from maudlin.engine.statespace.control import Control
+from maudlin.grammar.commands import Command
+from maudlin.grammar.spans import Text
+
+
+class Definition(NamedTuple):
+    """`let NAME := BODY` or `prop NAME := BODY`. The body sees the definitions before it."""
+
+    keyword: str
+    name: Text
+    body: Text
+
+
+class PastQuery(NamedTuple):
+    """A query with the context in which it ran, which is enough to run it again."""
+
+    context: Context
+    command: Command
+    answered: bool = False  # False after a dry run
+
+
+class Walk(NamedTuple):
+    """How the current state is reached from the initial one, in terms that outlive a worker."""
+
+    # A digest of each step's label and target. `back` leaves them, so that `goto` can return.
+    trail: bytes = b""
+    position: int = 0  # how many of those steps lead to the current state
+    control: Control = Control()
+    simulated: bool = False  # whether it is a random run, and newer than the last check
+    # The `simulate`, with its seed, whose run it follows, if that method has no state space.
+    recording: PastQuery | None = None
+    # Commands that a dry run has passed over, each with the check before it. They come next.
+    pending: tuple[tuple[PastQuery, PastQuery | None], ...] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    """Immutable and hashable: equal contexts over unchanged files give equal answers."""
+
+    files: tuple[Text, ...] = ()  # absolute paths, in the order loaded
+    module: Text | None = None  # None selects what the last file selected
+    metamodule: Text | None = None  # a term that is reduced in `module`
+    initial: Text | None = None
+    strategy: Text | None = None
+    method: Text | None = None  # the argument of `assign`
+    definitions: tuple[Definition, ...] = ()
+    fairness: tuple[Text, ...] = ()  # the arguments of `fair`
+    settings: tuple[tuple[str, Text], ...] = ()  # option names without dashes, and their values
+    walk: Walk | None = None
+    last_check: PastQuery | None = field(default=None, compare=False)
+
+    @property
+    def selection(self) -> tuple[object, ...]:
+        """What decides the model."""
+        return self.files, self.module, self.metamodule

@@ -1,0 +1,119 @@
+"""`save`: a script that rebuilds the session."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from maudlin.engine.base.files import is_stream, write_whole
+from maudlin.engine.base.overwriting import require_replaceable
+from maudlin.engine.base.results import Done, Result
+from maudlin.engine.commands.model.definitions import check_definition
+from maudlin.engine.commands.model.fair import resolve_fairness
+from maudlin.engine.commands.options import FORCE
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.spec import Effect
+from maudlin.engine.commands.table import COMMANDS, SIGNATURES
+from maudlin.engine.commands.walk.specs import STEP_OPTIONS
+from maudlin.grammar.commands import Command
+from maudlin.grammar.script import parse_script
+from maudlin.grammar.spans import MaudlinError, Message, Text
+
+HEADER = "*** A saved Maudlin session."
+WALKING = ("step", "simulate", "back")
+
+
+def save(request: Request) -> Job:
+    path, span = request.path(request.argument), request.argument.span
+    if not (os.path.splitext(path)[1] or is_stream(path)):
+        path += ".maudlin"
+    read = request.workspace.files.read
+    force = request.option(FORCE)
+    require_replaceable(path, span, force, is_own=lambda old: _only_saved(read(old, span)))
+
+    def job() -> Result:
+        commands = _commands(request, os.path.dirname(path))
+        # An indented line continues the command above it.
+        lines = ["\n    ".join(filter(str.strip, command.split("\n"))) for command in commands]
+        write_whole(path, "\n".join([HEADER, "", *lines, ""]), span)
+        return Result() if is_stream(path) else Done(f"saved {path}")
+
+    return job
+
+
+def _only_saved(text: str) -> bool:
+    """Whether the text is as `save` writes it, so that replacing it loses nobody's work."""
+    commands = parse_script(Text(text), SIGNATURES)
+    return (
+        not text.strip()
+        or text.split()
+        == " ".join([HEADER, *(c.text.text for c in commands if _sets_up(c))]).split()
+    )
+
+
+def _sets_up(command: Command) -> bool:
+    name = command.name.text
+    return not command.errors and (COMMANDS[name].effect is Effect.SETUP or name in WALKING)
+
+
+def _commands(request: Request, directory: str) -> list[str]:
+    context = request.context
+    walk = _walk(request)
+    # The walk may be older than these settings, and says itself what it needs.
+    late = [option.name for option in STEP_OPTIONS] if walk else []
+    settings = [f"set {name} {value}" for name, value in context.settings if name not in late]
+    walk += [f"set {name} {value}" for name, value in context.settings if name in late]
+    system = list(_system(request, directory))
+    properties = [f"{keyword} {name} := {body}" for keyword, name, body in context.definitions]
+    properties += [f"fair {assumption}" for assumption in context.fairness]
+    method = [f"assign {context.method}"] if context.method else []
+    # What was meant for an earlier module is accepted only while no model is loaded.
+    if _fits_model(request):
+        return [*settings, *system, *method, *properties, *walk]
+    return [*settings, *method, *properties, *system, *walk]
+
+
+def _walk(request: Request) -> list[str]:
+    if request.context.walk is None:
+        return []
+    from maudlin.engine.commands.walk.replay import retracing
+
+    try:
+        return retracing(request)
+    except MaudlinError as error:
+        request.warnings.append(Message(f"the walk is not saved: {error}"))
+        return []
+
+
+def _system(request: Request, directory: str) -> Iterator[str]:
+    context = request.context
+    for file in context.files:
+        yield f"load {_quoted(os.path.relpath(file.text, directory))}"
+    for keyword, value in (
+        ("module", context.module),
+        ("metamodule", context.metamodule),
+        ("init", context.initial),
+        ("strategy", context.strategy),
+    ):
+        if value is not None:
+            yield f"{keyword} {value}"
+
+
+def _quoted(path: str) -> str:
+    plain = all(letter.isalnum() or letter in "./_-" for letter in path) and "--" not in path
+    return path if plain else f'"{path}"'
+
+
+def _fits_model(request: Request) -> bool:
+    from maudlin.engine.commands.pcheck.assign import assign
+
+    context = request.context
+    try:
+        for number, definition in enumerate(context.definitions):
+            earlier = replace(context, definitions=context.definitions[:number])
+            check_definition(replace(request, context=earlier), definition)
+        resolve_fairness(request, context.fairness)
+        if context.method is not None:
+            assign(replace(request, command=request.command._replace(argument=context.method)))
+    except MaudlinError:
+        return False
+    return True

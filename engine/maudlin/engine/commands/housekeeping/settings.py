@@ -1,0 +1,60 @@
+"""`set` and `show settings`."""
+
+from typing import Any
+
+from maudlin.engine.base.layout import columns
+from maudlin.engine.base.results import Report, Result
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.table import COMMANDS, SETTINGS
+from maudlin.grammar.arguments import parse_setting
+from maudlin.grammar.spans import MaudlinError
+from maudlin.grammar.spelling import unknown
+
+
+def set_default(request: Request) -> Result:
+    written, value = parse_setting(request.argument)
+    name = written.text.removeprefix("--")
+    if name not in SETTINGS:
+        if name in COMMANDS:
+            raise MaudlinError(f"`{name}` is a command of its own; leave out `set`", written.span)
+        raise unknown("setting", written, SETTINGS)
+    if not value:
+        raise MaudlinError(f"`set {name}` needs a value, or `default`", written.span)
+    settings = dict(request.context.settings)
+    if value.text == "default":
+        settings.pop(name, None)
+    else:
+        SETTINGS[name].read(value)
+        settings[name] = value
+    request.update(settings=tuple(sorted(settings.items())))
+    return Result()
+
+
+def show(request: Request) -> Report:
+    context = request.context
+    selected = [
+        *(("load", file.text) for file in context.files),
+        ("module", request.model.name if context.files else "none"),
+        ("init", str(context.initial or "none")),
+        ("strategy", str(context.strategy or "off")),
+        ("assign", str(context.method or "default")),
+        *(("fair", str(assumption)) for assumption in context.fairness or ["off"]),
+    ]
+    changed = dict(context.settings)
+    defaults = [
+        (name, str(changed.get(name, default_text(option))), "set" if name in changed else "")
+        for name, option in sorted(SETTINGS.items())
+    ]
+    return Report(
+        (*columns(selected, ("strong", "")), [], *columns(defaults, ("strong", "", "faint")))
+    )
+
+
+def default_text(option: Option[Any]) -> str:
+    match option.default:
+        case bool(on):
+            return "on" if on else "off"
+        case None | ():
+            return "default"
+    return str(option.default)

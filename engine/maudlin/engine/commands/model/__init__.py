@@ -1,0 +1,1 @@
+"""The commands that choose the model and name its properties."""

@@ -1,0 +1,55 @@
+"""`let` and `prop`. With no model loaded, a definition is resolved when it is used."""
+
+import re
+
+from maudlin.engine.base.results import Result
+from maudlin.engine.commands.context import Definition
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.sweep.sweep import has_parameter
+from maudlin.grammar.arguments import parse_definition
+from maudlin.grammar.spans import MaudlinError, Message
+
+
+def let(request: Request) -> Result:
+    return _define(request, Definition("let", *parse_definition(request.argument)))
+
+
+def prop(request: Request) -> Result:
+    return _define(request, Definition("prop", *parse_definition(request.argument)))
+
+
+def check_definition(request: Request, definition: Definition) -> None:
+    """Raises the error, if any, that using the definition in the selected model would give."""
+    try:
+        if definition.keyword == "let":
+            request.formula(definition.body)
+        else:
+            request.model.defined_proposition(definition.name.text, definition.body)
+    except MaudlinError as error:
+        # A body with `$N`, and one that uses it, can be judged only once `--for` gives the value.
+        used = request.context.definitions if error.detail.related else ()
+        if not any(has_parameter(one.body) for one in (definition, *used)):
+            raise
+
+
+def _define(request: Request, new: Definition) -> Result:
+    if request.context.files:
+        check_definition(request, new)
+    kept: list[Definition] = [new]
+    mention = re.compile(rf"(?<![\w-]){re.escape(new.name.text)}(?!\w)")
+    for old in reversed(request.context.definitions):
+        if old.name != new.name:
+            kept.append(old)
+        elif users := [later for later in kept if mention.search(later.body.text)]:
+            kept.append(old)
+            request.warnings += [
+                Message(
+                    f"`{user.name}` keeps the earlier `{new.name}`; define it again to change that",
+                    new.name.span,
+                )
+                for user in users
+                if user.name != new.name
+            ]
+    request.warnings[:] = dict.fromkeys(request.warnings)
+    request.update(definitions=tuple(reversed(kept)))
+    return Result()

@@ -1,0 +1,158 @@
+"""`load`, `module`, `metamodule`, `init`, `strategy`, `reload` and `reset`."""
+
+import os
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+
+from maudlin.engine.base.results import Done, Result
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.sweep.sweep import has_parameter
+from maudlin.engine.models.formats.recognition import format_of
+from maudlin.engine.statespace.model import Model
+from maudlin.grammar.arguments import parse_path
+from maudlin.grammar.spans import MaudlinError, Message, Text
+
+NOT_MODELS = {".maudlin": "run", ".quatex": "scheck", ".multiquatex": "scheck"}
+
+
+def load(request: Request) -> Result:
+    workspace, written = request.workspace, parse_path(request.argument)
+    path = request.path(request.argument)
+    if command := NOT_MODELS.get(os.path.splitext(path)[1]):
+        raise MaudlinError(f"this is not a model; use `{command} {request.argument}`", written.span)
+    if not (workspace.files.exists(path) and format_of(workspace.files, path)):
+        path = workspace.library.resolve_path(written, request.directory)
+    if format_of(workspace.files, path):
+        return _load_listed(request, Text(path, written.file, written.start))
+    if request.context.files and format_of(workspace.files, request.context.files[-1].text):
+        request.update(files=())
+    before = _selection(request)
+    files = [*_still_present(request), Text(path, written.file, written.start)]
+    # Any other repeat matters: it may undo what the files in between redefined.
+    if files[-2:-1] == files[-1:]:
+        files.pop()
+    request.warnings += workspace.library.load(files)
+    request.update(files=tuple(files), module=None, metamodule=None)
+    after = _selection(request)
+    if after != before:
+        _forget_system(request)
+    return Done(f"loaded {os.path.basename(path)}" + (f", module {after[0]}" if after else ""))
+
+
+def _load_listed(request: Request, path: Text) -> Result:
+    """Such a file is a whole model, so it replaces what was loaded."""
+    model = request.workspace.listed_model(path)
+    assert model is not None
+    model.require_intact()
+    if request.context.files != (path,):
+        _forget_system(request)
+    request.update(files=(path,), module=None, metamodule=None)
+    request.warnings += model.warnings()
+    return Done(f"loaded {model.name}, {model.summary()}")
+
+
+def module(request: Request) -> Result:
+    return _select(request, module=request.argument, metamodule=None)
+
+
+def metamodule(request: Request) -> Result:
+    return _select(request, metamodule=request.argument)
+
+
+def init(request: Request) -> Result:
+    # A damaged module is refused when something is asked of it, so that it can be explored first.
+    lenient = replace(request.context, settings=(("lenient", Text("on")),))
+    with _unless_parametric(request.argument):
+        model = request.workspace.model(lenient)
+        try:
+            if not _awaits_counter(model, request.argument):
+                model.explorer(request.argument)
+        except MaudlinError:
+            request.model.require_intact()  # The term may need what Maude dropped.
+            raise
+    request.update(initial=request.argument, walk=None)
+    return Result()
+
+
+def strategy(request: Request) -> Result:
+    if request.argument.text == "off":
+        request.update(strategy=None, walk=None)
+        return Result()
+    from maudlin.engine.models.maude.model import MaudeModel
+
+    model = request.model
+    if not isinstance(model, MaudeModel):
+        raise MaudlinError("only Maude models have strategies")
+    with _unless_parametric(request.argument):
+        model.parse_strategy(request.argument)
+    request.update(strategy=request.argument, walk=None)
+    return Result()
+
+
+def reload(request: Request) -> Result:
+    """The session has replaced the worker, so everything is read again."""
+    name = request.model.name
+    if not request.model.is_maude:
+        return Done(f"reloaded {name}")
+    request.warnings += request.workspace.library.load(request.context.files)
+    return Done(f"reloaded, module {name}")
+
+
+def reset(request: Request) -> Result:
+    request.context = Context()
+    return Result()
+
+
+def _awaits_counter(model: Model, initial: Text) -> bool:
+    """Whether the term may, as in PMaude, get its sort only once `counter` is rewritten."""
+    if not model.is_maude:
+        return False
+    from maudlin.engine.models.maude import hooks
+    from maudlin.engine.models.maude.model import MaudeModel
+    from maudlin.engine.models.maude.terms import parsing as terms
+
+    assert isinstance(model, MaudeModel)
+    if not hooks.hooked(model.module, hooks.COUNTER):
+        return False
+    terms.require_ground(model.parse_term(initial), initial, "the initial term")
+    return True
+
+
+def _unless_parametric(text: Text) -> AbstractContextManager[None]:
+    """Text with a `$N` can be judged only once `--for` gives the value."""
+    return suppress(MaudlinError) if has_parameter(text) else nullcontext()
+
+
+def _still_present(request: Request) -> list[Text]:
+    """The files loaded so far, less deleted ones, which would block every later `load`."""
+    present = []
+    for file in request.context.files:
+        if request.workspace.files.exists(file.text):
+            present.append(file)
+        else:
+            request.warnings.append(Message(f"{file} is gone, and its modules with it"))
+    return present
+
+
+def _select(request: Request, **selection: Text | None) -> Result:
+    files = request.context.files
+    if files and format_of(request.workspace.files, files[-1].text):
+        raise MaudlinError("only Maude files have modules")
+    before = _selection(request)
+    request.update(**selection)
+    if (request.model.name, request.context.metamodule) != before:
+        _forget_system(request)
+    return Result()
+
+
+def _selection(request: Request) -> tuple[str, Text | None] | None:
+    """What tells the selected module from others, or None if there is no usable one."""
+    try:
+        return request.model.name, request.context.metamodule
+    except MaudlinError:
+        return None
+
+
+def _forget_system(request: Request) -> None:
+    request.update(initial=None, strategy=None, walk=None)

@@ -1,0 +1,133 @@
+"""Choosing the system and naming its properties."""
+
+from maudlin.engine.commands.options import EXPECT
+from maudlin.engine.commands.spec import CommandSpec, Effect
+from maudlin.grammar.commands import Slot
+
+SPECS = (
+    CommandSpec(
+        "load",
+        "FILE",
+        "Load a model.",
+        "model.selection:load",
+        Effect.SETUP,
+        Slot.PATH,
+        (EXPECT,),
+        description="A DOT, `.kripke` or MiniCheck file replaces what was loaded. "
+        "Maude files accumulate and select their last module; `.maude` may be left "
+        "off. No command in the file is run. A file that changes on disk is loaded again before "
+        "the next command.",
+        examples=("load dining.maude", "load vending.txt"),
+    ),
+    CommandSpec(
+        "module",
+        "NAME",
+        "Select a module.",
+        "model.selection:module",
+        Effect.SETUP,
+        Slot.MODULE,
+        (EXPECT,),
+        description="Changing the module clears the initial term and the strategy.",
+        examples=("module DINING-CHECK",),
+    ),
+    CommandSpec(
+        "metamodule",
+        "TERM",
+        "Select the module that a term represents.",
+        "model.selection:metamodule",
+        Effect.SETUP,
+        Slot.TERM,
+        (EXPECT,),
+        description="The term is reduced in the selected module, which must import META-LEVEL.",
+        examples=("metamodule upModule('DINING-CHECK, true)",),
+    ),
+    CommandSpec(
+        "init",
+        "TERM",
+        "Set the initial state.",
+        "model.selection:init",
+        Effect.SETUP,
+        Slot.TERM,
+        (EXPECT,),
+        description="In a DOT, `.kripke` or MiniCheck model it names states, which take the "
+        "place of the initial ones.",
+        examples=("init table(3)",),
+    ),
+    CommandSpec(
+        "strategy",
+        "EXPRESSION",
+        "Control rewriting with a strategy, or stop with `off`.",
+        "model.selection:strategy",
+        Effect.SETUP,
+        Slot.STRATEGY,
+        (EXPECT,),
+        examples=("strategy ordered", "strategy (first-left ; second-right) !", "strategy off"),
+        choices=("off",),
+    ),
+    CommandSpec(
+        "assign",
+        "METHOD",
+        "Choose how transitions get probabilities.",
+        "pcheck.assign:assign",
+        Effect.SETUP,
+        Slot.METHOD,
+        (EXPECT,),
+        description="The methods are `uniform`, `uaction(LABEL=WEIGHT, LABEL.p=PROBABILITY)`, "
+        "`metadata`, `term(T)` over the source L, target R and label A, and `strategy`. With "
+        "`mdp-` before one the label is a free choice, and with `ctmc-` weights are rates. `step`, "
+        "`strategy-fast` and `pmaude` are for simulation. `@FILE` reads the method from a file, "
+        "and `default` goes back to the default: a strategy's own weights, or else `uniform` if no "
+        "rule has a number as its metadata.",
+        examples=("assign metadata", "assign uaction(deliver=9, lose=1)", "assign ctmc-metadata"),
+        choices=("default",),
+    ),
+    CommandSpec(
+        "let",
+        "NAME := FORMULA",
+        "Name a formula.",
+        "model.definitions:let",
+        Effect.SETUP,
+        Slot.LET,
+        (EXPECT,),
+        description="The formula may use the names defined before it.",
+        examples=("let exclusive := [] ~ (eats(0) /\\ eats(1))",),
+    ),
+    CommandSpec(
+        "prop",
+        "NAME := TEST",
+        "Define a proposition without touching the model.",
+        "model.definitions:prop",
+        Effect.SETUP,
+        Slot.PROP,
+        (EXPECT,),
+        description="The test is a Boolean term with one variable, which stands for the state, "
+        "or `match`, `xmatch` or `amatch` with a pattern and an optional `s.t.` condition.",
+        examples=(
+            "prop three := sum(P:Pair) == 3",
+            "prop spent := match < 0, N:Nat > s.t. N:Nat > 2",
+        ),
+    ),
+    CommandSpec(
+        "fair",
+        "ASSUMPTION",
+        "Assume fairness: `weak RULES`, `strong RULES`, a formula, or `off`.",
+        "model.fair:fair",
+        Effect.SETUP,
+        Slot.FAIRNESS,
+        (EXPECT,),
+        description="Assumptions add up, and `check` then considers only the runs that meet them "
+        "all. A weakly fair rule fires again and again if it stays enabled; a strongly fair one, "
+        "if it is enabled again and again. `enter[I]` makes one assumption for each value of the "
+        "rule's variable `I`.",
+        examples=("fair weak enter[I] leave[I]", "fair strong release", "fair [] <> eats(0)"),
+        choices=("weak", "strong", "off"),
+    ),
+    CommandSpec(
+        "show props", "", "List the propositions and named formulas.", "show.listings:props",
+        Effect.DISPLAY,
+    ),
+    CommandSpec("show rules", "", "List the rules.", "show.listings:rules", Effect.DISPLAY),
+    CommandSpec(
+        "show strategies", "", "List the strategies.", "show.listings:strategies", Effect.DISPLAY
+    ),
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""The `pcheck` and `assign` commands."""

@@ -1,0 +1,145 @@
+"""`pcheck`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from maudlin.engine.base.files import is_stream
+from maudlin.engine.base.spreadsheets import write_csv
+from maudlin.engine.checking.probability.answers import Answer, Distribution
+from maudlin.engine.checking.probability.figures import Notation
+from maudlin.engine.checking.probability.markov import Markov
+from maudlin.engine.checking.probability.questions import Question, answer
+from maudlin.engine.checking.probability.solvers import storm
+from maudlin.engine.checking.probability.weights.assignment import validate_use
+from maudlin.engine.checking.temporal.vacuity import no_rule_fires
+from maudlin.engine.commands.check.backends import chosen_backends
+from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
+from maudlin.engine.commands.pcheck.assign import method_for, method_of, weights_of
+from maudlin.engine.commands.pcheck.specs import (
+    EXACT,
+    EXPLAIN,
+    FRACTION,
+    RAW_FORMULA,
+    REWARD,
+    STEPS,
+    TOP,
+)
+from maudlin.engine.commands.pcheck.unsupported import (
+    object_to_random,
+    pass_over_fairness,
+    refuse_fairness,
+)
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.models.maude.model import MaudeModel
+from maudlin.engine.models.maude.terms.numbers import Measure
+from maudlin.grammar.formulas import TRUE
+from maudlin.grammar.methods import Query, parse_query
+from maudlin.grammar.spans import MaudlinError
+
+# Unless it is to be written out, a distribution names this many states: printing terms is slow.
+NAMED_STATES = 1000
+
+
+def pcheck(request: Request) -> Job:
+    chosen_backends(request)
+    storm.require()
+    if request.option(HERE):
+        from maudlin.engine.commands.walk.current_state import from_here
+
+        request = from_here(request)
+    request.workspace.validate_system(request.scope)
+    question, method = _question(request), method_for(request)
+    validate_use(method, request.model, request.context)
+    solve, horizon = _solver(request, question, method.kind == "ctmc")
+    path = _output(request, question)
+    if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
+        weights_of(request, method)
+    object_to_random(request, method, method_of(request) is not None)
+    refuse_fairness(request, question.ranges_over_paths, method.kind)
+    pass_over_fairness(request)
+
+    def job() -> Answer:
+        weights = weights_of(request, method)
+        known = weights.space.graph()
+        markov = Markov(weights.space, weights.chain(horizon))
+        refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
+        found = replace(
+            solve(markov),
+            kind=markov.chain.kind,
+            method=method.name,
+            states=markov.chain.size,
+            reused=weights.space.graph() is known and known.size > 1,
+            notation=_notation(request),
+        )
+        if not request.option(HERE):
+            request.warnings += no_rule_fires(weights.space)
+        if path is not None and isinstance(found, Distribution):
+            rows = [
+                (state, figure.exact() if question.exact else figure.plain())
+                for state, figure in found.rows
+            ]
+            write_csv(path, ("state", "probability"), rows)
+        return found
+
+    return job
+
+
+def _notation(request: Request) -> Notation:
+    if request.option(EXACT):
+        return "exact"
+    return "fraction" if request.option(FRACTION) else "decimal"
+
+
+def _question(request: Request) -> Question:
+    reward, steps, top = request.option(REWARD), request.option(STEPS), request.option(TOP)
+    if reward is not None and steps:
+        raise MaudlinError("`--steps` is `--reward 1`; give only one of them", reward.span)
+    measure = None
+    if reward is not None:
+        model = request.model
+        if not isinstance(model, MaudeModel):
+            raise MaudlinError("only Maude models have reward terms; try `--steps`", reward.span)
+        measure = Measure(model, reward, model.initial_term(request.context.initial), "reward")
+    text, raw = request.argument, request.option(RAW_FORMULA)
+    whole = request.tabulated or request.option(OUTPUT) or request.option(FORMAT) == "json"
+    return Question(
+        parse_query(text) or (TRUE if raw else request.formula(text)),
+        rewarded=steps or measure is not None,
+        measure=measure,
+        exact=request.option(EXACT),
+        explained=request.option(EXPLAIN),
+        top=top,
+        named=None if whole else max(top, NAMED_STATES),
+        controlled=request.context.strategy is not None,
+    )
+
+
+def _solver(
+    request: Request, question: Question, continuous: bool
+) -> tuple[Callable[[Markov], Answer], int | None]:
+    """What answers the question, and how many steps of the model it needs."""
+    if request.option(RAW_FORMULA) and not isinstance(question.subject, Query):
+        from maudlin.engine.checking.probability import raw
+
+        formula = raw.read(request.argument, request.formula, question.rewarded)
+        return lambda markov: raw.answer(markov, formula, question), None
+    question.validate(continuous)
+    if question.explained and question.path_formula() is None and given(request.command, EXPLAIN):
+        raise MaudlinError(
+            "`--explain` needs a path formula, alone or under one `P`, "
+            "and for a reward one with no bound"
+        )
+    return lambda markov: answer(markov, question), question.horizon(continuous)
+
+
+def _output(request: Request, question: Question) -> str | None:
+    if (written := request.option(OUTPUT)) is None:
+        return None
+    path = request.path(written)
+    if not isinstance(question.subject, Query) or question.rewarded:
+        raise MaudlinError("`-o` writes a distribution, or the table of `--for`", written.span)
+    if not (path.lower().endswith(".csv") or is_stream(path)):
+        raise MaudlinError("a distribution is written to a .csv file", written.span)
+    return path

@@ -1,0 +1,52 @@
+"""What a model or a session may hold that a way of assigning probabilities cannot honour."""
+
+from __future__ import annotations
+
+from maudlin.engine.commands.request import Request
+from maudlin.grammar.methods import Kind, Method
+from maudlin.grammar.spans import MaudlinError, Message
+
+
+def refuse_fairness(request: Request, quantified: bool, kind: Kind) -> None:
+    """Where unfair paths could change the answer: under `A` or `E`, or in an MDP."""
+    if request.context.fairness and quantified:
+        raise MaudlinError(
+            "in `pcheck`, `A` and `E` cannot be restricted to fair paths; "
+            "use `check`, or drop the assumptions with `fair off`"
+        )
+    if request.context.fairness and kind == "mdp":
+        raise MaudlinError(
+            "the choices of an MDP cannot be restricted to fair ones; "
+            "drop the assumptions with `fair off`"
+        )
+
+
+def pass_over_fairness(request: Request) -> None:
+    """In a Markov chain the weights settle every choice, and leave `fair` nothing to restrict."""
+    if request.context.fairness:
+        request.warnings.append(
+            Message("`fair` does not apply here, where weights make the choices")
+        )
+
+
+def object_to_random(request: Request, method: Method, asked: bool) -> None:
+    """For a method that weighs transitions, and so knows nothing of Maude's own generator."""
+    if uses_random(request):
+        problem = (
+            f"under `{method.name}`, `random` gives every run the same numbers and `counter` does"
+            " not count; `scheck` draws anew with `--assign step` and `--assign pmaude`"
+        )
+        if not asked:
+            raise MaudlinError(problem, request.command.name.span)
+        request.warnings.append(Message(problem, request.command.name.span))
+
+
+def uses_random(request: Request) -> bool:
+    """Whether the command's system may call Maude's `random`."""
+    if not request.model.is_maude:
+        return False
+    from maudlin.engine.models.maude import chance
+    from maudlin.engine.models.maude.model import MaudeModel
+
+    assert isinstance(request.model, MaudeModel)
+    return chance.uses_random(request.model, request.context.initial, request.context.strategy)

@@ -1,0 +1,91 @@
+"""`show automaton` and `show product`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from maudlin.engine.base.results import Result
+from maudlin.engine.checking.temporal.views import (
+    ProductView,
+    hoa,
+    negated_automaton,
+    path_of,
+    product_view,
+)
+from maudlin.engine.commands.check.decisions import (
+    Question,
+    fairness_on,
+    last_check,
+    past_check,
+    question_of,
+    space_of,
+)
+from maudlin.engine.commands.formulas.sat_equiv import free_formula
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.show.pictures import deliver, finite, output_for, present
+from maudlin.engine.commands.show.specs import AUTOMATON_FORMAT, PRODUCT_FORMAT
+from maudlin.engine.commands.show.trace import manner_of
+from maudlin.engine.reporting.evidence.rows import Manner, atoms_of
+from maudlin.engine.reporting.pictures.automata import automaton_diagram, product_diagram
+from maudlin.engine.reporting.pictures.graphs import View
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar import formulas as f
+from maudlin.grammar.printing import show
+from maudlin.grammar.spans import MaudlinError
+
+# How many states of a product are shown besides its lasso, and how many with `--full`.
+PRODUCT_STATES, FULL_PRODUCT_STATES = 40, 100_000
+_ADVICE = "choose a smaller instance"
+
+
+def show_automaton(request: Request) -> Job:
+    asker = _asker(request)
+    formula = path_of(free_formula(asker, asker.argument))
+    output = output_for(request, AUTOMATON_FORMAT, Manner(), {".hoa": "hoa"})
+
+    def job() -> Result:
+        if output.format == "hoa":
+            return deliver(hoa(formula).encode(), output)
+        automaton, product = negated_automaton(formula), None
+        if asker is not request:
+            answer = last_check(request)
+            question = answer.question
+            # A fairness formula is part of the product's automaton, which then is another.
+            if not (answer.decision.holds or question.bound or question.fairness.formulas):
+                with finite(request, _ADVICE):
+                    product = _product(question, answer.space, 1)
+        title = f"Büchi automaton of {show(f.Not(formula))}"
+        return present(automaton_diagram(title, automaton, product), output)
+
+    return job
+
+
+def show_product(request: Request) -> Job:
+    asker = _asker(request)
+    question = question_of(asker)
+    formula = path_of(question.formula)
+    if question.bound is not None:
+        raise MaudlinError("the last check had a bound, and so no product; give a formula")
+    about = replace(request, context=replace(asker.context, settings=request.context.settings))
+    output = output_for(request, PRODUCT_FORMAT, manner_of(request, about))
+
+    def job() -> Result:
+        space, full = space_of(asker, question), output.manner.full
+        with finite(request, _ADVICE):
+            product = _product(question, space, FULL_PRODUCT_STATES if full else PRODUCT_STATES)
+        view = View(space, output.manner, optional=[(show(a), a) for a in atoms_of([formula])])
+        title = f"product of {asker.model.name} and {show(f.Not(formula))}"
+        return present(product_diagram(title, product, view), output)
+
+    return job
+
+
+def _asker(request: Request) -> Request:
+    """The request that has the formula: this one, or else the last check."""
+    if request.argument:
+        return request
+    return request.earlier(past_check(request))
+
+
+def _product(question: Question, space: StateSpace, limit: int) -> ProductView:
+    return product_view(question.formula, space, limit, fairness_on(question, space))

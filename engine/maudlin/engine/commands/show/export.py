@@ -1,0 +1,113 @@
+"""The state space as input for another checker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from maudlin.engine.algorithms.formulas.fragments import (
+    Logic,
+    logic_of,
+    mentions_rules,
+    path_operators,
+)
+from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.base.overwriting import with_checksum
+from maudlin.engine.checking.external.exports import jani, prism, promela, smv
+from maudlin.engine.checking.external.exports.kripke import Kripke, Label, total_successors
+from maudlin.engine.checking.external.exports.markov import MarkovModel
+from maudlin.engine.checking.external.exports.naming import identifiers
+from maudlin.engine.checking.probability.weights.assignment import validate_use
+from maudlin.engine.checking.temporal.decide import refuse_undecidable
+from maudlin.engine.checking.temporal.truths import truths
+from maudlin.engine.commands.options import KLEENE, given
+from maudlin.engine.commands.pcheck.assign import method_for, weights_of
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
+from maudlin.grammar.brackets import split_at
+from maudlin.grammar.formulas import Formula, Proposition
+from maudlin.grammar.methods import Method
+from maudlin.grammar.spans import MaudlinError, Message
+
+# Without `--aprops`, a listed model's own propositions are written if it has no more than this.
+DEFAULT_PROPOSITIONS = 1000
+COMMENTS = {"nusmv": "--", "spin": "//", "prism": "//"}
+Named = Sequence[tuple[str, Formula]]
+
+
+def export(request: Request, language: str) -> Callable[[], str]:
+    """What writes the text in one of `EXPORT_LANGUAGES`. The cheap errors are raised at once."""
+    request.workspace.validate_system(request.scope)
+    if depth := given(request.command, DEPTH):
+        raise MaudlinError(
+            "another checker needs the whole graph, so drop `--depth`", depth[-1].span
+        )
+    if request.context.strategy is not None and request.option(KLEENE):
+        raise MaudlinError("an export cannot say that iterations end; drop `--kleene-iteration`")
+    if request.context.fairness:
+        request.warnings.append(Message("the export takes no account of `fair`"))
+    named = named_propositions(request)
+    if language in ("nusmv", "spin"):
+        return lambda: _document(request, language, _qualitative(request, language, named))
+    method = method_for(request, PASSIGN)
+    validate_use(method, request.model, request.context)
+    return lambda: _document(request, language, _probabilistic(request, language, named, method))
+
+
+def named_propositions(request: Request) -> list[tuple[str, Formula]]:
+    """The state formulas of `--aprops`, each as written; by default, a listed model's own."""
+    if (written := request.option(APROPS)) is None:
+        own = () if request.model.is_maude else request.model.vocabulary().propositions
+        if len(own) > DEFAULT_PROPOSITIONS:
+            request.warnings.append(Message("no proposition is written; name some with `--aprops`"))
+            return []
+        return [(one.name, Proposition(one.name)) for one in own]
+    named = {}
+    for part in filter(None, split_at(",", written)):
+        formula = named[" ".join(part.text.split())] = request.formula(part)
+        _require_state_formula(formula)
+    return list(named.items())
+
+
+def _require_state_formula(formula: Formula) -> None:
+    refuse_undecidable(formula)
+    if operator := next(path_operators(formula), None):
+        problem = "`--aprops` labels states, so a temporal operator needs `A` or `E`"
+        raise MaudlinError(problem, operator.span)
+
+
+def _qualitative(request: Request, language: str, named: Named) -> Iterable[str]:
+    control = request.control("state", any(mentions_rules(formula) for _, formula in named))
+    space = request.workspace.space(request.scope, control)
+    successors = total_successors(space)
+    labels = _labels(named, truths(space, [formula for _, formula in named]))
+    kripke = Kripke(space.explorer.initial, successors, labels, space.explorer.text)
+    return smv.lines(kripke) if language == "nusmv" else promela.lines(kripke)
+
+
+def _probabilistic(request: Request, language: str, named: Named, method: Method) -> Iterable[str]:
+    weights = weights_of(request, method)
+    chain, space = weights.chain(), weights.space
+    if any(logic_of(formula) is not Logic.PROPOSITIONAL for _, formula in named):
+        space.explore()
+    labels = _labels(named, truths(space, [formula for _, formula in named], chain.states))
+    model = MarkovModel(
+        chain,
+        labels,
+        lambda state: space.explorer.text(int(chain.states[state])),
+        f"Assignment method: {method.name}",
+    )
+    return prism.lines(model) if language == "prism" else jani.lines(model)
+
+
+def _labels(named: Named, found: Sequence[Bits]) -> list[Label]:
+    names = [name for name, _ in named]
+    return [Label(*parts) for parts in zip(identifiers(names), names, found, strict=True)]
+
+
+def _document(request: Request, language: str, lines: Iterable[str]) -> str:
+    tick, kept = request.workspace.budget.tick, []
+    for line in lines:
+        tick()
+        kept.append(line)
+    text = "\n".join([*kept, ""])
+    return with_checksum(text, COMMENTS[language]) if language in COMMENTS else text

@@ -1,0 +1,164 @@
+"""`show graph`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.base.results import Result, count
+from maudlin.engine.checking.probability.weights.assignment import validate_use
+from maudlin.engine.commands.check.backend_options import EXPORT_EXTENSIONS, EXPORT_LANGUAGES
+from maudlin.engine.commands.check.decisions import Checked, last_check
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.options import KLEENE, given
+from maudlin.engine.commands.pcheck.assign import method_for, weights_of
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.show.export import export, named_propositions
+from maudlin.engine.commands.show.outputs import Output
+from maudlin.engine.commands.show.pictures import (
+    LAID_OUT,
+    claim,
+    deliver,
+    finite,
+    output_for,
+    present,
+    story_to_draw,
+)
+from maudlin.engine.commands.show.specs import DEPTH, GRAPH_FORMAT, PASSIGN
+from maudlin.engine.commands.show.trace import Told, manner_of, told_of
+from maudlin.engine.reporting.evidence.rows import Manner
+from maudlin.engine.reporting.pictures.diagram import Diagram
+from maudlin.engine.reporting.pictures.graphs import Reach, View
+from maudlin.engine.reporting.pictures.rendering import (
+    MOST_EDGES,
+    MOST_NODES,
+    PAGE_EDGES,
+    PAGE_NODES,
+)
+from maudlin.engine.reporting.pictures.stories import followed, marked
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.methods import Method
+from maudlin.grammar.printing import show
+from maudlin.grammar.spans import MaudlinError, Message, Text
+
+MOST_LISTED = 50
+MOST_FOR_MARKS = 10_000
+# To say how much a page leaves out, this many states are counted.
+MOST_COUNTED = 20_000
+
+
+def show_graph(request: Request) -> Job:
+    request.workspace.validate_system(request.scope)
+    output = output_for(request, GRAPH_FORMAT, manner_of(request), EXPORT_EXTENSIONS)
+    if output.format in EXPORT_LANGUAGES:
+        return _exporting(request, export(request, output.format), output)
+    depth, written = request.option(DEPTH), request.option(PASSIGN)
+    named_propositions(request)
+    if kleene := given(request.command, KLEENE):
+        request.warnings.append(
+            Message("ending iterations changes no edge of the graph", kleene[0].span)
+        )
+    if method := written and method_for(request, PASSIGN):
+        validate_use(method, request.model, request.context)
+
+    def job() -> Result:
+        with finite(request, "bound the graph with `--depth N`"):
+            return present(_diagram(request, output, depth, method or None), output)
+
+    return job
+
+
+def _exporting(request: Request, text: Callable[[], str], output: Output) -> Job:
+    def job() -> Result:
+        with finite(request, "another checker needs them all, so choose a smaller instance"):
+            return deliver(text().encode(), output)
+
+    return job
+
+
+def _diagram(request: Request, output: Output, depth: int | None, method: Method | None) -> Diagram:
+    told, manner = _last_evidence(request), output.manner
+    weights = None if method is None else weights_of(request, method)
+    control = request.control("state", labelled=True)
+    space = request.workspace.space(request.scope, control) if weights is None else weights.space
+    view = _view_of(request, space, manner, told.atoms if told else [])._replace(weights=weights)
+    title, notes = f"graph of {request.model.name}", []
+    if method is not None:
+        notes.append(f"The numbers on the edges are those of the method `{method.name}`.")
+    story = told and followed(story_to_draw(told, manner), told.space, view)
+    page = output.format == "html"
+    if output.format in LAID_OUT:
+        limits = (PAGE_NODES, PAGE_EDGES) if page else (MOST_NODES, MOST_EDGES)
+        reach = view.reach(depth, *limits)
+        if reach.cut and not (page and depth is None and reach.states):
+            raise MaudlinError(_too_large(reach, *limits))
+    elif output.format == "text" and output.path is None and depth is None and not manner.full:
+        reach = view.reach(None, max(MOST_LISTED, len(space.explorer.initial)))
+    else:
+        reach = view.reach(depth)
+    states, cut = reach.states, page and reach.cut
+    if cut and story:
+        states = list(dict.fromkeys([*states, *(row.state for row in story.rows())]))
+    diagram = view.diagram(title, states)
+    if told and story:
+        diagram = marked(diagram, states, story, gaps=cut)
+        notes += [f"The marked states show that {claim(told)}."] * bool(diagram.steps)
+    within = f"within {count(reach.depth, 'step')}"
+    if cut and any(node.unexplored for node in diagram.nodes):
+        about = f"those {within}{' and the trace' * bool(story)}; `-o FILE.dot` writes all"
+        return diagram._replace(notes=notes).cut_to(view.extent(len(states), MOST_COUNTED), about)
+    if any(node.unexplored for node in diagram.nodes):
+        more = f" `--depth {reach.depth + 1}` shows more, and `--full` all." * reach.cut
+        notes.append(f"These are the states {within}.{more}")
+    return diagram._replace(notes=notes)
+
+
+def _too_large(reach: Reach, most_nodes: int, most_edges: int) -> str:
+    problem = f"the graph is too large to draw (over {most_nodes:,} states or {most_edges:,} edges)"
+    offer = f"`--depth {reach.depth}` draws the nearest {count(len(reach.states), 'state')}, and "
+    return f"{problem}\n{offer * bool(reach.states)}`-o FILE.dot` writes all of a finite graph."
+
+
+def _last_evidence(request: Request) -> Told | None:
+    """That of the last check, if it was answered, on this system and from its initial state."""
+    past = request.context.last_check
+    if past is None or not past.answered or _system(past.context) != _system(request.context):
+        return None
+    with suppress(MaudlinError):  # An edit of the model may have left the formula without meaning.
+        answer = _within_reach(request)
+        return told_of(answer) if answer and answer.origin is None else None
+    return None
+
+
+def _within_reach(request: Request) -> Checked | None:
+    """The last check, unless an edit has made it too long to repeat for a few marks."""
+    budget = request.workspace.budget
+    own = budget.max_states
+    budget.max_states = min(own or MOST_FOR_MARKS, MOST_FOR_MARKS)
+    try:
+        return last_check(request)
+    except Interrupted:
+        if budget.states <= budget.max_states:
+            raise
+        return None
+    finally:
+        budget.max_states = own
+
+
+def _system(context: Context) -> tuple[object, ...]:
+    return context.selection, context.initial, context.strategy
+
+
+def _view_of(request: Request, space: StateSpace, manner: Manner, atoms: list[Formula]) -> View:
+    """With the propositions of `--aprops`, or else the `atoms` and the model's constant ones."""
+    named = named_propositions(request)
+    if named or not request.model.is_maude:
+        return View(space, manner, named)
+    optional = {show(atom): atom for atom in atoms}
+    for declared in request.model.vocabulary().propositions:
+        if declared.sort == "Prop" and not declared.arguments:
+            with suppress(MaudlinError):
+                optional.setdefault(declared.name, request.model.atom(Text(declared.name)))
+    return View(space, manner, optional=list(optional.items()))

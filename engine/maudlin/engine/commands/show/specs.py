@@ -1,0 +1,94 @@
+"""Graphs, automata and products."""
+
+from dataclasses import replace
+
+from maudlin.engine.commands import values
+from maudlin.engine.commands.check.backend_options import EXPORT_LANGUAGES
+from maudlin.engine.commands.options import (
+    EXPECT,
+    FORCE,
+    KLEENE,
+    LENIENT,
+    MAX_MEMORY,
+    MAX_STATES,
+    OUTPUT,
+    STRATEGY_OPTIONS,
+    TIMEOUT,
+    choice,
+)
+from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.engine.commands.walk.specs import TRACE_OPTIONS
+from maudlin.grammar.commands import Slot
+from maudlin.grammar.spans import Text
+
+
+def _formats(*more: str) -> Option[str]:
+    drawn = "dot", "html", "tikz", "svg", "png", "pdf"
+    option = choice("format", "How the picture is written.", "text", "json", *drawn, *more)
+    return replace(option, settable=False)
+
+
+def _read_depth(value: Text) -> int | None:
+    return None if value.text == "-1" else values.natural(value)
+
+
+GRAPH_FORMAT = _formats(*EXPORT_LANGUAGES)
+AUTOMATON_FORMAT, PRODUCT_FORMAT = _formats("hoa"), _formats()
+DEPTH: Option[int | None] = Option(
+    "depth", "Show only the states within this many steps.", _read_depth, None,
+    placeholder="N", settable=False,
+)  # fmt: skip
+APROPS: Option[Text | None] = Option(
+    "aprops", "Label the states with these propositions, which commas separate.",
+    values.verbatim, None, Slot.FREE, "LIST", settable=False,
+)  # fmt: skip
+PASSIGN: Option[Text | None] = Option(
+    "passign", "Label the edges with the probabilities that this method assigns.",
+    values.verbatim, None, Slot.METHOD, "METHOD", aliases=("--assign",), settable=False,
+)  # fmt: skip
+_COMMON = (OUTPUT, FORCE, EXPECT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
+_SYSTEM = (*TRACE_OPTIONS, *STRATEGY_OPTIONS, KLEENE, *_COMMON)
+
+SPECS = (
+    CommandSpec(
+        "show graph",
+        "",
+        "List, draw or export the state space.",
+        "show.graph:show_graph",
+        Effect.DISPLAY,
+        Slot.NOTHING,
+        (GRAPH_FORMAT, DEPTH, APROPS, PASSIGN, *_SYSTEM),
+        description="The evidence of the last check is marked. `-o` writes the format that the "
+        "extension names: .html, .svg, .png, .pdf, .tex, .dot, .txt or .json, and for other "
+        "checkers .smv, .pml, .pm or .jani.",
+        examples=("show graph --depth 2", "show graph -o graph.html", "show graph -o model.pml"),
+        uses_last_check=True,
+        shell="graph",
+    ),
+    CommandSpec(
+        "show automaton",
+        "[FORMULA]",
+        "Show the Büchi automaton of a negated LTL formula.",
+        "show.automaton:show_automaton",
+        Effect.DISPLAY,
+        Slot.FORMULA,
+        (AUTOMATON_FORMAT, *_COMMON),
+        description="The formula is that of the last check unless one is given, which needs no "
+        "model. `-o` writes a drawing, a page, or with .hoa the Hanoi format.",
+        examples=("show automaton", "show automaton G(a -> Fb) -o automaton.svg"),
+        uses_last_check=True,
+    ),
+    CommandSpec(
+        "show product",
+        "[FORMULA]",
+        "Show the product of that automaton and the model, with its accepting lasso.",
+        "show.automaton:show_product",
+        Effect.DISPLAY,
+        Slot.FORMULA,
+        (PRODUCT_FORMAT, *_SYSTEM),
+        description="A large product is cut down to the lasso and the states nearest the initial "
+        "ones.",
+        examples=("show product", "show product [] <> eats(0) -o product.html"),
+        uses_last_check=True,
+    ),
+)

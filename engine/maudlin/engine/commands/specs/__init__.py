@@ -1,1 +1,0 @@
-"""The rows of the command table, by subject. They import nothing heavy."""

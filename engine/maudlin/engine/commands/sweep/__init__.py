@@ -1,0 +1,1 @@
+"""The option `--for`, which repeats a query over a parameter."""

@@ -1,0 +1,1 @@
+"""The commands that move through the state space step by step."""

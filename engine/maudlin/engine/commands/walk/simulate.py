@@ -1,0 +1,137 @@
+"""`simulate`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from random import Random
+
+from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.probability.weights.assignment import (
+    validate,
+    validate_use,
+    weights_for,
+)
+from maudlin.engine.commands import values
+from maudlin.engine.commands.context import PastQuery, Walk
+from maudlin.engine.commands.options import HERE
+from maudlin.engine.commands.pcheck.assign import method_of, own_method, read_method
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.scheck.specs import SEED
+from maudlin.engine.commands.show.trace import Told, output_of, tell
+from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
+from maudlin.engine.commands.walk.step import watched_atoms
+from maudlin.engine.reporting.evidence.routes import Route, beginning, carried_over, trail_of
+from maudlin.engine.reporting.evidence.sampling import wander
+from maudlin.engine.reporting.evidence.verdict import RandomRun
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.commands import Command, OptionUse
+from maudlin.grammar.methods import Method
+from maudlin.grammar.spans import MaudlinError, Message, Text
+
+DEFAULT_STEPS, MOST_STEPS = 20, 1_000_000
+STRETCH = 2000
+
+
+def simulate(request: Request) -> Job:
+    steps = values.natural(request.argument) if request.argument else DEFAULT_STEPS
+    if steps > MOST_STEPS:
+        raise MaudlinError(f"this is over the limit of {MOST_STEPS:,} steps")
+    output, method, seed = output_of(request), _method(request), request.option(SEED)
+    drawn = int.from_bytes(os.urandom(4)) % 10**6 if seed is None else seed
+
+    def job() -> RandomRun:
+        walk = Walk(control=walk_control(request.control()))
+        if request.option(HERE):
+            walk = walk_of(request)
+        start = walk.position
+        if start and (method.simulation_only or walk.recording is not None):
+            raise MaudlinError(
+                "`step`, `strategy-fast` and `pmaude` make whole runs only; leave out --here"
+            )
+        used, walk = method, walk if start else Walk(control=walk.control)
+        if not used.simulation_only:
+            try:
+                walk, route = _wander(request, walk, used, steps, drawn)
+            except MaudlinError:
+                if start or used.source != "strategy" or method_of(request) is not None:
+                    raise
+                # The strategy's weights give no Markov model, which one run can do without.
+                used = read_method(request, Text("strategy-fast"))
+        if used.simulation_only:
+            walk, route = _record(request, walk, used, steps, drawn)
+        length = len(route.choices)
+        request.update(
+            walk=walk._replace(trail=trail_of(route, walk.trail), position=length, simulated=True)
+        )
+        told = Told(route.space, route.trace(start), None, watched_atoms(request), start)
+        run = RandomRun(length=length - start, seed=drawn, method=used.name)
+        return tell(request, run, told, output)
+
+    return moving(request, job, simulated=True)
+
+
+def _method(request: Request) -> Method:
+    """By default the model's own probabilities: as weights or as rates, they give the same run."""
+    model, context = request.model, request.context
+    method = method_of(request) or own_method(request) or Method("uniform")
+    if method.simulation_only:
+        validate(method, model)
+    else:
+        validate_use(method, model, context)
+    return method
+
+
+def _wander(
+    request: Request, walk: Walk, method: Method, steps: int, seed: int
+) -> tuple[Walk, Route]:
+    """The route, and the walk with a start of its trail."""
+    so_far = route_of(request, walk)
+    control = walk.control._replace(merge=request.control().merge)
+    weights = weights_for(request.workspace, request.scope, method, control)
+    route = carried_over(so_far, beginning(weights.space))
+    source, trail, goal = Random(seed), b"", len(route.choices) + steps
+    try:
+        # The trail keeps up, so that little is left to do if the run is stopped.
+        while (left := goal - len(route.choices)) and wander(
+            weights, route, min(left, STRETCH), source
+        ):
+            if route.space is so_far.space:
+                trail = trail_of(route, trail)
+    except Interrupted as reason:
+        request.warnings.append(Message(f"the run is cut short: {reason}"))
+    request.workspace.budget.max_states = None
+    return walk._replace(trail=trail), carried_over(route, beginning(so_far.space))
+
+
+def _record(
+    request: Request, walk: Walk, method: Method, steps: int, seed: int
+) -> tuple[Walk, Route]:
+    options = (
+        OptionUse(Text("--seed"), Text(str(seed))),
+        OptionUse(Text("--assign"), Text(method.name)),
+    )
+    text = Text(f"simulate {steps} --seed {seed} --assign {method.name}")
+    command = Command(text, Text("simulate"), Text(str(steps)), options)
+    recording = PastQuery(replace(request.context, walk=None, last_check=None), command)
+    walk = Walk(control=walk.control, recording=recording)
+    route = beginning(recorded_space(request, walk))
+    while route.states[-1] + 1 < route.space.explorer.size():
+        route.take(0)
+    return walk, route
+
+
+def recorded_space(request: Request, walk: Walk) -> StateSpace:
+    """The states of the run that the walk follows, under a method that has no state space."""
+    from maudlin.engine.reporting.evidence.recording import record
+
+    assert walk.recording is not None
+    context, command, _ = walk.recording
+    then = request.earlier(walk.recording)
+    method, seed, budget = _method(then), then.option(SEED) or 0, request.workspace.budget
+    steps = values.natural(command.argument)
+    return request.workspace.cached_space(
+        request.scope,
+        (command.text, walk.control),
+        lambda: record(request.model, context, walk.control, method.name, steps, seed, budget),
+    )

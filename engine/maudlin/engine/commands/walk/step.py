@@ -1,0 +1,194 @@
+"""`step`, `back`, `goto` and `show walk`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from maudlin.engine.base.results import Result, count
+from maudlin.engine.commands import values
+from maudlin.engine.commands.check.decisions import last_check
+from maudlin.engine.commands.context import PastQuery, Walk
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.show.outputs import Output
+from maudlin.engine.commands.show.trace import Told, output_of, shown, tell, window_of
+from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
+from maudlin.engine.reporting.evidence.choices import choices_in, chosen
+from maudlin.engine.reporting.evidence.narration import narrate
+from maudlin.engine.reporting.evidence.outline import route_to, sections
+from maudlin.engine.reporting.evidence.routes import DIGEST, Route, carried_over, steps_on, trail_of
+from maudlin.engine.reporting.evidence.rows import Teller, atoms_of
+from maudlin.engine.reporting.evidence.story import Chapter
+from maudlin.engine.reporting.evidence.verdict import Position, Telling
+from maudlin.grammar.brackets import split_at
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.spans import MaudlinError
+
+MOST_CHOICES = 20
+
+
+def step(request: Request) -> Job:
+    output = output_of(request)
+
+    def job() -> Result:
+        _lift_state_limit(request)
+        walk = walk_of(request)
+        route, start = route_of(request, walk), walk.position
+        for written in split_at(";", request.argument) if request.argument else ():
+            state, number = route.states[-1], len(route.choices)
+            if not (choices := choices_in(route.space, state)):
+                rest = Teller(route.space, (), output.manner).rest(number, state) or "Nothing."
+                raise MaudlinError(f"{rest[0].lower()}{rest[1:-1]}; try `back`", written.span)
+            route.take(chosen(choices, written, f"state {number:,}").edge)
+        if request.argument and walk.recording is None:
+            walk = walk._replace(trail=trail_of(route, walk.trail[: (start + 1) * DIGEST]))
+        return _arrive(request, walk, route, output, start)
+
+    return moving(request, job)
+
+
+def back(request: Request) -> Job:
+    output = output_of(request)
+    steps = values.natural(request.argument) if request.argument else 1
+
+    def job() -> Result:
+        _lift_state_limit(request)
+        walk = walk_of(request)
+        if steps > walk.position:
+            length = (
+                f"has only {count(walk.position, 'step')}" if walk.position else "is at its start"
+            )
+            raise MaudlinError(f"the walk {length}")
+        walk = walk._replace(position=walk.position - steps)
+        return _arrive(request, walk, route_of(request, walk), output)
+
+    return moving(request, job)
+
+
+def goto(request: Request) -> Job:
+    output, number = output_of(request), values.natural(request.argument)
+    walk, past = request.context.walk, request.context.last_check
+    own = walk is not None and (walk.simulated or past is None)
+    if not own:
+        if past is None:
+            raise MaudlinError("there is no trace yet; `check` or `simulate` gives one")
+        _require_same_system(request, past)
+
+    def job() -> Result:
+        _lift_state_limit(request)
+        if not own:
+            return _arrive(request, *_into_evidence(request, number), output)
+        walk = walk_of(request)
+        _require_state(number, max(0, steps_on(walk.trail)))
+        walk = walk._replace(position=number)
+        return _arrive(request, walk, route_of(request, walk), output)
+
+    return moving(request, job, None if own else past)
+
+
+def show_walk(request: Request, whole: bool = False) -> Job:
+    """With `whole`, also the steps that were taken back."""
+    output = output_of(request)
+    output = output._replace(manner=output.manner._replace(window=window_of(request.argument)))
+
+    def job() -> Result:
+        walk = walk_of(request)
+        if whole and walk.trail:
+            walk = walk._replace(position=steps_on(walk.trail))
+        route = route_of(request, walk)
+        told = Told(route.space, route.trace(), None, watched_atoms(request))
+        return shown(tell(request, Telling(), told, output), output)
+
+    return job
+
+
+def watched_atoms(request: Request) -> list[Formula]:
+    """The propositions of the last check, and those that `prop` has named."""
+    context, formulas = request.context, []
+    texts = [context.last_check.command.argument] if context.last_check else []
+    for text in texts + [name for keyword, name, _ in context.definitions if keyword == "prop"]:
+        with suppress(MaudlinError):  # It may be about another model.
+            formulas.append(request.formula(text))
+    return atoms_of(formulas)
+
+
+def _lift_state_limit(request: Request) -> None:
+    """The limit is on the whole space, which a walk without a strategy hardly adds to."""
+    if request.context.strategy is None:
+        request.workspace.budget.max_states = None
+
+
+def _require_state(number: int, last: int) -> None:
+    if number > last:
+        raise MaudlinError(f"the last trace has no state {number:,}; its last is {last:,}")
+
+
+def _require_same_system(request: Request, past: PastQuery) -> None:
+    then, now = past.context, request.context
+    model = request.workspace.model(replace(then, settings=request.scope.settings))
+    needed = [f"`module {model.name}`"] * (model is not request.model)
+    if needed or then.initial != now.initial:
+        needed += [f"`init {then.initial}`"] * (then.initial is not None)
+    if then.strategy != now.strategy:
+        needed.append(f"`strategy {then.strategy or 'off'}`")
+    if needed:
+        raise MaudlinError(
+            f"the last check was about another system; return to it with {' and '.join(needed)}"
+        )
+
+
+def _into_evidence(request: Request, number: int) -> tuple[Walk, Route]:
+    answer = last_check(request)
+    earlier, question, space, decision, *_ = answer
+    if decision.evidence is None:
+        raise MaudlinError("the last check has no trace, since no single run can show its verdict")
+    outline = sections(decision.evidence, space, answer.origin or 0)
+    _require_state(number, outline[-1].base + outline[-1].length)
+    walk = walk_of(earlier) if question.here else Walk(control=walk_control(question.control))
+    if walk.recording is not None:
+        raise MaudlinError("a walk cannot leave a run of this assignment method")
+    start = route_of(request, walk)
+    if number < walk.position:
+        return walk._replace(simulated=False), start.up_to(number)
+    inside = Route(space, *route_to(outline, number))
+    if len(space.explorer.initial) > 1:
+        start = Route(start.space, inside.states[:1], [])
+    route = carried_over(inside, start)
+    return Walk(trail_of(route), control=walk.control), route
+
+
+def _arrive(
+    request: Request, walk: Walk, route: Route, output: Output, start: int | None = None
+) -> Position:
+    """Makes the route's end the current state, and tells the steps since `start` and the next."""
+    space, state, position = route.space, route.states[-1], len(route.choices)
+    if walk.trail:
+        request.update(walk=walk._replace(position=position))
+    start = position if start is None else start
+    atoms, manner = watched_atoms(request), output.manner
+    last_recorded = walk.recording is not None and position == steps_on(walk.trail)
+    choices = [] if last_recorded else choices_in(space, state)
+    story = narrate(route.trace(start), space, atoms, manner, start=start)
+    (path,) = story.chapters
+    teller = Teller(space, atoms, manner)
+    listed = choices if manner.full else choices[:MOST_CHOICES]
+    rows = [teller.rewrite(position, n, state, one.rewrite) for n, one in enumerate(listed, 1)]
+    notes = []
+    if len(listed) < len(choices):
+        notes.append(f"… and {len(choices) - len(listed):,} more, which `step --full` lists.")
+    if choices and _may_finish(route):
+        notes.append("The strategy may also finish here.")
+    steps = path.rows[1:] if start < position else path.rows
+    chapters = path._replace(rows=steps), Chapter("choices", tuple(rows), notes=tuple(notes))
+    return Position(
+        story=story._replace(chapters=chapters),
+        position=position,
+        state=space.explorer.text(state),
+        choices=tuple((choice.rule.label, choice.bindings) for choice in choices),
+    )
+
+
+def _may_finish(route: Route) -> bool:
+    explorer, state = route.space.explorer, route.states[-1]
+    rules = explorer.rule_ids(state, route.space.successors(state))
+    return any(explorer.rules[rule].finished for rule in rules)

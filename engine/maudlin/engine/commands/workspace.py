@@ -1,0 +1,145 @@
+"""What a worker keeps between commands: loaded models and their state spaces."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.base.files import Files
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.options import LENIENT, setting
+from maudlin.engine.models.formats.recognition import format_of
+from maudlin.engine.statespace.control import Control
+from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.vocabulary import Vocabulary
+from maudlin.grammar.spans import MaudlinError, Text
+
+if TYPE_CHECKING:
+    from maudlin.engine.models.formats.model import ListedModel
+    from maudlin.engine.models.maude.loading.library import Library
+    from maudlin.engine.statespace.explorer import Explorer
+    from maudlin.engine.statespace.space import StateSpace
+
+# Besides the system in use, earlier ones are kept while they stay within both of these.
+KEPT_SYSTEMS = 16
+KEPT_STATES = 500_000
+# Each proposition asked of a space takes up to two bytes a state.
+KEPT_TRUTH_BYTES = 128 << 20
+# Spaces lie in cycles, and the collector does not see their weight. It runs after this many
+# states go, and the smallest system weighs as much as some hundreds.
+GARBAGE_STATES, LIGHTEST = 5_000, 200
+
+
+class Workspace:
+    """Everything here is a cache: it can be made again from a `Context` and the files."""
+
+    def __init__(self) -> None:
+        self.files = Files()
+        self.budget = Budget()
+        # By model, initial term and strategy, least recently used first.
+        self._systems: dict[Hashable, dict[Hashable, StateSpace]] = {}
+        self._listed: ListedModel | None = None
+        self._forgotten = 0
+
+    @cached_property
+    def library(self) -> Library:
+        from maudlin.engine.models.maude.loading.library import Library
+
+        return Library(self.files)
+
+    def model(self, context: Context) -> Model:
+        """The selected model, as its files are now."""
+        if not context.files:
+            raise MaudlinError("no model is loaded; start with `load FILE`")
+        if (listed := self.listed_model(context.files[-1])) is not None:
+            listed.require_intact()
+            return listed
+        lenient = setting(context, LENIENT)
+        return self.library.model(context.files, context.module, context.metamodule, lenient)
+
+    def listed_model(self, path: Text) -> ListedModel | None:
+        """The model in the file, faults and all, unless the file is for Maude."""
+        if (reader := format_of(self.files, path.text)) is None:
+            return None
+        from maudlin.engine.models.formats.model import ListedModel
+
+        text, kept = self.files.read(path.text, path.span), self._listed
+        if kept is None or (kept.source.file, kept.source.text) != (path.text, text):
+            kept = self._listed = ListedModel(reader, Text(text, path.text))
+        return kept
+
+    def validate_system(self, context: Context) -> None:
+        """Raises what would keep the context's system from being explored, without exploring."""
+        self.cached_space(context, "plain", lambda: self.model(context).explorer(context.initial))
+
+    def space(self, context: Context, control: Control) -> StateSpace:
+        """The state space from the initial term, under the strategy if there is one."""
+        model = self.model(context)
+        if context.strategy is None:
+            return self.cached_space(context, "plain", lambda: model.explorer(context.initial))
+        from maudlin.engine.models.maude.model import MaudeModel
+        from maudlin.engine.models.maude.strategies.spaces import controlled_space
+
+        if not isinstance(model, MaudeModel):
+            raise MaudlinError("only Maude models have strategies", context.strategy.span)
+        if context.initial is None:
+            raise MaudlinError("there is no initial state; set one with `init TERM`")
+        return controlled_space(
+            model,
+            context.initial,
+            context.strategy,
+            control,
+            lambda key, make: self.cached_space(context, key, make),
+        )
+
+    def cached_space(
+        self, context: Context, key: Hashable, make: Callable[[], Explorer]
+    ) -> StateSpace:
+        """The space named `key` among those of the context's model, initial term and strategy."""
+        from maudlin.engine.statespace.space import StateSpace
+
+        model = self.model(context)
+        model.require_intact()  # the space may date from a lenient command
+        system = (model, context.initial, context.strategy)
+        spaces = self._systems.pop(system, {})
+        self._forget_old_systems()
+        self._systems[system] = spaces
+        if key not in spaces:
+            spaces[key] = StateSpace(make())
+        for space in spaces.values():
+            if space.budget is not self.budget:  # a new command
+                space.forget_truths(KEPT_TRUTH_BYTES)
+            space.budget = self.budget
+        return spaces[key]
+
+    def forget_systems(self) -> None:
+        self._systems.clear()
+
+    def _forget_old_systems(self) -> None:
+        while (
+            len(self._systems) > KEPT_SYSTEMS
+            or sum(space.size for spaces in self._systems.values() for space in spaces.values())
+            > KEPT_STATES
+        ):
+            oldest = next(iter(self._systems))
+            states = sum(space.size for space in self._systems.pop(oldest).values())
+            self._forgotten += max(states, LIGHTEST)
+        if self._forgotten > GARBAGE_STATES:
+            self._forgotten = 0
+            gc.collect()
+
+
+def vocabulary(workspace: Workspace, context: Context) -> Vocabulary:
+    """The names on offer in a context; only the modules if none of them can be selected."""
+    if not context.files:
+        return Vocabulary()
+    if (listed := workspace.listed_model(context.files[-1])) is not None:
+        return listed.vocabulary()
+    modules = workspace.library.modules(context.files)
+    try:
+        return workspace.model(context).vocabulary()._replace(modules=modules)
+    except MaudlinError:
+        return Vocabulary(modules=modules)

@@ -1,0 +1,1 @@
+"""Reading Maude files and handing their modules to Maude."""

@@ -1,0 +1,121 @@
+"""The `red modelCheck(…)` commands of a Maude file, found without running Maude."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from maudlin.engine.models.maude.loading.lexer import Tokens
+from maudlin.engine.models.maude.loading.scanner import Item, Source, named_module
+from maudlin.engine.models.maude.loading.skipped import intent_of
+from maudlin.grammar.spans import Span, Text
+
+
+class ModelCheck(NamedTuple):
+    """One command. Its `formula` is a Maude term of sort Formula.
+
+    `module` is None where the command uses whichever module a `load` left current. `strategy` and
+    `opaque` are names without their quotes. Unless `biased`, Maude works as with `--full-matchrew`.
+    """
+
+    span: Span
+    module: Text | None
+    initial: Text
+    formula: Text
+    strategy: Text | None = None
+    opaque: tuple[Text, ...] = ()
+    biased: bool = False
+    after_eof: bool = False
+    quantified: bool = False  # as `modelCheck+` takes it, with `A` or `E`
+
+
+def model_checks(source: Source) -> Iterator[ModelCheck]:
+    """In order, with those after `eof`, where people keep commands to paste."""
+    tokens, module, after_eof = source.tokens, None, False
+    for item in source.items:
+        if item.kind == "eof":
+            after_eof = True
+        elif item.kind == "module":
+            module = module if item.keyword == "view" else item.name
+        elif may_load(tokens, item) and not after_eof:
+            module = None
+        elif item.kind == "command":
+            module = named_module(tokens, item) or module
+            if item.keyword in ("red", "reduce", "rew", "rewrite"):
+                for check in _calls(tokens, item):
+                    yield check._replace(module=module, after_eof=after_eof)
+
+
+def may_load(tokens: Tokens, item: Item) -> bool:
+    """Whether only the loader can tell which module is current after the item."""
+    return item.kind == "load" or (item.skipped and intent_of(tokens, item).changes_module)
+
+
+def _calls(tokens: Tokens, item: Item) -> Iterator[ModelCheck]:
+    """Those inside a larger term too. A malformed one is left for Maude's parser to explain."""
+    words = tokens.words[item.first : item.stop]
+    balanced = words.count("(") == words.count(")")
+    for index, word in enumerate(words, item.first):
+        if word in ("modelCheck", "modelCheck+") and tokens.word(index + 1) == "(":
+            if check := balanced and _model_check(tokens, item, index):
+                yield check._replace(quantified=word == "modelCheck+")
+            else:
+                term = tokens.text(index, item.stop - (words[-1] == "."))
+                yield ModelCheck(item.span, None, term, term)
+
+
+def _model_check(tokens: Tokens, item: Item, start: int) -> ModelCheck | None:
+    if (closing := tokens.closing.get(start + 1)) is None:
+        return None
+    arguments = _arguments(tokens, start + 2, closing)
+    if arguments is None:
+        return None
+    texts = [tokens.text(*argument) for argument in arguments]
+    # A state's own syntax may have commas, so the arguments are told from the right.
+    opaque: tuple[Text, ...] = ()
+    strategy, biased, count = None, False, len(texts)
+    for extra in (3, 2, 1):
+        tail = [text.text for text in texts[-extra:]]
+        if count >= 2 + extra and all(map(re.Pattern.fullmatch, _STRATEGY_ARGUMENTS, tail)):
+            strategy = texts[-extra].slice(1)
+            if extra > 1:
+                listed = range(*arguments[1 - extra])
+                opaque = tuple(tokens.text(i).slice(1) for i in listed if tokens.words[i][0] == "'")
+            biased = extra == 3 and tail[2] == "true"
+            count -= extra
+            break
+    if count < 2:
+        return None
+    initial = tokens.text(arguments[0][0], arguments[count - 2][1])
+    return ModelCheck(item.span, None, initial, texts[count - 1], strategy, opaque, biased)
+
+
+_STRATEGY_ARGUMENTS = [
+    re.compile(r"'\S+"),
+    re.compile(r"(?:[\s()]|nil|\.QidList|'[^\s()]+)++"),
+    re.compile("true|false"),
+]
+
+
+def _arguments(tokens: Tokens, first: int, stop: int) -> list[tuple[int, int]] | None:
+    """The ranges between commas outside brackets, or None if one is empty.
+
+    In `< a, b >` the angles count as brackets, provided that both are there.
+    """
+    depth, commas, angles = 0, [first - 1], []
+    for index in range(first, stop):
+        word = tokens.words[index]
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+        if depth:
+            continue
+        if word == ",":
+            commas.append(index)
+        elif word == "<":
+            angles.append(len(commas))
+        elif word == ">" and angles:
+            del commas[angles.pop() :]
+    if len(commas) == 1 and tokens.words[first:stop].count(",") == 1:
+        commas.append(tokens.words.index(",", first))
+    ranges = [(comma + 1, end) for comma, end in zip(commas, [*commas[1:], stop], strict=True)]
+    return ranges if all(start < end for start, end in ranges) else None

@@ -1,0 +1,265 @@
+"""The modules and views that Maude was given, with what went wrong in each."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from maudlin.engine.models.maude.loading import diagnostics as complaints
+from maudlin.engine.models.maude.loading.declaring import BEGUN, ENDED, RESCUED, declare
+from maudlin.engine.models.maude.loading.headers import well_formed_header
+from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8, OPEN_STRING, UNDECODED, Tokens
+from maudlin.engine.models.maude.loading.scanner import (
+    AFTER_PERIOD,
+    ENDINGS,
+    IMPORTS,
+    Item,
+    Source,
+    Statement,
+)
+from maudlin.engine.models.maude.runtime import BUNDLED
+from maudlin.grammar.spans import MaudlinError, Message, Position, Span
+from maudlin.grammar.spelling import similar
+
+# Looking for similar names is slow, so only a unit's first warnings get suggestions.
+MAX_SUGGESTED = 10
+STATEMENT_NAMES = {
+    "eq": "equation", "ceq": "equation", "cq": "equation", "rl": "rule", "crl": "rule",
+    "mb": "membership", "cmb": "membership", "sd": "definition", "csd": "definition",
+}  # fmt: skip
+
+
+class Unit:
+    """One definition of a module or view. Its `damage` is among its `warnings`."""
+
+    def __init__(self, source: Source, item: Item) -> None:
+        self.source, self.tokens, self.item = source, source.tokens, item
+        self.name = item.name.text
+        self.is_view = item.keyword == "view"
+        self.is_bundled = os.path.dirname(item.span.file) == BUNDLED
+        self.declared = False
+        self.warnings: dict[Message, bool] = {}  # each with whether it is damaging
+
+    @property
+    def damage(self) -> list[Message]:
+        return [warning for warning, damaging in self.warnings.items() if damaging]
+
+    def note(self, message: Message, damaging: bool) -> None:
+        self.warnings[message] = damaging
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.tokens.words[self.item.first : self.item.stop]
+
+    @cached_property
+    def mentions(self) -> set[tuple[bool, str]]:
+        """Pairs `(is_view, name)` that include all that it imports, instantiates or reflects."""
+        words, found = self.tokens.words, set()
+        ranges = [(s.first + 1, s.stop) for s in self.item.statements if s.keyword in IMPORTS]
+        for index, stop in [(self.item.first + 2, self.item.body), *ranges]:
+            depth = 0
+            while index < stop:
+                word = words[index]
+                depth += (word == "{") - (word == "}")
+                found.add((depth > 0 and words[index - 1] != "::", word.removesuffix(".")))
+                index = (self.tokens.closing.get(index + 1, index) if word == "*" else index) + 1
+        return found | reflected(" ".join(self.words))
+
+    def statement(self, index: int) -> Statement | None:
+        """The statement that has this token."""
+        statements = self.item.statements
+        before = bisect_right(statements, index, key=lambda statement: statement.first)
+        return statements[before - 1] if before and index < statements[before - 1].stop else None
+
+
+def reflected(text: str) -> set[tuple[bool, str]]:
+    """The modules that `upModule` and its like name in the text."""
+    return {(False, name) for name in re.findall(r"\bup[A-Z]\w+ ?\( ?'([^\s,()]+)", text)}
+
+
+class Units:
+    """Declares units, and traces the results of Maude's `getLineNumber` back to their tokens."""
+
+    def __init__(self) -> None:
+        self._first_lines: list[int] = []
+        self._declared: list[tuple[Unit, list[int]]] = []
+
+    def declare(self, unit: Unit) -> None:
+        """Raises `MaudlinError` only if Maude is left unable to read anything more."""
+        tokens, item = unit.tokens, unit.item
+        header = tokens.span(item.first, item.body)
+        if not well_formed_header(tokens, item):
+            form = "view NAME from THEORY to MODULE" if unit.is_view else f"{item.keyword} NAME"
+            unit.note(Message(f"this is skipped, as it must begin like `{form} is`", header), True)
+            return
+        if not item.closed:
+            unit.note(Message(f"`{unit.name}` has no `{ENDINGS[item.keyword]}`", header), True)
+        elif (ending := unit.words[-1]) not in (ENDINGS[item.keyword], "jbo"):
+            problem = f"`{item.keyword}` ends with `{ENDINGS[item.keyword]}`, not `{ending}`"
+            unit.note(Message(problem, tokens.span(item.stop - 1), (ENDINGS[item.keyword],)), False)
+        for statement in item.statements:
+            if statement.fault:
+                unit.note(statement.fault, True)
+        if tokens.words[item.body - 1] != "is":
+            unit.note(Message("this header lacks its `is`", header), False)
+        for message in tokens.problems:
+            inside = message.span and item.span.start <= message.span.start < item.span.end
+            if inside and message.message == OPEN_STRING:
+                unit.note(message, True)
+        for index, word in enumerate(unit.words, item.first):
+            if UNDECODED in word and tokens.words[index - 1] not in ("metadata", "print"):
+                unit.note(Message(NOT_UTF_8, tokens.span(index)), True)
+        warnings, origins = declare(tokens, item)
+        unit.declared = True
+        begun = next(complaints.PLACE.match(w) for w in warnings if w.endswith(BEGUN))
+        assert begun is not None
+        self._first_lines.append(int(begun["line"]) + 1)
+        self._declared.append((unit, origins))
+        self.place([w for w in warnings if not w.endswith((BEGUN, ENDED, RESCUED))], unit)
+        if not any(warning.endswith(ENDED) for warning in warnings):
+            problem = f"a statement of `{unit.name}` runs past its end; check its brackets"
+            if not any(warning.endswith(RESCUED) for warning in warnings):
+                raise MaudlinError(problem, header)
+            unit.note(Message(problem, header), True)
+        if unit.damage:  # First, as it is the likely cause of the rest.
+            unit.warnings = dict.fromkeys(_missing_periods(unit), True) | unit.warnings
+        if item.wrapped and unit.damage:
+            problem = "Maudlin reads this Full Maude module as core Maude, with no extensions"
+            unit.note(Message(problem, header), True)
+
+    def owner(self, line_number: str) -> Unit | None:
+        """The unit in which the statement is written."""
+        found = self._token(complaints.PLACE.match(line_number))
+        return found[0] if found else None
+
+    def _token(self, place: re.Match[str] | None) -> tuple[Unit, int] | None:
+        if place is None or place["file"]:
+            return None
+        line = int(place["line"])
+        before = bisect_right(self._first_lines, line)
+        if not before:
+            return None
+        unit, origins = self._declared[before - 1]
+        return unit, origins[min(line - self._first_lines[before - 1], len(origins) - 1)]
+
+    def _statement(self, line_number: str) -> tuple[Tokens, int, int] | None:
+        if (found := self._token(complaints.PLACE.match(line_number))) is None:
+            return None
+        unit, index = found
+        statement = unit.statement(index) or Statement("", index, index + 1)
+        return unit.tokens, statement.first, statement.stop
+
+    def span(self, line_number: str) -> Span | None:
+        """Where the statement is written. Of one in the prelude, only the line is known."""
+        if found := self._statement(line_number):
+            return Tokens.span(*found)
+        if (place := complaints.PLACE.match(line_number)) and place["file"]:
+            start = Position(int(place["line"]), 1)
+            return Span(os.path.join(BUNDLED, place["file"]), start, start)
+        return None
+
+    def text(self, line_number: str) -> str | None:
+        """The statement as written, on one line."""
+        found = self._statement(line_number)
+        return found and Tokens.one_line(*found)
+
+    def place(self, warnings: Iterable[str], fallback: Unit | None) -> list[Unit]:
+        """Notes each warning in the unit that it is about, and returns those units."""
+        concerned, cause = [], None
+        for warning in warnings:
+            found = self._token(complaints.PLACE.match(warning))
+            if found is None and fallback is None:
+                continue
+            unit, index = found or (fallback, -1)
+            assert unit is not None
+            text = complaints.PLACE.sub(self._describe, complaints.without_place(warning))
+            concerned.append(unit)
+            if text.startswith(("bad token", "didn't expect token", "unexpected end of tokens")):
+                cause = _unparsed(unit, max(index, unit.item.first), text)
+                unit.note(cause, True)
+            elif "could not be patched up" in text:
+                continue  # it only repeats that an earlier warning was grave
+            elif not (cause and text.startswith("no parse for")):
+                unit.note(_reworded(unit, index, text), not complaints.is_harmless(text))
+                cause = None
+        return concerned
+
+    def _describe(self, place: re.Match[str]) -> str:
+        span = self.span(place[0])
+        return f"line {span.start.line} of {os.path.basename(span.file)}" if span else place[0]
+
+
+def _missing_periods(unit: Unit) -> Iterator[Message]:
+    """Where a statement runs on into a line that is indented like it and begins like another."""
+    tokens = unit.tokens
+    for statement in unit.item.statements:
+        for index in range(statement.first + 1, statement.stop):
+            word = tokens.words[index]
+            if (
+                word in AFTER_PERIOD
+                and tokens.begins_line(index)
+                and tokens.span(index).start.column == tokens.span(statement.first).start.column
+            ):
+                problem = f"a period is missing here, so the `{word}` below joins this statement"
+                yield Message(problem, tokens.span(index - 1))
+
+
+def _dropped(unit: Unit, index: int) -> str:
+    statement = unit.statement(index)
+    if statement is None:
+        return "this"
+    name = STATEMENT_NAMES.get(statement.keyword, "declaration")
+    opening, label, closing, colon = (unit.tokens.word(statement.first + n) for n in range(1, 5))
+    return f"the {name} `{label}`" if opening + closing + colon == "[]:" else f"this {name}"
+
+
+def _unparsed(unit: Unit, index: int, text: str) -> Message:
+    word, span = unit.tokens.words[index], unit.tokens.span(index)
+    outcome = f"so Maude drops {_dropped(unit, index)}"
+    if word == "|=" and text.startswith("bad token"):
+        return Message(f"`|=` is not declared without `including MODEL-CHECKER .`, {outcome}", span)
+    if word == "|=":
+        return Message(
+            f"`|=` needs a state on its left (`subsort SORT < State .`), {outcome}", span
+        )
+    if text.startswith("bad token"):
+        known = _declared_words(unit.source) if len(unit.warnings) < MAX_SUGGESTED else ()
+        near = tuple(other for other in similar(word, known) if other != word)
+        return Message(f"`{word}` is not declared, {outcome}", span, near)
+    if text.startswith("unexpected end"):
+        return Message(f"the term ends too soon or has the wrong sort, {outcome}", span)
+    return Message(f"`{word}` does not fit here, {outcome}", span)
+
+
+def _declared_words(source: Source) -> list[str]:
+    declarations = (
+        source.tokens.words[statement.first + 1 : statement.stop]
+        for item in source.items
+        for statement in item.statements
+        if statement.keyword not in STATEMENT_NAMES
+    )
+    return sorted({part for words in declarations for word in words for part in word.split("_")})
+
+
+def _reworded(unit: Unit, index: int, text: str) -> Message:
+    tokens = unit.tokens
+    if index < 0:
+        return Message(complaints.on_one_line(text), unit.item.name.span)
+    statement = unit.statement(index)
+    span = tokens.span(index)
+    if statement and index == statement.first:
+        span = tokens.span(statement.first, statement.stop)
+    if tokens.words[index] == "[" and statement and statement.keyword in IMPORTS:
+        operation = f"{tokens.words[index - 1]}[…]"
+        text = f"only Full Maude can build `{operation}`; declare that module yourself instead"
+    elif text.startswith("syntax error"):
+        text = f"`{tokens.words[index]}` does not fit here, so Maude drops {_dropped(unit, index)}"
+    elif unbound := re.match(r"variable (\S+) is used before it is bound in [\w ]+:", text):
+        text = f"the variable `{unbound[1]}` is not bound, so Maude disables "
+        text += _dropped(unit, index)
+    elif text.startswith("multiple distinct parses"):
+        text = f"{_dropped(unit, index)} can be read in several ways, and Maude picks one"
+    return Message(complaints.on_one_line(text), span)

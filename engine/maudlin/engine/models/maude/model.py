@@ -1,0 +1,232 @@
+"""A Maude module as a model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from maudlin.engine.models.maude.loading.units import Units
+from maudlin.engine.models.maude.runtime import Kind, Module, Term, overhear, show
+from maudlin.engine.models.maude.terms import describing
+from maudlin.engine.models.maude.terms import parsing as terms
+from maudlin.engine.models.maude.terms.functions import StateFunction
+from maudlin.engine.models.maude.terms.logic import Logic
+from maudlin.engine.models.maude.terms.parsing import brief
+from maudlin.engine.models.maude.terms.propositions import BooleanTerm, Matches, Satisfied, Test
+from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.vocabulary import Rule, Vocabulary
+from maudlin.grammar.formulas import Formula, Proposition
+from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spelling import similar
+
+T = TypeVar("T")
+MAX_RELATED = 10
+_TEST = re.compile(r"\s*[ax]?match[\s({\[]")
+
+
+class MaudeModel(Model):
+    """`damage` is what Maude dropped or disabled in the module and in all that it depends on."""
+
+    is_maude = True
+    show = staticmethod(show)
+    brief = staticmethod(brief)
+
+    def __init__(self, name: str, module: Module, units: Units, damage: list[Message]) -> None:
+        self.name, self.module, self.damage = name, module, damage
+        self._units = units
+        # Whether damage is overlooked, and a proposition that gets stuck is false.
+        self.lenient = False
+        # The error, if skipped text puts it in doubt among the files that are loaded now.
+        self.refusal: Message | None = None
+        self._tests: dict[Hashable, Test] = {}
+        self._declares = lru_cache(maxsize=4096)(self._is_atom)
+
+    @cached_property
+    def _logic(self) -> Logic:
+        return Logic(self.module)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Indexed by rule id, in the order of `module.getRules()`."""
+        return describing.describe_rules(self.module.getRules(), self._units)
+
+    @cached_property
+    def _rule_ids(self) -> dict[int, int]:
+        return {int(rule.this): index for index, rule in enumerate(self.module.getRules())}
+
+    def rule_id(self, rule: Any) -> int:
+        """The index in `rules` of one of Maude's rule objects."""
+        return self._rule_ids[int(rule.this)]
+
+    def variable_name(self, rule: int, variable: Term) -> str:
+        """The name that `Rule.variables` gives to one of the rule's variables."""
+        name: str = variable.getVarName()
+        if rule not in self._rules_with_namesakes:
+            return name
+        full = f"{name}:{variable.getSort()}"
+        return full if full in self.rules[rule].variables else name
+
+    @cached_property
+    def _rules_with_namesakes(self) -> set[int]:
+        return {n for n, rule in enumerate(self.rules) if ":" in "".join(rule.variables)}
+
+    def bindings(self, rule: int, values: Iterable[tuple[Term, T]]) -> dict[str, T]:
+        """The values of the variables written in a rule, by name and in the order written."""
+        named = {self.variable_name(rule, variable): value for variable, value in values}
+        return {name: named[name] for name in self.rules[rule].variables if name in named}
+
+    def vocabulary(self) -> Vocabulary:
+        return self._vocabulary
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        module, units = self.module, self._units
+        propositions, operators = describing.describe_operators(
+            terms.declared_symbols(module), self._logic, units
+        )
+        return Vocabulary(
+            module=self.name,
+            propositions=propositions,
+            operators=operators,
+            strategies=tuple(
+                describing.describe_strategy(s, units) for s in module.getStrategies()
+            ),
+            rules=tuple(self.rules),
+        )
+
+    def parse_term(
+        self, text: Text, kind: Kind | None = None, variables: Sequence[Term] = ()
+    ) -> Term:
+        """The unreduced term. `kind` settles an ambiguity; a term of another kind is no error.
+
+        `variables` are variable terms that the text may name without their sorts.
+        """
+        return terms.parse_term(self.module, text, [] if kind is None else [kind], variables)
+
+    def parse_strategy(self, text: Text, variables: Sequence[Term] = ()) -> Any:
+        """Maude's strategy expression. `terms.require_bound` checks its variables."""
+        return terms.parse_strategy(self.module, text, variables)
+
+    def state_function(self, text: Text, kind: Kind | None = None) -> StateFunction:
+        """A term with at most one variable, as a function from states to reduced terms."""
+        return StateFunction(self.parse_term(text, kind), text)
+
+    def require_intact(self) -> None:
+        if self.damage and not self.lenient:
+            first, *others = self.damage
+            raise MaudlinError(
+                f"{self.name} is not the module as written: {first.message};"
+                " mend it, or `set lenient on` to use what is left",
+                first.span,
+                first.suggestions,
+                tuple(others[:MAX_RELATED]),
+            )
+        if self.refusal and not self.lenient:
+            raise MaudlinError(*self.refusal)
+
+    def initial_term(self, text: Text | None) -> Term:
+        """The reduced term, which is ground and has a sort, of a module that is intact."""
+        self.require_intact()
+        if text is None:
+            raise MaudlinError("there is no initial state; set one with `init TERM`")
+        kinds = [symbol.domainKind(0) for symbol in self._logic.satisfactions]
+        term = terms.parse_term(self.module, text, kinds[:1])
+        terms.require_ground(term, text, "the initial term")
+        term.reduce()
+        terms.require_sort(term, text, "the initial term")
+        if self.module.getNrParameters() and next(term.apply(None), None) is None:
+            raise MaudlinError(
+                f"no rule applies to {brief(term)} while the parameters of {self.name} are open;"
+                f" select an instance, as in `module {self.name}{{VIEW}}`",
+                text.span,
+            )
+        return term
+
+    def declares(self, text: str) -> bool:
+        return self._declares(text)
+
+    def _is_atom(self, text: str) -> bool:
+        for kind in self._logic.kinds:
+            if (term := terms.try_term(self.module, text, kind)) is not None:
+                if term.isVariable() or self._logic.is_operator(term.symbol()):
+                    return False
+                if not terms.has_sort(term.copy()):  # `at(3 - 1)` may get one by its equations
+                    overhear(term.reduce)
+                return terms.has_sort(term)
+        return False
+
+    def atom(self, text: Text) -> Formula:
+        term = self._parse_atom(text)
+        terms.require_ground(term, text, "this proposition")
+        term.reduce()
+        terms.require_sort(term, text, "this proposition")
+        return self._logic.formula(term, lambda leaf: self._proposition(leaf, text), text.span)
+
+    def _parse_atom(self, text: Text) -> Term:
+        try:
+            term = terms.parse_term(self.module, text, self._logic.kinds)
+        except MaudlinError as error:
+            name = re.match(r"[^\s(]*", text.text)
+            if name is None or error.detail.span != (head := text.slice(0, name.end())).span:
+                raise
+            known = [declaration.name for declaration in self._vocabulary.propositions]
+            if head.text in known:
+                raise
+            suggestions = similar(head.text, known) or error.detail.suggestions
+            raise MaudlinError(f"unknown proposition `{head}`", head.span, suggestions) from None
+        if not any(map(terms.kind_of(term).equal, self._logic.kinds)):
+            advice = "`prop NAME := TERM` makes one of a Boolean term"
+            if (state := self.module.findSort("State")) and terms.kind_of(term).equal(state.kind()):
+                advice = f"a state goes in `init TERM`, and {advice}"
+            raise MaudlinError(
+                f"`{text}` has sort {term.getSort()}, so it is not a proposition; {advice}",
+                text.span,
+            )
+        return term
+
+    def _proposition(self, term: Term, text: Text) -> Proposition:
+        if not self._logic.is_proposition(term):
+            raise MaudlinError(
+                f"{brief(term)} is not of sort Prop, and no equation expands it", text.span
+            )
+        name = show(term)
+        return self._registered(
+            name, (name, int(term.symbol().this)), Satisfied(self._logic, term, text)
+        )
+
+    def defined_proposition(self, name: str, body: Text) -> Proposition:
+        test: Test
+        if _TEST.match(body.text) and not terms.try_term(self.module, body.text, None):
+            test = Matches(self.parse_strategy(body), body)
+        else:
+            truth = self.module.findSort("Bool")
+            test = BooleanTerm(self._logic, self.state_function(body, truth and truth.kind()))
+        return self._registered(name, body.text, test)
+
+    def _registered(self, name: str, key: Hashable, test: Test) -> Proposition:
+        # Truth values are cached by proposition, so lenient ones must not pass for strict ones.
+        self._tests[key] = test
+        return Proposition(name, (key, self.lenient), span=test.text.span)
+
+    def lacks_equations(self, proposition: Proposition) -> bool:
+        assert isinstance(proposition.meaning, tuple)
+        test = self._tests[proposition.meaning[0]]
+        return isinstance(test, Satisfied) and self._logic.lacks_equations(test.proposition)
+
+    def ltl_term(self, formula: Formula) -> Term | None:
+        """An LTL formula for the module's `modelCheck`, if it has that and each proposition."""
+
+        def declared(proposition: Proposition) -> Term | None:
+            assert isinstance(proposition.meaning, tuple)
+            test = self._tests[proposition.meaning[0]]
+            return test.proposition if isinstance(test, Satisfied) else None
+
+        return self._logic.term(formula, declared)
+
+    def evaluate(self, proposition: Proposition, states: Iterable[Term]) -> list[bool]:
+        """Its truth in each of the states, which are reduced terms of one kind."""
+        assert isinstance(proposition.meaning, tuple)
+        key, lenient = proposition.meaning
+        return self._tests[key](states, lenient)

@@ -1,0 +1,70 @@
+"""The process's one Maude interpreter, and what it writes."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+import maude
+
+from maudlin.engine.base.native_stderr import overheard
+
+T = TypeVar("T")
+# Maude's objects come without types.
+Term: TypeAlias = Any
+Kind: TypeAlias = Any
+Symbol: TypeAlias = Any
+Module: TypeAlias = Any
+
+BUNDLED = os.path.dirname(os.path.abspath(maude.__file__))
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@cache
+def start() -> None:
+    """Starts Maude on the prelude that was built for it, whatever MAUDE_LIB holds."""
+    chosen = os.environ.pop("MAUDE_LIB", None)
+    try:
+        maude.init(advise=False)
+    finally:
+        if chosen is not None:
+            os.environ["MAUDE_LIB"] = chosen
+    for allow in (maude.setAllowFiles, maude.setAllowDir, maude.setAllowProcesses):
+        allow(False)
+    maude.input("set print format off .\n")
+
+
+def overhear(call: Callable[..., T], *arguments: object) -> tuple[T, list[str]]:
+    """The result of a call into Maude, and the warnings that it wrote meanwhile."""
+    result, written = overheard(call, *arguments)
+    if not written:
+        return result, []
+    written = _COLOUR.sub("", written)
+    return result, [
+        part.strip()
+        for part in re.split(r"(?m)^(?:Warning: |(?=Advisory: ))", written)
+        if part.strip()
+    ]
+
+
+def interpret(text: str) -> list[str]:
+    """Gives text to the interpreter, which obeys whatever it holds, and returns the warnings."""
+    _quiet_parser().value = False
+    return overhear(maude.input, text)[1]
+
+
+@cache
+def _quiet_parser() -> ctypes.c_bool:
+    """A switch that Maude sets at each end of input. It then drops bad declarations in silence."""
+    (library,) = (name for name in os.listdir(BUNDLED) if name.startswith("libmaude."))
+    shared = ctypes.CDLL(os.path.join(BUNDLED, library))
+    return ctypes.c_bool.in_dll(shared, "suppressParserErrorMessage")
+
+
+def show(term: Term) -> str:
+    """A term or strategy on one line."""
+    return str(term)

@@ -1,0 +1,163 @@
+"""What can be told of a strategy without running it. Every answer errs on the safe side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from maudlin.engine.models.maude.strategies import syntax
+from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Node
+
+# A property of nodes, given the nodes that are known to have it.
+Rule = Callable[[Node, set[Node]], bool]
+
+
+class Analysis:
+    """Also fills in `total` and `committing` on the `nodes`, which list parts before wholes."""
+
+    def __init__(self, root: Node, nodes: list[Node]) -> None:
+        self.root = root
+        self.nodes = [IDLE, FAIL, *nodes]
+        # Strategies that may have a solution without a rewrite.
+        self.silent = self.least(_may_be_silent)
+        self._total = self._find_total()
+        stranding = self.stranding(self._total)
+        self._root_strands = root in stranding
+        for node in nodes:
+            node.total = node in self._total
+            if isinstance(node, syntax.Conditional | syntax.Normalization):
+                node.committing = node.parts()[0] not in stranding
+
+    @cached_property
+    def weighted(self) -> bool:
+        return any(node.numbers() for node in self.nodes)
+
+    @cached_property
+    def iterates(self) -> bool:
+        return any(isinstance(n, syntax.Iteration | syntax.Normalization) for n in self.nodes)
+
+    @cached_property
+    def repetitive(self) -> set[Node]:
+        """The opaque calls that Maude may take exponentially longer over than the interpreter.
+
+        It runs a call with arguments anew for every way in which it gets there.
+        """
+        passing = self.least(_passes_arguments) - self.least(_picks_through_text)
+        opaque = (node for node in self.nodes if isinstance(node, syntax.Opaque))
+        return {n for n in opaque if n.body in passing and not passing.isdisjoint(runs(n.body))}
+
+    @property
+    def never_fails(self) -> bool:
+        """Whether every state that the strategy reaches lies on an execution."""
+        return self.root in self._total and not self._root_strands
+
+    def least(self, rule: Rule) -> set[Node]:
+        """The least set of nodes that is closed under the rule."""
+        found: set[Node] = set()
+        while True:
+            before = len(found)
+            for node in self.nodes:
+                if node not in found and rule(node, found):
+                    found.add(node)
+            if len(found) == before:
+                return found
+
+    def _find_total(self) -> set[Node]:
+        """Recursion may be assumed to go well only after a rewrite, hence two nested fixpoints."""
+        assumed = set(self.nodes)
+
+        def is_total(node: Node, known: set[Node]) -> bool:
+            match node:
+                case syntax.Normalization():
+                    return node.body not in self.silent
+                case syntax.Conditional() if node.condition not in self.silent:
+                    return node.positive in assumed and node.negative in known
+            return has_solution(node, known)
+
+        while (total := self.least(is_total)) != assumed:
+            assumed = total
+        return total
+
+    def stranding(self, sure: set[Node]) -> set[Node]:
+        """The strategies in which a rewrite may leave something to do that is not `sure`."""
+        rewriting = self.least(_may_rewrite)
+
+        def strands(node: Node, known: set[Node]) -> bool:
+            match node:
+                case syntax.Lookahead() | syntax.StagedApplication() | syntax.Opaque():
+                    return False
+                case syntax.Sequence(steps) | syntax.Matchrew(strategies=steps):
+                    # The parts of a `matchrew` may run in any order.
+                    ordered = isinstance(node, syntax.Sequence)
+                    if any(
+                        first in rewriting and other not in sure
+                        for i, first in enumerate(steps)
+                        for j, other in enumerate(steps)
+                        if j > i or (j < i and not ordered)
+                    ):
+                        return True
+                case syntax.Normalization() if node.body in rewriting and node not in sure:
+                    return True
+                case syntax.Conditional() if node.condition in rewriting:
+                    if node.positive not in sure:
+                        return True
+            return any(part in known for part in runs(node))
+
+        return self.least(strands)
+
+
+def runs(node: Node) -> tuple[Node, ...]:
+    """The parts of a strategy, or the bodies of the one that it calls."""
+    if isinstance(node, syntax.Call):
+        return tuple(definition.body for definition in node.strategy.definitions)
+    return node.parts()
+
+
+def _may_rewrite(node: Node, known: set[Node]) -> bool:
+    if isinstance(node, syntax.Application | syntax.StagedApplication | syntax.Opaque):
+        return True
+    return not isinstance(node, syntax.Lookahead) and any(part in known for part in runs(node))
+
+
+def _passes_arguments(node: Node, known: set[Node]) -> bool:
+    if isinstance(node, syntax.Call) and node.strategy.declared.arity():
+        return True
+    return not isinstance(node, syntax.First) and any(part in known for part in runs(node))
+
+
+def _picks_through_text(node: Node, known: set[Node]) -> bool:
+    """For each term, the interpreter has to print and parse such a `one`, which is slow."""
+    if isinstance(node, syntax.First):
+        return bool(node.free) and not isinstance(node.branches[0], syntax.Call)
+    return any(part in known for part in runs(node))
+
+
+def _may_be_silent(node: Node, known: set[Node]) -> bool:
+    match node:
+        case syntax.Application() | syntax.StagedApplication() | syntax.Opaque():
+            return False
+        case syntax.Sequence() | syntax.Matchrew():
+            return all(part in known for part in node.parts())
+        case syntax.Conditional():
+            return node.negative in known or (node.condition in known and node.positive in known)
+        case syntax.Union() | syntax.Call() | syntax.Sample():
+            return any(part in known for part in runs(node))
+    return True
+
+
+def has_solution(node: Node, known: set[Node]) -> bool:
+    """Whether it has one on every term."""
+    match node:
+        case syntax.Iteration():
+            return True
+        case syntax.Sequence():
+            return all(step in known for step in node.steps)
+        case syntax.Choice():
+            return False
+        case syntax.Union():
+            return any(branch in known for branch in node.branches)
+        case syntax.Conditional():
+            return node.positive in known and node.negative in known
+        case syntax.Call():
+            return any(head is None and body in known for head, body in node.strategy.definitions)
+    return False

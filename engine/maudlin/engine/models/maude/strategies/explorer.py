@@ -1,0 +1,102 @@
+"""A strategy's state space as the interpreter explores it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame, Move
+from maudlin.engine.models.maude.strategies.interpreter.machine import Machine, Marks
+from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
+from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
+from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.statewise import StatewiseExplorer
+from maudlin.grammar.formulas import Proposition
+
+
+class Configurations(TermExplorer, StatewiseExplorer):
+    """Numbers the configurations that follow a rewrite."""
+
+    def __init__(self, machine: Machine, initial: Term) -> None:
+        self.model, self.rules = machine.program.model, machine.program.rules
+        self.machine = machine
+        self.states: list[Configuration] = []
+        self._numbers: dict[Configuration, int] = {}
+        self.number(machine.terms.intern(initial), machine.start())
+
+    def number(self, subject: Subject, frame: Frame) -> int:
+        configuration = subject, frame
+        number = self._numbers.get(configuration)
+        if number is None:
+            number = self._numbers[configuration] = len(self.states)
+            self.states.append(configuration)
+        return number
+
+    def moves(self, subject: Subject, frame: Frame) -> list[tuple[Move, Marks]]:
+        self.machine.searches.budget = self.budget
+        try:
+            return self.machine.moves(subject, frame)
+        except RecursionError:
+            raise self.machine.too_deep() from None
+
+    def size(self) -> int:
+        return len(self.states)
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        # Many states may have the same term.
+        numbers: dict[Subject, int] = {}
+        codes = [numbers.setdefault(self.states[s][0], len(numbers)) for s in states.tolist()]
+        values = self.model.evaluate(proposition, [subject.term for subject in numbers])
+        return np.array(values, dtype=np.bool_)[codes]
+
+    def term(self, state: int) -> Term:
+        return self.states[state][0].term
+
+    def continuation(self, state: int) -> str | None:
+        frame = self.states[state][1]
+        return None if frame is DONE else frame.describe_all()
+
+    def detailed_moves(self, state: int) -> list[tuple[int, Configuration, dict[str, Term]]]:
+        """The rule, the result and the bindings of each move."""
+        with self.machine.detailed():
+            moves = self.moves(*self.states[state])
+        return [
+            (rule, (subject, frame), {name: value.term for name, value in bindings})
+            for (rule, subject, frame, bindings), _ in moves
+        ]
+
+
+class InterpretedExplorer(Configurations):
+    """Every branch of positive weight counts, and so do those that fail."""
+
+    def __init__(self, machine: Machine, initial: Term) -> None:
+        super().__init__(machine, initial)
+        self._rule_ids: dict[int, list[int]] = {}
+        self._marks: dict[int, list[Marks]] = {}
+
+    def successors(self, state: int) -> list[int]:
+        moves, number = self.moves(*self.states[state]), self.number
+        self._rule_ids[state] = [move[0] for move, _ in moves]
+        if self.machine.kleene:
+            self._marks[state] = [marks for _, marks in moves]
+        return [number(move[1], move[2]) for move, _ in moves]
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        return self._rule_ids[state]
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        return [
+            Rewrite(rule, self.number(*result), bindings)
+            for rule, result, bindings in self.detailed_moves(state)
+        ]
+
+    def marks(self, state: int, successors: Sequence[int]) -> list[Marks]:
+        """What iterations do on the way to each of the `successors`."""
+        return self._marks[state]
+
+    def surely_survives(self, state: int) -> bool:
+        return self.states[state][1].safe

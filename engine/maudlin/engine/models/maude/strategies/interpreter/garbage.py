@@ -1,0 +1,27 @@
+"""Lets Maude free the terms that are no longer used."""
+
+from __future__ import annotations
+
+import maude
+
+from maudlin.engine.models.maude.runtime import Module, Term
+
+INTERVAL = 1024
+
+
+class Collector:
+    """Maude collects garbage only at some points, such as after it has applied an equation.
+
+    Rule application and `srewrite` have none, so a model without equations would never get there.
+    """
+
+    def __init__(self, module: Module) -> None:
+        self._idle = module.parseStrategy("idle")
+        self._countdown = INTERVAL
+
+    def tick(self, term: Term) -> None:
+        """Now and then passes such a point. Any reduced term of the module will do."""
+        self._countdown -= 1
+        if not self._countdown:
+            self._countdown = INTERVAL
+            maude.StrategyRewriteGraph(term, self._idle).getNextState(0, 0)

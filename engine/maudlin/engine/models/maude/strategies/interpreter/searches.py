@@ -1,0 +1,182 @@
+"""Searches through configurations, for the combinators that depend on what lies ahead."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.models.maude.strategies.distributions import RandomSource
+from maudlin.engine.models.maude.strategies.interpreter.frames import (
+    FREE,
+    MARK,
+    REWRITE,
+    WEIGHTED,
+    Frame,
+    Move,
+)
+from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
+from maudlin.engine.models.maude.strategies.interpreter.terms import REMEMBERED, Subject
+
+# The rewrites on the way, and the frame that they lead to.
+Path = tuple[list[Move], Frame]
+# A next configuration, and the rewrite that leads to it, if any.
+Edge = tuple[Configuration, Move | None]
+
+
+class Outcome(NamedTuple):
+    """Neither holds of a search that depends on itself, and so never ends."""
+
+    solved: bool
+    fails: bool
+    rewrote: bool = True
+
+
+SOLVED, ENDLESS = Outcome(True, False), Outcome(False, False)
+
+
+class Searches:
+    """Each looks for a way from a configuration to a `goal`, a frame lower in its stack."""
+
+    def __init__(self) -> None:
+        self.budget = Budget()
+        # Set for random runs. `draws` counts the values of `sample` taken from it.
+        self.random: RandomSource | None = None
+        self.draws = 0
+        self._outcomes: dict[tuple[Subject, Frame, Frame], Outcome] = {}
+        self._under_way: set[tuple[Subject, Frame, Frame]] = set()
+        self._endless = 0
+
+    @property
+    def wandering(self) -> bool:
+        """Whether to draw one branch. `test` and `not` look at all of them even in a random run."""
+        return self.random is not None and not self._under_way
+
+    def forget(self) -> None:
+        self._outcomes.clear()
+
+    def count(self, configurations: int) -> None:
+        """Lets the budget stop a search that has met so many configurations."""
+        if configurations & 1023 == 1023:
+            self.budget.before_growing(max(self.budget.states, configurations))
+
+    def attempt(self, subject: Subject, start: Frame, goal: Frame) -> Outcome:
+        key = subject, start, goal
+        outcome = self._outcomes.get(key)
+        if outcome is not None:
+            return outcome
+        if key in self._under_way:
+            self._endless += 1
+            return ENDLESS
+        endless, draws = self._endless, self.draws
+        self._under_way.add(key)
+        try:
+            outcome = self._reach(subject, start, goal)
+        finally:
+            self._under_way.remove(key)
+        if outcome.fails and self._endless != endless:
+            return ENDLESS
+        if self.draws == draws:
+            if len(self._outcomes) >= REMEMBERED:
+                self._outcomes.clear()
+            self._outcomes[key] = outcome
+        return outcome
+
+    def _reach(self, subject: Subject, start: Frame, goal: Frame) -> Outcome:
+        """Breadth-first, so that an endless branch does not hide a solution."""
+        if start is goal:
+            return SOLVED
+        queue, seen, rewrote = [(subject, start)], set(), False
+        for configuration in queue:
+            if configuration in seen:
+                continue
+            seen.add(configuration)
+            if len(seen) & 1023 == 1023:
+                self.count(len(seen))
+            subject, frame = configuration
+            kind, items = frame.step(subject)
+            if kind == REWRITE:
+                for _, result, frame, _ in items:
+                    if frame is goal:
+                        return SOLVED
+                    queue.append((result, frame))
+                    rewrote = True
+            else:
+                for frame in items if kind == FREE else _frames(kind, items):
+                    if frame is goal:
+                        return SOLVED
+                    queue.append((subject, frame))
+        return Outcome(False, True, rewrote)
+
+    def wander(self, subject: Subject, start: Frame, goal: Frame, committing: bool) -> Path | None:
+        """A random way to the goal or, if `committing`, as far as the first rewrite.
+
+        A branch that fails is replaced by another draw, so the weights of the others keep their
+        proportions. Free choices are uniform.
+        """
+        dead: set[Configuration] = set()
+        entered: set[Configuration] = set()
+        hopeful: set[Configuration] = set()
+        first: Edge = (subject, start), None
+        stack: list[tuple[Edge, Iterator[Edge]]] = []
+        edge: Edge | None = first
+        while True:
+            if edge is None:
+                if not stack:
+                    return None
+                dead.add(stack.pop()[0][0])
+            elif edge[0][1] is goal or (committing and edge[1]):
+                way = [*(taken for taken, _ in stack), edge]
+                return [move for _, move in way if move], edge[0][1]
+            elif (here := edge[0]) not in dead:
+                # Going round a loop again keeps the draw fair, unless there is no way out of it.
+                if here in entered and here not in hopeful:
+                    (hopeful if self._has_hope(*here, goal, committing) else dead).add(here)
+                if here not in dead:
+                    entered.add(here)
+                    self.count(len(stack))
+                    stack.append((edge, self._shuffled(here[0], *here[1].step(here[0]))))
+            edge = next(stack[-1][1], None) if stack else None
+
+    def _has_hope(self, subject: Subject, start: Frame, goal: Frame, committing: bool) -> bool:
+        draws = self.draws
+        queue, seen = [(subject, start)], {(subject, start)}
+        for visited, (subject, frame) in enumerate(queue):
+            self.count(visited)
+            kind, items = frame.step(subject)
+            for item in items if kind == REWRITE else _frames(kind, items):
+                following, move = _edge(subject, kind, item)
+                if following[1] is goal or (committing and move):
+                    return True
+                if following not in seen:
+                    seen.add(following)
+                    queue.append(following)
+            if self.draws != draws:
+                return True
+        return False
+
+    def _shuffled(self, subject: Subject, kind: int, items: Sequence[Any]) -> Iterator[Edge]:
+        assert self.random is not None
+        if kind == WEIGHTED:
+            weights, remaining = [float(weight) for weight, _ in items], _frames(kind, items)
+        else:
+            weights, remaining = [1.0] * len(items), list(items)
+        while remaining:
+            index = 0
+            if len(remaining) > 1:
+                point = self.random.random() * sum(weights)
+                while index < len(weights) - 1 and (point := point - weights[index]) >= 0:
+                    index += 1
+            del weights[index]
+            yield _edge(subject, kind, remaining.pop(index))
+
+
+def _frames(kind: int, items: Sequence[Any]) -> list[Frame]:
+    """The frames that a step without a rewrite may lead to."""
+    if kind == WEIGHTED:
+        return [frame for _, frame in items]
+    return [items[1]] if kind == MARK else list(items)
+
+
+def _edge(subject: Subject, kind: int, item: Any) -> Edge:
+    return ((item[1], item[2]), item) if kind == REWRITE else ((subject, item), None)

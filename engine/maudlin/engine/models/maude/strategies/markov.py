@@ -1,0 +1,247 @@
+"""The Markov model of a strategy with `choice`, `sample` and weighted `matchrew`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.strategies.distributions import Number
+from maudlin.engine.models.maude.strategies.explorer import Configurations
+from maudlin.engine.models.maude.strategies.interpreter.frames import (
+    DONE,
+    FREE,
+    REWRITE,
+    WEIGHTED,
+    Frame,
+)
+from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
+from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
+from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
+from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.spaces import Cached
+from maudlin.engine.statespace.control import Control
+from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.purging import Survival
+from maudlin.grammar.spans import MaudlinError, Text
+
+if TYPE_CHECKING:
+    from maudlin.engine.models.maude.model import MaudeModel
+
+# A rule id, a target state and a weight.
+Transition = tuple[int, int, Number]
+# Where free choices lead: to a rewrite, as a rule id, term and frame, or to a weighted choice.
+Option = tuple[int, Subject, Frame] | Frame
+Row = dict[Any, Number]
+# For each weighted choice, the weight and the options of each of its branches.
+Branches = dict[Frame, list[tuple[Number, list[Option]]]]
+
+
+def markov_space(
+    model: MaudeModel, initial: Text, strategy: Text, control: Control, cached: Cached
+) -> StateSpace:
+    """The space of `--assign strategy`. Its `explorer` is a `MarkovExplorer`.
+
+    Of the `control`, only `opaque` and `full_matchrew` matter.
+    """
+    program = Program.of(model, strategy, control.opaque)
+
+    def explorer() -> MarkovExplorer:
+        machine = Machine(program, control.full_matchrew)
+        return MarkovExplorer(machine, model.initial_term(initial))
+
+    space = cached(("markov", tuple(program.opaque), control.full_matchrew), explorer)
+    if not space.successors(0):
+        raise program.no_execution()
+    return space
+
+
+class MarkovExplorer(Configurations):
+    """The branches of a strategy that do not fail, with their weights. It has no deadlocks."""
+
+    def __init__(self, machine: Machine, initial: Term) -> None:
+        super().__init__(machine, initial)
+        self._choices: dict[int, list[list[Transition]]] = {}
+        self._survival = Survival(self._following, lambda configuration: configuration[1].safe)
+
+    def choices(self, state: int) -> list[list[Transition]]:
+        """The free choices of a state: one in a Markov chain, more in a decision process.
+
+        Each lists a rule id, a target and a positive weight, an `int` or a `Fraction`, for each of
+        its transitions. A transition's probability is its share of the choice's total weight.
+        As rates, the weights are those of the outermost `choice`, or 1 without one. A finished
+        strategy has a loop with `Rule.finished`. The order depends only on the state itself.
+
+        The choices, one after another, are the edges of the state. Call `space.successors(state)`
+        or `space.explore()` first, so that the space learns of new states. Raises a located
+        `MaudlinError` where a free choice comes after a weighted one and before its rewrite.
+        """
+        choices = self._choices.get(state)
+        if choices is None:
+            self.machine.searches.budget = self.budget
+            try:
+                rows = self._rows(*self.states[state])
+            except RecursionError:
+                raise self.machine.too_deep() from None
+            number = self.number
+            choices = self._choices[state] = [
+                [(rule, number(term, frame), weight) for (rule, term, frame), weight in row.items()]
+                for row in rows
+            ]
+        return choices
+
+    def successors(self, state: int) -> list[int]:
+        return [target for choice in self.choices(state) for _, target, _ in choice]
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        return [rule for choice in self.choices(state) for rule, _, _ in choice]
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        bindings = {(rule, result): found for rule, result, found in self.detailed_moves(state)}
+        return [
+            Rewrite(rule, target, bindings.get((rule, self.states[target]), {}))
+            for choice in self.choices(state)
+            for rule, target, _ in choice
+        ]
+
+    def _following(self, configuration: Configuration) -> list[Configuration]:
+        return [(move[1], move[2]) for move, _ in self.moves(*configuration)]
+
+    def _rows(self, subject: Subject, start: Frame) -> list[Row]:
+        """For each free choice, the weights of its rewrites."""
+        weighted: dict[Frame, Sequence[tuple[Number, Frame]]] = {}
+        options = self._options(subject, start, weighted)
+        branches: Branches = {}
+        while weighted:
+            frame, items = weighted.popitem()
+            if frame not in branches:
+                self.machine.searches.count(len(branches))
+                branches[frame] = [(w, self._options(subject, b, weighted)) for w, b in items]
+        rates = self._rates(subject, branches)
+        rows: list[Row] = []
+        for option in options:
+            if type(option) is tuple:
+                rows.append({option: 1})
+            elif option in rates:
+                rows.append(rates[option])
+        if len(rows) > 1:
+            return list({frozenset(row.items()): row for row in rows}.values())
+        finished = self.machine.program.finished
+        if rows and rows[0].keys() == {(finished, subject, DONE)}:
+            return [{(finished, subject, start): 1}]
+        return rows
+
+    def _options(
+        self, subject: Subject, start: Frame, weighted: dict[Frame, Sequence[tuple[Number, Frame]]]
+    ) -> list[Option]:
+        """Leaves out the rewrites that lead to failure, and notes the `weighted` choices."""
+        options: list[Option] = []
+        pending, seen = [start], set()
+        while pending:
+            frame = pending.pop()
+            if frame in seen:
+                continue
+            seen.add(frame)
+            kind, items = frame.step(subject)
+            if kind == REWRITE:
+                for rule, result, frame, _ in items:
+                    if frame.safe or self._survival.survives((result, frame)):
+                        options.append((rule, result, frame))
+            elif kind == FREE:
+                pending += reversed(items)
+                self.machine.searches.count(len(seen))
+            elif kind == WEIGHTED:
+                weighted[frame] = items
+                options.append(frame)
+            else:
+                options.append((self.machine.program.finished, subject, DONE))
+        return options
+
+    def _rates(self, subject: Subject, branches: Branches) -> dict[Any, Row]:
+        """For each weighted choice that does not fail, the weights of the rewrites after it."""
+        nested = any(
+            type(option) is not tuple
+            for pairs in branches.values()
+            for _, options in pairs
+            for option in options
+        )
+        failing = _failing(branches) if nested else ()
+        rows: dict[Any, Row] = {}
+        for frame, pairs in branches.items():
+            row: Row = {}
+            for weight, options in pairs:
+                if failing:
+                    options = [option for option in options if option not in failing]
+                if len(options) > 1 and len(set(map(_destination, options))) > 1:
+                    raise self._free_after_weighted(subject, options)
+                if options:
+                    row[options[0]] = row.get(options[0], 0) + weight
+            if row:
+                rows[frame] = row
+        return _flattened(rows) if nested else rows
+
+    def _free_after_weighted(self, subject: Subject, options: list[Option]) -> MaudlinError:
+        program = self.machine.program
+        first, second, *_ = (
+            f"{program.rules[option[0]].label or 'go'} to {program.model.brief(option[1].term)}"
+            if isinstance(option, tuple) and option[0] != program.finished
+            else "finishing"
+            if isinstance(option, tuple)
+            else "a weighted choice"
+            for option in {_destination(option): option for option in options}.values()
+        )
+        return program.error(
+            f"in the state {program.model.brief(subject.term)}, the strategy makes a weighted "
+            f"choice and then a free one, between {first} and {second}, so it gives neither a "
+            "Markov chain nor a decision process; make the free choice first, or give it weights"
+        )
+
+
+def _destination(option: Option) -> Any:
+    """Two rules that lead to the same state are no choice."""
+    return option[1:] if isinstance(option, tuple) else option
+
+
+def _failing(branches: Branches) -> set[Frame]:
+    """The weighted choices that lead to no rewrite."""
+    before: dict[Frame, list[Frame]] = {frame: [] for frame in branches}
+    pending: list[Frame] = []
+    for frame, pairs in branches.items():
+        for _, options in pairs:
+            for option in options:
+                (pending if isinstance(option, tuple) else before[option]).append(frame)
+    failing = set(branches)
+    for frame in pending:
+        if frame in failing:
+            failing.remove(frame)
+            pending += before[frame]
+    return failing
+
+
+def _flattened(rows: dict[Any, Row]) -> dict[Any, Row]:
+    """Replaces each choice within a row by its own row, scaled. This is state elimination.
+
+    A choice that leads back to itself is made again, so its other weights grow in proportion.
+    """
+    users: dict[Any, dict[Any, None]] = {frame: {} for frame in rows}
+    for frame, row in rows.items():
+        for option in row:
+            if option in users:
+                users[option][frame] = None
+    for frame, row in reversed(rows.items()):
+        again = row.pop(frame, 0)
+        total = sum(row.values())
+        for user in users.pop(frame):
+            if user is frame:
+                continue
+            share = Fraction(rows[user].pop(frame)) / total
+            for option, weight in row.items():
+                rows[user][option] = rows[user].get(option, 0) + share * weight
+                if option in users:
+                    users[option][user] = None
+        if again:
+            for option in row:
+                row[option] *= Fraction(total + again) / total
+    return rows

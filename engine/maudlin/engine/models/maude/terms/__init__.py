@@ -1,0 +1,1 @@
+"""Maude terms: parsing them, and reading them as propositions, numbers and trees."""

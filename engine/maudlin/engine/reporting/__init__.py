@@ -1,0 +1,1 @@
+"""Evidence for people: traces, pictures and plots."""

@@ -1,0 +1,148 @@
+"""The rewrites that a walk can take from a state, and how the user names one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from maudlin.engine.base.results import count
+from maudlin.engine.reporting.evidence.changes import bindings
+from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.vocabulary import Rule
+from maudlin.grammar.brackets import split_at
+from maudlin.grammar.spans import MaudlinError, Text
+from maudlin.grammar.spelling import similar
+
+_WORD = r"(?:[\w'.]|-(?!-))+"
+# A value that reads the same in a script.
+_PLAIN = re.compile(rf"{_WORD}(?:\({_WORD}(?:, {_WORD})*\))?")
+
+
+class Choice(NamedTuple):
+    """`edge` is its index among the state's successors."""
+
+    edge: int
+    rule: Rule
+    rewrite: Rewrite
+    bindings: tuple[tuple[str, str], ...]
+
+
+def choices_in(space: StateSpace, state: int) -> list[Choice]:
+    """By rule, bindings and target, which is an order that exploration has no say in."""
+    known, choices = space.derived.get(Choice, (None, []))
+    if known != state:
+        space.derived[Choice] = state, (choices := _listed(space, state))
+    return list(choices)
+
+
+def _listed(space: StateSpace, state: int) -> list[Choice]:
+    explorer, targets = space.explorer, space.successors(state)
+    steps = zip(explorer.rule_ids(state, targets), targets, strict=True)
+    edges = {step: edge for edge, step in enumerate(steps)}
+    found = {}
+    for rewrite in explorer.rewrites(state):
+        space.budget.tick()
+        if not (rule := explorer.rules[rewrite.rule]).finished:
+            short = tuple(bindings(explorer, rewrite).items())
+            choice = Choice(edges[rewrite[:2]], rule, rewrite, short)
+            found[choice.edge, choice.bindings] = choice
+
+    def key(choice: Choice) -> tuple[object, ...]:
+        return _place(choice), [(name, _natural(text)) for name, text in choice.bindings]
+
+    ordered = []
+    for _, group in groupby(sorted(found.values(), key=key), key):
+        if len(alike := list(group)) > 1:
+            alike.sort(key=lambda choice: _natural(explorer.text(choice.rewrite.target)))
+        ordered += alike
+    return ordered
+
+
+def _place(choice: Choice) -> tuple[int, str]:
+    """Rules with no text, such as the labels of a plain system, are numbered as they are met."""
+    return (choice.rewrite.rule, "") if choice.rule.text else (-1, choice.rule.label or "")
+
+
+def _natural(text: str) -> list[tuple[int, str]]:
+    """Sorts 9 before 10."""
+    parts = re.split(r"([0-9]+)", text)
+    return [(len(part) if n % 2 else 0, part) for n, part in enumerate(parts)]
+
+
+def chosen(choices: Sequence[Choice], written: Text, where: str) -> Choice:
+    """The one that a number, or a label with some bindings, names. `where` names the state."""
+    if re.fullmatch(r"[0-9]{1,12}", written.text):
+        if not 1 <= int(written.text) <= len(choices):
+            raise MaudlinError(
+                f"{where} has {count(len(choices), 'rewrite')}, numbered from 1", written.span
+            )
+        return choices[int(written.text) - 1]
+    found = re.fullmatch(r"([^\s\[\]]+)\s*(?:\[(.*)\])?", written.text, re.S)
+    if found is None:
+        raise MaudlinError(
+            "expected a number, a label or `LABEL[X <- VALUE]`, with `;` between steps",
+            written.span,
+        )
+    labels = list(dict.fromkeys(choice.rule.label for choice in choices if choice.rule.label))
+    if found[1] not in labels:
+        raise MaudlinError(
+            f"`{found[1]}` does not apply in {where}"
+            + f"; {', '.join(labels[:8])} can" * bool(labels),
+            written.slice(*found.span(1)).span,
+            similar(found[1], labels),
+        )
+    wanted = _read_bindings(written.slice(*found.span(2))) if found[2] else []
+    fitting = _fitting(choices, found[1], wanted)
+    if len({choices[n].rewrite.target for n in fitting}) == 1:
+        return choices[fitting[0]]
+    problem = f"fits {len(fitting):,} rewrites of" if fitting else "fits no rewrite of"
+    others = fitting or _fitting(choices, found[1], [])
+    raise MaudlinError(
+        f"`{written}` {problem} {where}",
+        written.span,
+        tuple(dict.fromkeys(name_for(choices, *choices[n].rewrite[:2]) for n in others[:3])),
+    )
+
+
+def name_for(choices: Sequence[Choice], rule: int | None, target: int) -> str:
+    """The shortest words for a step that `chosen` understands; its number if there are none."""
+    numbered = enumerate(choices, 1)
+    number, choice = next((n, one) for n, one in numbered if one.rewrite[:2] == (rule, target))
+    label = choice.rule.label or ""
+    wanted: list[tuple[str, str]] = []
+    if not re.fullmatch(_WORD, label) or label.isdigit():
+        return str(number)
+    fitting = _fitting(choices, label, [])
+    for binding in choice.bindings:
+        narrower = _fitting(choices, label, [*wanted, binding])
+        if _PLAIN.fullmatch(binding[1]) and len(narrower) < len(fitting):
+            wanted.append(binding)
+            fitting = narrower
+    if any(choices[n].rewrite.target != choice.rewrite.target for n in fitting):
+        return str(number)
+    return label + f"[{', '.join(map(' <- '.join, wanted))}]" * bool(wanted)
+
+
+def _read_bindings(written: Text) -> list[tuple[str, str]]:
+    pairs = []
+    for item in split_at(r",(?=\s*[^\s,]+\s*<-)", written):
+        name, arrow, value = item.text.partition("<-")
+        if not (name and arrow and value):
+            raise MaudlinError("expected `VARIABLE <- VALUE`", item.span)
+        pairs.append((name.strip(), value))
+    return pairs
+
+
+def _fitting(choices: Sequence[Choice], label: str, wanted: list[tuple[str, str]]) -> list[int]:
+    def agrees(choice: Choice, name: str, text: str) -> bool:
+        value = dict(choice.bindings).get(name, choice.rewrite.bindings.get(name))
+        return value is not None and "".join(str(value).split()) == "".join(text.split())
+
+    return [
+        n
+        for n, choice in enumerate(choices)
+        if choice.rule.label == label and all(agrees(choice, *one) for one in wanted)
+    ]

@@ -1,0 +1,105 @@
+"""Describing one state, or one step, of a state space."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from maudlin.engine.checking.temporal.evidence.kinds import rule_of
+from maudlin.engine.checking.temporal.state_tests import state_test
+from maudlin.engine.reporting.evidence.changes import bindings, changes
+from maudlin.engine.reporting.evidence.labels import EdgeLabel, StateLabel
+from maudlin.engine.reporting.evidence.story import Row
+from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar import formulas as f
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.spans import MaudlinError
+
+MOST_COLUMNS, MOST_CHANGES = 8, 50
+LONGEST_TEXT = 4000
+
+
+class Manner(NamedTuple):
+    """How much is told, and in which words."""
+
+    full: bool = False
+    unfolded: bool = False
+    state_label: StateLabel | None = None
+    edge_label: EdgeLabel | None = None
+    show_strategy: bool = False
+    window: range | None = None  # the numbers of the only states to show
+
+
+def atoms_of(formulas: Iterable[Formula]) -> list[Formula]:
+    parts = (part for formula in formulas for part in f.subformulas(formula))
+    kinds = f.Proposition, f.Deadlock, f.Enabled
+    return list(dict.fromkeys(part for part in parts if isinstance(part, kinds)))
+
+
+class Teller:
+    """Makes rows. It explores nothing: what is not known yet is left open."""
+
+    def __init__(self, space: StateSpace, atoms: Sequence[Formula], manner: Manner) -> None:
+        self.space, self.manner = space, manner
+        self.atoms = atoms if manner.full else atoms[:MOST_COLUMNS]
+        self._tests = [state_test(space, atom) for atom in self.atoms]
+
+    def state(self, number: int, state: int) -> Row:
+        explorer, manner = self.space.explorer, self.manner
+        self.space.budget.tick()
+        return Row(
+            number,
+            state,
+            self._cut(explorer.text(state)),
+            tuple(self._value(column, state) for column in range(len(self.atoms))),
+            continuation=explorer.continuation(state) if manner.show_strategy else None,
+            state_label=manner.state_label and manner.state_label(explorer, state),
+        )
+
+    def step(self, source: int, number: int, state: int, choice: int) -> Row:
+        """The step that takes a `choice` out of `state`, which the user knows as `source`."""
+        rule = rule_of(self.space, state, choice)
+        if rule is None:
+            return self.state(number, state)._replace(source=source)
+        taken = Rewrite(rule, self.space.successors(state)[choice], {})
+        alike = (one for one in self.space.explorer.rewrites(state) if one[:2] == taken[:2])
+        return self.rewrite(source, number, state, next(alike, taken))
+
+    def rewrite(self, source: int, number: int, state: int, rewrite: Rewrite) -> Row:
+        explorer, manner = self.space.explorer, self.manner
+        rule, found = explorer.rules[rewrite.rule], changes(explorer, state, rewrite.target)
+        if not manner.full:
+            found = [
+                change._replace(before=self._cut(change.before), after=self._cut(change.after))
+                for change in found[:MOST_CHANGES]
+            ]
+        return self.state(number, rewrite.target)._replace(
+            source=source,
+            rule=rule,
+            bindings=tuple(bindings(explorer, rewrite, manner.full).items()),
+            changes=tuple(found),
+            edge_label=manner.edge_label and manner.edge_label(rule),
+        )
+
+    def rest(self, number: int, state: int) -> str | None:
+        """Why nothing more happens in the state, if that is known to be so."""
+        space, explorer = self.space, self.space.explorer
+        if not self.space.is_expanded(state):
+            return None
+        if not (targets := space.successors(state)):
+            return f"State {number:,} is a deadlock: no rewrite leaves it."
+        if all(explorer.rules[rule].finished for rule in explorer.rule_ids(state, targets)):
+            return f"The strategy has finished in state {number:,}."
+        return None
+
+    def _value(self, column: int, state: int) -> bool | None:
+        if not isinstance(self.atoms[column], f.Proposition) and not self.space.is_expanded(state):
+            return None
+        try:
+            return self._tests[column](state)
+        except MaudlinError:  # The verdict did not need it here.
+            return None
+
+    def _cut(self, text: str) -> str:
+        return text if self.manner.full or len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"

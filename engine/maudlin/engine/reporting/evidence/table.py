@@ -1,0 +1,265 @@
+"""Lays a story out as a table: a row for each step, a column for each proposition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from maudlin.engine.base.layout import cut, length, paragraph, wrap
+from maudlin.engine.base.results import Line, Style, count
+from maudlin.engine.reporting.evidence.story import Change, Chapter, Fold, Row, Story, name_of
+from maudlin.engine.statespace.vocabulary import Rule
+
+NARROWEST = 40
+# How many lines a state, one change, and all the changes of a step may fill.
+STATE_LINES, CHANGE_LINES, STEP_LINES = 4, 3, 6
+MARKS: dict[bool | None, tuple[Style, str]] = {
+    True: ("strong", "● "),
+    False: ("faint", "· "),
+    None: ("faint", "? "),
+}
+
+
+def table(story: Story, width: int) -> list[Line]:
+    return [_trimmed(line) for line in _Table(story, max(width, NARROWEST)).lines()]
+
+
+class _Table:
+    def __init__(self, story: Story, width: int) -> None:
+        self._story, self._width = story, width
+        rows = list(story.rows())
+        steps = [row for row in rows if row.rule is not None]
+        self._digits = len(str(max((row.number for row in rows), default=0)))
+        regions = any(chapter.kind == "region" for chapter in story.chapters)
+        self._numbers = 2 * self._digits + 3 if regions else self._digits
+        columns = len(story.propositions)
+        self._indent = 3 + self._numbers + 2 + 2 * columns + bool(columns)
+        room = self._room = max(width - self._indent, NARROWEST // 2)
+        # A cause that is wider than its column gets a line to itself.
+        names = (len(_cause(row)) + 2 for row in steps if _cause(row))
+        self._rules = max((size for size in names if size <= room // 3), default=0)
+        bindings = max((len(_bindings(row)) + 2 for row in steps if _bindings(row)), default=0)
+        changes = max((length(_joined(_grouped(row.changes))) for row in steps), default=0)
+        spare = room - self._rules - changes
+        self._bindings = (
+            0 if story.full or room < NARROWEST else min(bindings, max(spare, room // 5))
+        )
+        # Whole states stand beside the changes if all of them fit, and say more than those do.
+        longest = max((len(row.text) for row in steps), default=0)
+        partial = any(
+            [change.after for change in row.changes] != [row.text] for row in steps if row.changes
+        )
+        labelled = any(row.state_label is not None for row in rows)
+        fits = self._bindings + 3 + longest <= spare and not labelled and not story.full
+        self._changes = changes + 3 if fits and partial else 0
+        # They stand in for the changes where those need more room than the states themselves.
+        economy = sum(len(row.text) - length(_joined(_grouped(row.changes))) for row in steps)
+        self._instead = economy < 0 and longest <= room - self._rules - self._bindings < changes
+        self._instead &= not story.full
+        self._states_shown = story.full or labelled or self._instead or fits or not partial
+
+    def lines(self) -> Iterator[Line]:
+        if self._story.chapters[0].formula:
+            yield from self._prose(_title(self._story.chapters[:1]))
+        for column, name in enumerate(self._story.propositions):
+            stems = " " * (5 + self._numbers) + "│ " * column + "╭ "
+            yield [("faint", stems), ("strong", cut(name, max(10, self._width - len(stems))))]
+        for _, group in groupby(self._story.chapters, _sameness):
+            yield from self._chapter(list(group))
+
+    def _chapter(self, alike: Sequence[Chapter]) -> Iterator[Line]:
+        chapter = alike[0]
+        if chapter.depth or (chapter.kind == "choices" and chapter.rows):
+            yield []
+        if chapter.depth:
+            yield from self._prose(_title(alike))
+        if chapter.kind == "choices" and chapter.rows:
+            yield [("faint", "   Next, `step N`:")]
+        if chapter.kind == "claim" and chapter.depth:
+            return
+        for row, (first, margin) in zip(chapter.rows, _margins(chapter), strict=True):
+            if isinstance(row, Fold):
+                yield self._fold(row, first)
+            elif row.source is not None or not chapter.depth:
+                yield from self._row(row, chapter, first, margin)
+        if chapter.notes:
+            yield from self._prose(" ".join(chapter.notes))
+        if (landmark := chapter.landmark) is not None and not self._states_shown:
+            name = f"   State {landmark.number:,}: "
+            text = wrap([("term", landmark.text)], self._width - len(name), STATE_LINES)
+            for n, line in enumerate(text):
+                yield [("faint", " " * len(name) if n else name), *line]
+
+    def _prose(self, text: str) -> list[Line]:
+        return paragraph(text, self._width, None if self._story.full else STATE_LINES)
+
+    def _fold(self, fold: Fold, margin: str) -> Line:
+        start = "⋮".rjust(self._numbers).ljust(self._indent - 3)
+        steps = count(fold.last - fold.first + 1, "step")
+        hint = f"  (show trace {fold.first}..{fold.last})"
+        hint *= len(steps + hint) <= self._room
+        rules = ", ".join(f"{name} ×{times:,}" for name, times in fold.rules)
+        about = cut(f"{steps}: {rules}" if rules else steps, self._room - len(hint))
+        return [("unsure", margin), ("faint", start + about + hint)]
+
+    def _row(self, row: Row, chapter: Chapter, first: str, margin: str) -> Iterator[Line]:
+        number = str(row.number)
+        if chapter.kind == "region" and row.source is not None:
+            number = f"{row.source} → {number:>{self._digits}}"
+        number = number.rjust(self._numbers) + (") " if chapter.kind == "choices" else "  ")
+        style: Style = "faint"
+        if chapter.kind == "choices":
+            style = "strong"
+        elif row.number == chapter.loop:
+            style = "unsure"
+        head: Line = [("unsure", first), (style, number)]
+        head += [MARKS[value] for value in row.values]
+        head.append(("", " " * (self._indent - length(head))))
+        for line in self._body(row):
+            yield [*head, *line]
+            head = [("unsure", margin), ("", " " * (self._indent - 3))]
+
+    def _body(self, row: Row) -> Iterator[Line]:
+        full, room = self._story.full, self._room
+        state: Line = [("term", row.text if row.state_label is None else row.state_label)]
+        if row.source is None:
+            yield from wrap(state, room, None if full else STATE_LINES)
+        else:
+            yield from self._step(row, state)
+        if full and row.source is not None:
+            for name, value in row.bindings if row.edge_label is None else ():
+                yield from _indented(wrap([("faint", f"{name} = {value}")], room - 2))
+            if row.state_label is None:
+                yield from _indented(wrap(state, room - 2))
+        if row.continuation is not None:
+            strategy: Line = [("faint", "@ "), ("code", row.continuation)]
+            yield from _indented(wrap(strategy, room - 2, None if full else 2))
+
+    def _step(self, row: Row, state: Line) -> Iterator[Line]:
+        cause, start = _cause(row), self._rules + self._bindings
+        bindings = _fitted(row, self._bindings - 2)
+        head: Line = [("rule", cause.ljust(self._rules)), ("faint", bindings.ljust(self._bindings))]
+        if cause and len(cause) + 2 > self._rules:
+            alone: Line = [("rule", cause), ("faint", f"  {_fitted(row, self._room // 2)}")]
+            yield from wrap(alone[:1] if self._story.full else alone, self._room)
+            start = max(start, 2)
+            head = [("", " " * start)]
+        room = self._room - start
+        lines = self._effects(row, room) if row.state_label is None else wrap(state, room)
+        if self._instead and row.state_label is None:
+            lines = [_highlighted(row)]
+        elif self._changes:
+            gap = " " * (self._changes - length(lines[0]))
+            lines[0] += [("", gap), ("faint", row.text)]
+        for line in lines:
+            yield [*head, *line]
+            head = [("", " " * start)]
+
+    def _effects(self, row: Row, room: int) -> list[Line]:
+        groups, full = _grouped(row.changes), self._story.full
+        if length(together := _joined(groups)) <= room:
+            return [together]
+        lines = []
+        for owner, changes in groups:
+            if length(line := _joined([(owner, changes)])) <= room:
+                lines.append(line)
+                continue
+            lead: Line = [("strong", cut(owner, room // 2) + "  ")] if owner else []
+            for change in changes:
+                for line in _spread(change, room - length(lead), None if full else CHANGE_LINES):
+                    lines.append([*lead, *line])
+                    lead = [("", " " * length(lead))]
+        if len(lines) > STEP_LINES and not full:
+            lines[STEP_LINES - 1 :] = [[("faint", cut("… and more, which --full shows", room))]]
+        return lines
+
+
+def _margins(chapter: Chapter) -> list[tuple[str, str]]:
+    """What stands before the first line of each row and before its others: the loop's bracket."""
+    numbers = [row[0] for row in chapter.rows]
+    steps = 0 if chapter.loop is None else len(numbers) - 1 - numbers.index(chapter.loop)
+    loop = [(" ╭ ", " │ "), *[(" │ ", " │ ")] * (steps - 2), (" ╰ ", "   ")]
+    loop = loop if steps > 1 else [(" ↺ ", "   ")] * steps
+    return [("   ", "   ")] * (len(numbers) - steps) + loop
+
+
+def _spread(change: Change, room: int, most: int | None) -> list[Line]:
+    """A change on as many lines as it needs. If it must be cut, both sides keep a share."""
+    if most is not None and change.before and change.after:
+        share = (most - 1) * room // 2 + room // 4
+        change = change._replace(before=cut(change.before, share), after=cut(change.after, share))
+    return wrap(change.line(), room, most and most + 1)
+
+
+def _highlighted(row: Row) -> Line:
+    """The state, with what is new in it marked where that can be found."""
+    line: Line = []
+    rest = row.text
+    for change in row.changes:
+        if change.after and rest.count(change.after) == 1:
+            kept, new, rest = rest.partition(change.after)
+            line += [("term", kept), ("added", new)]
+    return [*line, ("term", rest)]
+
+
+def _grouped(changes: Sequence[Change]) -> list[tuple[str, list[Change]]]:
+    return [(owner, list(group)) for owner, group in groupby(changes, lambda one: one.owner)]
+
+
+def _joined(groups: Sequence[tuple[str, Sequence[Change]]]) -> Line:
+    line: Line = []
+    for owner, changes in groups:
+        for n, change in enumerate(changes):
+            line.append(("faint", ", " if n and owner else ";  " if line else ""))
+            line += [("strong", f"{owner}  ")] if owner and not n else []
+            line += change.line()
+    return line or [("faint", "no change")]
+
+
+def _cause(row: Row) -> str:
+    if row.edge_label is not None:
+        return row.edge_label
+    # A plain transition system may have no actions, and then there is nothing to name.
+    return "" if row.rule is None or row.rule == Rule(None) else name_of(row.rule)
+
+
+def _bindings(row: Row) -> str:
+    shown = row.bindings if row.edge_label is None else ()
+    return " ".join(f"{name}={f'({text})' if ' ' in text else text}" for name, text in shown)
+
+
+def _fitted(row: Row, width: int) -> str:
+    """As many whole bindings as fit."""
+    for kept in range(len(row.bindings), 0, -1):
+        text = _bindings(row._replace(bindings=row.bindings[:kept]))
+        if len(text := text + " …" * (kept < len(row.bindings) and bool(text))) <= width:
+            return text
+    return ""
+
+
+def _sameness(chapter: Chapter) -> object:
+    """The same claim about several states is made once."""
+    return (chapter.formula, chapter.holds) if chapter.kind == "claim" else id(chapter)
+
+
+def _title(alike: Sequence[Chapter]) -> str:
+    chapter = alike[0]
+    numbers = dict.fromkeys(str(one.rows[0][0]) for one in alike)
+    title = f"`{chapter.formula}` {'holds' if chapter.holds else 'fails'}"
+    if not chapter.depth:
+        return f"{title}:"
+    title = f"In state{'s' * (len(numbers) > 1)} {', '.join(numbers)}, {title}"
+    if chapter.kind == "claim":
+        return f"{title}: {chapter.notes[0]}."
+    return f"{title}:" if chapter.rows[1:] else f"{title} with no step taken."
+
+
+def _indented(lines: list[Line]) -> list[Line]:
+    return [[("", "  "), *line] for line in lines]
+
+
+def _trimmed(line: Line) -> Line:
+    pieces = [piece for piece in line if piece[1]]
+    while pieces and pieces[-1][1].isspace():
+        pieces.pop()
+    return [*pieces[:-1], *((style, text.rstrip()) for style, text in pieces[-1:])]

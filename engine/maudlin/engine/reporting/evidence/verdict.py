@@ -1,0 +1,132 @@
+"""The results that show evidence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from maudlin.engine.base.layout import columns, paragraph
+from maudlin.engine.base.results import Expected, Line, Result, Status, count, duration
+from maudlin.engine.reporting.evidence.story import Story, Transcript
+from maudlin.grammar.spans import Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Telling(Result):
+    """A story below some sentences, or else a `document`, which is all that is printed.
+
+    The `transcript` is missing where it would be too long; `steps` then says how long.
+    """
+
+    preface: tuple[str, ...] = ()
+    story: Story | None = None
+    transcript: Transcript | None = None
+    steps: int = 0
+    document: str | None = None
+
+    def details(self, width: int) -> list[Line]:
+        from maudlin.engine.reporting.evidence.table import table
+
+        if self.document is not None:
+            return [[("", line)] for line in self.document.rstrip("\n").split("\n")]
+        lines = [line for text in self.preface for line in paragraph(text, width)]
+        return lines + (table(self.story, width) if self.story else [])
+
+    def places(self) -> list[Message]:
+        return self.story.places() if self.story else []
+
+    def facts(self) -> dict[str, object]:
+        if self.transcript is not None:
+            return {"evidence": self.transcript.facts()}
+        return {"evidence": {"omitted": True, "steps": self.steps}} if self.steps else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Telling):
+    """`stages` have a name, states, edges and seconds. `advice` is a `fair` command."""
+
+    holds: bool
+    logic: str
+    states: int
+    reused: bool
+    bound: int | None = None
+    backends: tuple[str, ...] = ()
+    origin: int | None = None  # the state of the walk that it starts from
+    advice: str | None = None
+    stages: tuple[tuple[str, int, int, float], ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return Status.OK if self.holds else Status.FAILED
+
+    def headline(self) -> Line:
+        scope = f" on runs of {count(self.bound, 'state')}" if self.bound else ""
+        scope += "" if self.origin is None else f" from state {self.origin:,} of the walk"
+        return [("good", f"✓ holds{scope}")] if self.holds else [("bad", f"✗ fails{scope}")]
+
+    def remarks(self) -> list[str]:
+        logic = "bounded LTL" if self.bound else self.logic
+        logic += f" by {' + '.join(self.backends)}" * bool(self.backends)
+        return [logic, count(self.states, "state") + (" reused" if self.reused else "")]
+
+    def details(self, width: int) -> list[Line]:
+        rows = [
+            (
+                name,
+                count(states, "state") * bool(states),
+                count(edges, "edge") * bool(edges),
+                duration(seconds),
+            )
+            for name, states, edges, seconds in (self.stages if self.document is None else ())
+        ]
+        return columns(rows, ("faint",) * 4, "   ") + super().details(width)
+
+    def facts(self) -> dict[str, object]:
+        stages = [
+            dict(zip(("name", "states", "edges", "seconds"), stage, strict=True))
+            for stage in self.stages
+        ]
+        extras = {
+            "bound": self.bound,
+            "advice": self.advice,
+            "stages": stages,
+            "backends": list(self.backends),
+        }
+        return {
+            "verdict": self.holds,
+            "logic": self.logic,
+            "states": self.states,
+            **{key: value for key, value in extras.items() if value},
+            **super().facts(),
+        }
+
+    def meets(self, expected: Expected) -> bool:
+        return expected is self.holds
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomRun(Telling):
+    length: int
+    seed: int
+    method: str
+
+    def headline(self) -> Line:
+        return [("strong", f"a random run of {count(self.length, 'step')}")]
+
+    def remarks(self) -> list[str]:
+        return [self.method, f"seed {self.seed}"]
+
+    def facts(self) -> dict[str, object]:
+        return {"steps": self.length, "seed": self.seed, "method": self.method, **super().facts()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position(Telling):
+    """Where a walk stands. Each of the `choices` is a label with its short bindings."""
+
+    position: int
+    state: str
+    choices: tuple[tuple[str | None, tuple[tuple[str, str], ...]], ...]
+
+    def facts(self) -> dict[str, object]:
+        choices = [{"rule": rule, "bindings": dict(bindings)} for rule, bindings in self.choices]
+        return {"position": self.position, "state": self.state, "choices": choices}

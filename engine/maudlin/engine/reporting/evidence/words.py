@@ -1,0 +1,47 @@
+"""The answer to a question about formulas alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from maudlin.engine.base.results import Expected, Line, Result, Status
+
+# The propositions and negated propositions that one position of a word must satisfy.
+Literals = tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordAnswer(Result):
+    """The word is the `prefix` and then the `cycle` forever. With no cycle there is none."""
+
+    holds: bool
+    answer: str
+    caption: str = ""
+    prefix: tuple[Literals, ...] = ()
+    cycle: tuple[Literals, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return Status.OK if self.holds else Status.FAILED
+
+    def headline(self) -> Line:
+        return [("good", f"✓ {self.answer}")] if self.holds else [("bad", f"✗ {self.answer}")]
+
+    def details(self, width: int) -> list[Line]:
+        if not self.cycle:
+            return []
+        loop = "↺" if len(self.cycle) == 1 else f"╭{'│' * (len(self.cycle) - 2)}╰"
+        margins, letters = " " * len(self.prefix) + loop, self.prefix + self.cycle
+        digits = len(str(len(letters) - 1))
+        lines: list[Line] = [[("", f"   {self.caption}")]]
+        for position, (margin, letter) in enumerate(zip(margins, letters, strict=True)):
+            place: Line = [("faint", f" {margin} {position:>{digits}}  ")]
+            lines.append([*place, ("term", ", ".join(letter)) if letter else ("faint", "anything")])
+        return lines
+
+    def facts(self) -> dict[str, object]:
+        word = {"prefix": list(map(list, self.prefix)), "cycle": list(map(list, self.cycle))}
+        return {"verdict": self.holds, "word": word if self.cycle else None}
+
+    def meets(self, expected: Expected) -> bool:
+        return expected is self.holds

@@ -1,0 +1,111 @@
+"""What a picture shows, as plain data that every format is written from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from maudlin.engine.base.layout import wrap
+from maudlin.engine.base.results import plain
+from maudlin.engine.reporting.evidence.story import Row
+from maudlin.grammar.spans import Message
+
+# Whether an edge is part of the evidence, and then whether it repeats for ever.
+Mark = Literal["", "path", "loop"]
+# The colours of lines and of fills.
+COLOURS: dict[Mark, tuple[str, str]] = {
+    "": ("7c8798", "f6f8fa"),
+    "path": ("d9480f", "fff1e6"),
+    "loop": ("7b3fc4", "f4edff"),
+}
+LABEL_LINES = 8
+_CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Node(NamedTuple):
+    """`label` is drawn, and `term` is the whole state. An `unexplored` one lacks successors."""
+
+    name: str
+    label: str = ""
+    term: str = ""
+    holds: tuple[str, ...] = ()
+    initial: bool = False
+    accepting: bool = False
+    unexplored: bool = False
+    note: str = ""
+
+    def label_lines(self) -> list[str]:
+        """Short terms get narrow boxes, since many of them stand side by side."""
+        return fitted(self.label, 28 if len(self.label) <= 80 else 56)
+
+    def holds_lines(self) -> list[str]:
+        return fitted(", ".join(self.holds), 40)
+
+
+class Edge(NamedTuple):
+    """Between indices of nodes. `action` is the rule's label; a `gap` stands for many steps."""
+
+    source: int
+    target: int
+    label: str = ""
+    action: str = ""
+    mark: Mark = ""
+    gap: bool = False
+
+
+class Step(NamedTuple):
+    """A row of the evidence, at the indices of its node and of the edge that leads there."""
+
+    row: Row
+    node: int
+    edge: int | None = None
+    heading: str = ""
+
+
+class Diagram(NamedTuple):
+    """If it was cut down to fit, `extent` says what is left, as in "23 of 243 states"."""
+
+    title: str
+    nodes: Sequence[Node]
+    edges: Sequence[Edge]
+    propositions: Sequence[str] = ()
+    steps: Sequence[Step] = ()
+    notes: Sequence[str] = ()
+    sideways: bool = False
+    extent: str = ""
+    left: str = ""  # which states those are
+
+    def cut_to(self, extent: str, about: str) -> Diagram:
+        """The diagram with a last note that says what is left of the graph."""
+        note = f"Only {extent} are shown: {about}."
+        return self._replace(extent=extent, left=about, notes=[*self.notes, note])
+
+    def warnings(self) -> tuple[Message, ...]:
+        """What a command that writes the diagram must say."""
+        return (Message(f"the picture has only {self.extent}: {self.left}"),) if self.extent else ()
+
+    def caption(self) -> list[str]:
+        return [note.replace("`", "") for note in self.notes]
+
+    def node_marks(self) -> list[Mark]:
+        marks: list[Mark] = [""] * len(self.nodes)
+        for step in self.steps:
+            marks[step.node] = "path"
+        for mark in "path", "loop":
+            for edge in self.edges:
+                if edge.mark == mark:
+                    marks[edge.source] = marks[edge.target] = edge.mark
+        return marks
+
+
+def visible(text: str) -> str:
+    """The text with control characters spelt out, since XML and TeX have no place for them."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def fitted(text: str, width: int = 60) -> list[str]:
+    """The lines of a label in a drawing."""
+    written = visible(text).split("\n")[:LABEL_LINES]
+    lines = (plain(part) for line in written for part in wrap([("", line)], width, LABEL_LINES))
+    return [line for line in lines if line.strip()]

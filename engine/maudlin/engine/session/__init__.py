@@ -1,0 +1,1 @@
+"""What the interfaces call: the session, its worker, completion, help and validation."""

@@ -1,0 +1,191 @@
+"""What `help` says, made from the command table and the table of operators."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+from maudlin.engine.base.layout import columns
+from maudlin.engine.base.results import Line, Result, Style
+from maudlin.engine.commands.spec import CommandSpec, Option
+from maudlin.engine.commands.table import COMMANDS, GROUPS
+from maudlin.grammar.commands import Slot
+from maudlin.grammar.script import INSTEAD
+from maudlin.grammar.spans import Text
+from maudlin.grammar.spelling import unknown
+
+MAX_WIDTH = 100
+OPTIONS = {option.name: option for spec in COMMANDS.values() for option in spec.options}
+
+MODEL_GUIDE = """\
+sload model-checker
+
+mod LAMP is
+  including MODEL-CHECKER .
+  ops off on : -> State [ctor] .
+  op lit : -> Prop [ctor] .
+
+  rl [press] : off => on [metadata "3"] .
+  rl [release] : on => off .
+
+  eq on |= lit = true .
+endm"""
+
+
+@dataclass(frozen=True)
+class Help(Result):
+    topic: str
+
+    def details(self, width: int) -> list[Line]:
+        width = min(width, MAX_WIDTH)
+        if not self.topic:
+            return _overview(width)
+        if self.topic in PAGES:
+            return PAGES[self.topic](width)
+        if self.topic in COMMANDS:
+            return _command(COMMANDS[self.topic], width)
+        if family := _family(self.topic):
+            return _table([(spec.synopsis, spec.summary) for spec in family], width)
+        return _option(OPTIONS[self.topic.removeprefix("--")], width)
+
+
+def help_on(written: Text) -> Help:
+    topic = " ".join(written.text.split())
+    if topic in PAGES or topic in COMMANDS or _family(topic) or not topic:
+        return Help(topic)
+    if topic.removeprefix("--") in OPTIONS:
+        return Help(topic)
+    if topic in INSTEAD:
+        return Help("maude")
+    raise unknown("topic", written, [*PAGES, *COMMANDS, *(f"--{name}" for name in OPTIONS)])
+
+
+def _spelling(option: Option[Any]) -> str:
+    value = "" if option.slot is Slot.NOTHING else option.usage
+    return f"{', '.join(option.spellings)} {value}".strip()
+
+
+def _family(word: str) -> list[CommandSpec]:
+    return [spec for name, spec in COMMANDS.items() if name.startswith(f"{word} ")]
+
+
+def _overview(width: int) -> list[Line]:
+    indent = max(len(spec.synopsis) for spec in COMMANDS.values())
+    lines: list[Line] = []
+    for title, specs in GROUPS.items():
+        rows = [(spec.synopsis.ljust(indent), spec.summary) for spec in specs]
+        lines += [[("strong", title)], *_table(rows, width), []]
+    return lines + _paragraph(
+        "`help COMMAND` gives options and examples. `help formulas` lists the operators, "
+        "`help models` shows how to prepare a Maude module, and `help maude` what takes the "
+        "place of `red`, `rew` and `search`.",
+        width,
+    )
+
+
+def _command(spec: CommandSpec, width: int) -> list[Line]:
+    lines: list[Line] = [[("strong", spec.synopsis)]]
+    lines += _paragraph(f"{spec.summary} {spec.description}", width)
+    if spec.options:
+        rows = [(_spelling(option), option.summary) for option in spec.options]
+        lines += [[], [("strong", "Options")], *_table(rows, width)]
+    if spec.examples:
+        lines += [[], [("strong", "Examples")], *_code("\n".join(spec.examples))]
+    return lines
+
+
+def _option(option: Option[Any], width: int) -> list[Line]:
+    users = [
+        name for name, spec in COMMANDS.items() if option.name in {o.name for o in spec.options}
+    ]
+    default = f" `set {option.name} VALUE` changes its default." if option.settable else ""
+    return [
+        [("strong", _spelling(option))],
+        *_paragraph(f"{option.summary} It is an option of {', '.join(users)}.{default}", width),
+    ]
+
+
+def _formulas(width: int) -> list[Line]:
+    from maudlin.grammar.operators import BUILT_INS, OPERATORS
+
+    lines = _paragraph("Operators, in groups from the tightest to the loosest:", width)
+    indent = max(len(operator.usage) for operator in OPERATORS.values())
+    for level in sorted({operator.level for operator in OPERATORS.values()}, reverse=True):
+        rows = []
+        for operator in OPERATORS.values():
+            if operator.level == level:
+                others = " ".join(s for s in operator.spellings if s not in operator.usage.split())
+                also = f" (also {others})" if others else ""
+                rows.append((operator.usage.ljust(indent), operator.meaning + also))
+        lines += [[], *_table(rows, width)]
+    return [
+        *lines,
+        [],
+        *_paragraph(
+            "An atom is a term of sort Prop or Formula, a `let` or `prop` name, True, False, or:",
+            width,
+        ),
+        *_table(list(BUILT_INS.items()), width),
+        [],
+        *_paragraph(
+            "RULES is a list of labels, or `~` and a list for all the other rules. A BOUND is "
+            "<= N, < N, >= N, > N or [M, N], and may also follow <>, [], U, R and W, as in "
+            "`<> <= 5 p`. `{ TERM }` is always an atom.",
+            width,
+        ),
+    ]
+
+
+def _models(width: int) -> list[Line]:
+    return [
+        *_paragraph(
+            "States are the terms of a Maude module, and its rules are the transitions. Make the "
+            "sort of states `State` or a subsort of it, declare propositions of sort `Prop`, and "
+            "say with `|=` where they hold; where no equation applies they are false. A rule's "
+            "metadata is its weight under `assign metadata`.",
+            width,
+        ),
+        [],
+        *_code(MODEL_GUIDE),
+        [],
+        *_paragraph(
+            "Then `load lamp.maude`, `init off` and `check [] <> lit`. For a module without "
+            "propositions, see `help prop`.",
+            width,
+        ),
+    ]
+
+
+def _maude(width: int) -> list[Line]:
+    words: dict[str, list[str]] = {}
+    for word, advice in INSTEAD.items():
+        words.setdefault(advice, []).append(word)
+    rows = [(", ".join(some[:3]), advice) for advice, some in words.items()]
+    return [*_paragraph("In place of Maude's own commands:", width), *_table(rows, width)]
+
+
+PAGES = {"formulas": _formulas, "models": _models, "maude": _maude}
+
+
+def _paragraph(text: str, width: int) -> list[Line]:
+    return [[("", line)] for line in _wrap(text, width)]
+
+
+def _code(text: str) -> list[Line]:
+    return [[("code", f"  {line}".rstrip())] for line in text.splitlines()]
+
+
+def _table(rows: list[tuple[str, str]], width: int) -> list[Line]:
+    room = width - max((len(name) for name, _ in rows), default=0) - 4
+    cells = [
+        (name if number == 0 else "", line)
+        for name, text in rows
+        for number, line in enumerate(_wrap(text, room))
+    ]
+    styles: tuple[Style, ...] = ("code", "")
+    return columns(cells, styles, "  ")
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, max(width, 30), break_on_hyphens=False, break_long_words=False)

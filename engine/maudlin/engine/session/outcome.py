@@ -1,0 +1,101 @@
+"""How a command turned out, judged against its `--expect`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from maudlin.engine.base.results import Line, Result, Status, duration
+from maudlin.engine.commands.options import EXPECT, Expectation, given
+from maudlin.engine.session.worker.messages import INTERNAL_ERROR
+from maudlin.grammar.commands import Command
+from maudlin.grammar.spans import Message
+
+
+class Outcome(NamedTuple):
+    """With an `error`, the result is empty."""
+
+    command: Command
+    result: Result = Result()
+    error: Message | None = None
+    seconds: float = 0.0
+    expected: Expectation | None = None
+    format: str = "text"
+    interrupted: bool = False
+
+    @property
+    def status(self) -> Status:
+        if self.error is not None:
+            wanted = self.expected == "error" and not self.error.message.startswith(INTERNAL_ERROR)
+            return Status.OK if wanted else Status.ERROR
+        if self.expected is None:
+            return self.result.status
+        if self.result.status is Status.UNKNOWN:
+            return Status.OK if self.expected == "unknown" else Status.UNKNOWN
+        if isinstance(self.expected, str):
+            return Status.FAILED
+        return Status.OK if self.result.meets(self.expected) else Status.FAILED
+
+    @property
+    def ends_script(self) -> bool:
+        """Whether a script must not go on after this."""
+        return self.interrupted or self.status is Status.ERROR or self.quits
+
+    @property
+    def quits(self) -> bool:
+        return self.command.name.text == "quit" and self.error is None
+
+    @property
+    def missed(self) -> Message | None:
+        """The complaint, if the result is not the expected one."""
+        if self.expected is None or self.status in (Status.OK, Status.ERROR):
+            return None
+        written = given(self.command, EXPECT)[-1]
+        return Message(f"expected {written}", written.span)
+
+    def summary(self) -> Line:
+        """The headline with its remarks and the time, and how it compares with `--expect`."""
+        line = list(self.result.headline())
+        if line and (remarks := self.result.remarks()):
+            line.append(("faint", f" ({', '.join([*remarks, duration(self.seconds)])})"))
+        if (missed := self.missed) is not None:
+            line.append(("bad", f", but {missed.message}" if line else f"✗ {missed.message}"))
+        elif line and self.expected is not None:
+            line.append(("good", ", as expected"))
+        return line
+
+    def facts(self) -> dict[str, object] | None:
+        """The command's line of `--format json`, if it has one."""
+        facts = self.result.facts()
+        if self.error is not None:
+            facts = {"error": message_facts(self.error)}
+        elif facts is None and self.missed is None:
+            return None
+        return {
+            "command": self.command.name.text,
+            "file": self.command.text.file,
+            "line": self.command.text.start.line,
+            "seconds": round(self.seconds, 6),
+            **(facts or {}),
+            "status": self.status.name.lower(),
+            "warnings": [message_facts(warning) for warning in self.result.warnings],
+        }
+
+
+def may_be_echo(error: Message, command: Command) -> bool:
+    """Whether it is about the whole command, and so likely due to a failed one above."""
+    return error.span == command.subject and not error.suggestions and not command.errors
+
+
+def message_facts(message: Message) -> dict[str, object]:
+    span = message.span
+    facts: dict[str, object] = {
+        "message": message.message,
+        "file": span.file if span else None,
+        "line": span.start.line if span else None,
+        "column": span.start.column if span else None,
+    }
+    if message.suggestions:
+        facts["suggestions"] = list(message.suggestions)
+    if message.related:
+        facts["related"] = [message_facts(related) for related in message.related]
+    return facts

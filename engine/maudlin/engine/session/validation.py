@@ -1,0 +1,145 @@
+"""`validate`: a file's problems, found as an editor finds them, by setting up and by dry runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from maudlin.engine.base.files import Files, locate
+from maudlin.engine.base.results import Expected, Line, Result, Status, count
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.spec import Effect
+from maudlin.engine.commands.table import COMMANDS, SIGNATURES
+from maudlin.engine.session.outcome import Outcome, may_be_echo, message_facts
+from maudlin.grammar.quatex import EXTENSIONS
+from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spelling import did_you_mean
+
+if TYPE_CHECKING:
+    from maudlin.engine.commands.workspace import Workspace
+    from maudlin.engine.session.session import Session
+
+Finding = tuple[Literal["error", "warning"], Message]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation(Result):
+    """Paths are shown from `directory`. Only an error makes the file invalid."""
+
+    directory: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def errors(self) -> int:
+        return sum(severity == "error" for severity, _ in self.findings)
+
+    @property
+    def status(self) -> Status:
+        return Status.FAILED if self.errors else Status.OK
+
+    def headline(self) -> Line:
+        return [
+            ("bad", f"✗ {count(self.errors, 'problem')}") if self.errors else ("good", "✓ valid")
+        ]
+
+    def details(self, width: int) -> list[Line]:
+        lines: list[Line] = []
+        for severity, (text, span, suggestions, _) in self.findings:
+            file = span.file.removeprefix(os.path.join(self.directory, "")) if span else ""
+            place = f"{file}:{span.start.line}:{span.start.column}: " if span else ""
+            if suggestions:
+                text += f"; {did_you_mean(suggestions[:3])}"
+            label: Line = [("bad" if severity == "error" else "unsure", f"{severity}: ")]
+            lines.append([("strong", place), *label, ("", " ".join(text.split("\n")))])
+        return lines
+
+    def facts(self) -> dict[str, object]:
+        problems = [{"severity": kind, **message_facts(one)} for kind, one in self.findings]
+        return {"verdict": not self.errors, "problems": problems}
+
+    def meets(self, expected: Expected) -> bool:
+        return expected is (not self.errors)
+
+
+def validate(session: Session, written: Text, directory: str, dry: bool) -> Result:
+    """The session's context is left as it was."""
+    files = Files(session.overlays)
+    path = locate(written, directory)
+    name = next(filter(files.exists, (path, f"{path}.maude", f"{path}.maudlin")), path)
+    source = Text(files.read(name, written.span), name)
+    if dry:
+        return Result()
+    context, session.context = session.context, Context()
+    try:
+        if name.endswith(".maudlin"):
+            findings = _of_script(session, source)
+        elif name.endswith(EXTENSIONS):
+            findings = _of_quatex(source, files)
+        else:
+            findings = _of_model(session, source)
+        return Validation(directory=session.directory, findings=tuple(dict.fromkeys(findings)))
+    finally:
+        session.context = context
+
+
+def model_problems(
+    workspace: Workspace, context: Context, path: Text
+) -> tuple[list[Message], bool]:
+    """Runs in the worker. Also says whether the file is Maude's."""
+    if (listed := workspace.listed_model(path)) is not None:
+        return listed.listing.problems(), False
+    try:
+        return workspace.library.all_warnings([path]), True
+    except MaudlinError as error:
+        return [error.detail], False
+
+
+def _of_model(session: Session, source: Text) -> Iterator[Finding]:
+    from maudlin.engine.session.embedded import find_checks, run_check
+
+    problems, is_maude = session.call(f"{__name__}:model_problems", Text(source.file))
+    yield from (("error", problem) for problem in problems)
+    places = {problem.span for problem in problems}
+    for check in find_checks(source.text, source.file) if is_maude else ():
+        error = _finished(run_check(session, check, dry=True)).error
+        if error is not None and error.span not in places:
+            yield "error", error
+
+
+def _of_script(session: Session, source: Text) -> Iterator[Finding]:
+    from maudlin.grammar.script import parse_script
+    from maudlin.grammar.syntax import syntax_errors
+
+    blocked = lost = False  # after a failed set-up, and after a failed choice of the model
+    for command in parse_script(source, SIGNATURES):
+        spec = COMMANDS.get(command.name.text)
+        if lost:
+            yield from (("error", one) for one in syntax_errors(command, spec and spec.signature))
+            continue
+        for outcome in session.run_commands([command], os.path.dirname(source.file), dry=True):
+            for warning in _finished(outcome).result.warnings:
+                yield "warning", warning._replace(span=warning.span or outcome.command.subject)
+            if outcome.quits:
+                return
+            if (error := outcome.error) is None or outcome.status is not Status.ERROR:
+                continue
+            if not (blocked and may_be_echo(error, outcome.command)):
+                yield "error", error
+            if spec is None or spec.effect is Effect.SETUP:
+                blocked, lost = True, spec is not None and spec.selects_model
+
+
+def _of_quatex(source: Text, files: Files) -> Iterator[Finding]:
+    from maudlin.grammar.quatex_checks import errors
+    from maudlin.grammar.quatex_parser import load_quatex
+
+    program = load_quatex(source, os.path.dirname(source.file), files.read)
+    return (("error", error) for error in errors(program))
+
+
+def _finished(outcome: Outcome) -> Outcome:
+    if outcome.interrupted:
+        raise MaudlinError("`validate` did not finish: interrupted")
+    return outcome

@@ -1,0 +1,39 @@
+"""What travels between a session and its worker. So do `Progress`, `Scratch` and `Streamed`."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from maudlin.engine.commands.context import Context
+
+INTERNAL_ERROR = "internal error"
+
+
+class Task(NamedTuple):
+    """Call `module:function` with the workspace, the context and the arguments."""
+
+    function: str
+    context: Context
+    arguments: tuple[Any, ...] = ()
+    overlays: Mapping[str, str] = {}
+
+
+class Stop(NamedTuple):
+    reason: str
+
+
+class Answer(NamedTuple):
+    value: Any = None
+    raised: Exception | None = None
+
+
+class NeedsFreshWorker(Exception):
+    """Maude cannot unload anything, so the task must run again in a new process."""
+
+
+class Stopped(Exception):
+    """A task ended early and without a value."""
+
+    def __init__(self, reason: str, states: int) -> None:
+        super().__init__(reason, states)
+        self.reason = reason
+        self.states = states

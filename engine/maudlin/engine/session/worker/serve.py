@@ -1,0 +1,110 @@
+"""The worker's main loop: take a task, run it, answer."""
+
+import fcntl
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from maudlin.engine.base import files
+from maudlin.engine.base.budget import Budget, Interrupted, Progress
+from maudlin.engine.base.stack import set_stack_limit
+from maudlin.engine.commands.workspace import Workspace
+from maudlin.engine.session.worker.channel import Channel
+from maudlin.engine.session.worker.messages import (
+    INTERNAL_ERROR,
+    Answer,
+    NeedsFreshWorker,
+    Stop,
+    Stopped,
+    Task,
+)
+from maudlin.grammar.spans import MaudlinError
+
+RECURSION_LIMIT = 100_000
+# Maude recurses once for each level of a term. Endless recursion ends when this is used up, after
+# a time that grows with its square.
+STACK_BYTES = 128 << 20
+# Imported while nobody is waiting, so that the first check is as quick as later ones.
+WARM_UP = (
+    "maudlin.engine.models.maude.loading.library",
+    "maudlin.engine.commands.dispatch",
+    "maudlin.engine.commands.check.check",
+    "spot",
+)
+# Between the commands of a script nobody is typing, so warming up waits this long.
+WARM_UP_PAUSE = 0.02
+
+
+def main(descriptor: int, lifeline: int) -> None:
+    end_with(lifeline)
+    prefer_own_runtime()
+    set_stack_limit(STACK_BYTES)
+    if not os.environ.get("MAUDLIN_DEBUG"):  # a model's endless recursion needs no core file
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    channel, workspace = Channel(descriptor), Workspace()
+    files.tell_session = channel.send
+    cold, pause = list(WARM_UP), 0.0
+    with suppress(EOFError, OSError):
+        while True:
+            while cold and not channel.poll(pause):
+                with suppress(ImportError):
+                    import_module(cold.pop(0))
+            message, pause = channel.receive(), WARM_UP_PAUSE
+            if isinstance(message, Task):  # a `Stop` here came too late to matter
+                channel.send(answer(message, workspace, channel))
+    os._exit(0)
+
+
+def prefer_own_runtime() -> None:
+    """Loads a conda environment's C++ library. Maude would load the system's, too old for Spot."""
+    if os.path.exists(library := os.path.join(sys.base_prefix, "lib", "libstdc++.so.6")):
+        from ctypes import CDLL
+
+        with suppress(OSError):
+            CDLL(library)
+
+
+def end_with(lifeline: int) -> None:
+    """Has Linux kill this process group when the pipe's other end closes, even inside Maude."""
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def answer(task: Task, workspace: Workspace, channel: Channel) -> Answer:
+    def poll(progress: Progress) -> None:
+        if channel.poll(0):
+            stop: Stop = channel.receive()
+            raise Interrupted(stop.reason)
+        channel.send(progress)
+
+    workspace.files.overlays = task.overlays
+    workspace.budget = Budget(poll=poll)
+    try:
+        module, function = task.function.split(":")
+        call = getattr(import_module(module), function)
+        return Answer(call(workspace, task.context, *task.arguments))
+    except (MaudlinError, NeedsFreshWorker) as error:
+        return Answer(raised=error)
+    except Interrupted as interruption:
+        return Answer(raised=Stopped(str(interruption), workspace.budget.states))
+    except MemoryError:
+        return Answer(raised=Stopped("out of memory", workspace.budget.states))
+    except Exception as error:
+        return Answer(raised=internal_error(error))
+
+
+def internal_error(error: Exception) -> MaudlinError:
+    if os.environ.get("MAUDLIN_DEBUG"):
+        import traceback
+
+        return MaudlinError(f"{INTERNAL_ERROR}:\n" + "".join(traceback.format_exception(error)))
+    return MaudlinError(
+        f"{INTERNAL_ERROR} ({type(error).__name__}: {error}); this is a bug in Maudlin, "
+        "and MAUDLIN_DEBUG=1 shows where"
+    )

@@ -1,0 +1,1 @@
+"""The `Model` and `Explorer` contracts, and the state space that an explorer fills."""

@@ -1,0 +1,195 @@
+"""The contract between a transition system and everything that explores it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.statespace.trees import Name, TermTree
+from maudlin.engine.statespace.vocabulary import Rule
+from maudlin.grammar.formulas import Proposition
+from maudlin.grammar.spans import MaudlinError, Text
+
+Value = TypeVar("Value")
+
+
+class Rewrite(NamedTuple):
+    """One way to leave a state. `bindings` maps the rule's variables to terms."""
+
+    rule: int
+    target: int
+    bindings: Mapping[str, Any]
+
+
+class Quantity(NamedTuple):
+    """A term that stands for a number, as the user wrote it. `role` names it in errors."""
+
+    text: Text
+    role: str
+
+
+class Coded(NamedTuple, Generic[Value]):
+    """Many values of which few differ: value `i` is `table[codes[i]]`."""
+
+    codes: Ids
+    table: Sequence[Value]
+
+
+class RuleInstance(NamedTuple):
+    """A rule, with the values of those variables of interest that it binds.
+
+    The values only tell instances apart: they are equal, in one explorer, if the terms are.
+    """
+
+    rule: int
+    values: tuple[tuple[str, Hashable], ...]
+
+
+class Explorer(ABC):
+    """A transition system that numbers its states 0, 1, 2… as it discovers them.
+
+    A batch is an array of discovered states, without repeats if it is to be expanded. A question
+    about edges also gets the `rows` that `expand` gave for the batch, and answers in the order of
+    `rows.targets`. No answer depends on how states are divided into batches, nor on whether it was
+    asked before. An error is that of the first state in the batch that has one.
+    """
+
+    initial: Sequence[int] = (0,)
+    # Indexed by rule id. It may grow during exploration, but has a strategy's end from the start.
+    rules: Sequence[Rule]
+    # The state space sets it for each command.
+    budget = Budget()
+    # Whether `holds` is slow, and pure enough to be shared out among forked processes.
+    evaluates_in_forks = False
+    # The complete graph and each edge's rule, if they are known from the start.
+    whole: tuple[Graph, Ids] | None = None
+
+    @abstractmethod
+    def size(self) -> int:
+        """How many states have been discovered."""
+
+    @abstractmethod
+    def expand(self, states: Ids) -> Iterator[Graph]:
+        """The batch's rows, in consecutive pieces of any size.
+
+        A row has one target for each rewrite, so it may have repeats; a deadlock's is empty.
+        New states are numbered in the order in which they first occur in the rows.
+
+        `budget.before_growing(size())` is called before each piece, and a piece ends with the
+        first row that takes `size()` past `budget.max_states`. The rows before a state that
+        raises an error are yielded first. So exploration stops where it would state by state.
+        """
+
+    def expand_range(self, first: int, stop: int) -> Iterator[Graph]:
+        """`expand` for the states from `first` on, in number order, and at most up to `stop`.
+
+        It covers those discovered so far, and may go on with those that it discovers meanwhile,
+        so that a deep and narrow graph does not cost a call for each level.
+        """
+        return self.expand(np.arange(first, min(stop, self.size()), dtype=np.int32))
+
+    @abstractmethod
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
+        """Each edge's index in `rules`. Every rule that applies to a state is among its edges."""
+
+    @abstractmethod
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        """Raises `MaudlinError` if the proposition has no truth value in one of the states."""
+
+    def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
+        """`exact_values`, rounded."""
+        codes, table = self.exact_values(quantity, states)
+        return np.array(table, dtype=np.float64)[codes]
+
+    def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
+        """The quantity in each state, which its one variable stands for. `true` counts as 1.
+
+        Raises `MaudlinError` where it is no number.
+        """
+        raise MaudlinError(f"a {quantity.role} needs a Maude model", quantity.text.span)
+
+    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Graph) -> Coded[Fraction]:
+        """Each edge's weight: a term over its source `L`, its target `R` and its label `A`, or
+        without a term the `metadata` of its rule, under the match.
+
+        Raises `MaudlinError` where it is no number, or negative.
+        """
+        raise MaudlinError("weights that are terms need a Maude model")
+
+    def edge_instances(
+        self, variables: Sequence[str], states: Ids, rows: Graph
+    ) -> tuple[Offsets, Coded[RuleInstance]]:
+        """Pairs of an index in `rows.targets` and a rule instance that takes that step.
+
+        Edges with one source, rule and target are one step, so each has all of its instances.
+        """
+        numbers: dict[RuleInstance, int] = {}
+        edges, codes = list[int](), list[int]()
+        for state, first, row in zip(states.tolist(), rows.offsets, rows.lists(), strict=False):
+            self.budget.tick()
+            # Rule ids are slow to find, and needed only to tell apart edges with one target.
+            rules = self.rule_ids(state, row) if len(set(row)) < len(row) else None
+            alike: dict[int, list[int]] = {}
+            for choice, target in enumerate(row):
+                alike.setdefault(target, []).append(choice)
+            for rule, target, bound in self.rewrites(state):
+                values = tuple((name, bound[name]) for name in variables if name in bound)
+                code = numbers.setdefault(RuleInstance(rule, values), len(numbers))
+                for choice in alike[target]:
+                    if rules is None or rules[choice] == rule:
+                        edges.append(first + choice)
+                        codes.append(code)
+        return np.array(edges, np.int64), Coded(np.array(codes, np.int32), list(numbers))
+
+    def term_ids(self, states: Ids) -> Ids:
+        """Numbers that are equal, in this explorer, exactly if the states' terms are.
+
+        Here each state has a term of its own. Under a strategy, several may share one.
+        """
+        return states
+
+    # The rest is about one state. A depth-first search calls the first three for every state.
+
+    def successors(self, state: int) -> list[int]:
+        """The state's row."""
+        (rows,) = self.expand(np.array([state], dtype=np.int32))
+        targets: list[int] = rows.targets.tolist()
+        return targets
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        """The rule behind each of the state's `successors`."""
+        row = Graph(np.array([0, len(successors)]), np.array(successors, dtype=np.int32))
+        rules: list[int] = self.edge_rules(np.array([state], dtype=np.int32), row).tolist()
+        return rules
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+
+    @abstractmethod
+    def text(self, state: int) -> str:
+        """The state's term or name, on one line."""
+
+    def tree(self, state: int) -> TermTree:
+        return Name(self.text(state))
+
+    def term(self, state: int) -> Any:
+        """The state as the model knows it: a Maude term, or a name."""
+        return self.text(state)
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        """The slow, complete view of a state's transitions, in no particular order."""
+        targets = self.successors(state)
+        return [
+            Rewrite(*move, {}) for move in zip(self.rule_ids(state, targets), targets, strict=True)
+        ]
+
+    def continuation(self, state: int) -> str | None:
+        """What remains of the controlling strategy in this state."""
+        return None

@@ -1,0 +1,1 @@
+"""Explorers that show another state space purged, merged, or from another start."""

@@ -1,0 +1,68 @@
+"""What the views of a state space share: purged, merged, or from another start."""
+
+from __future__ import annotations
+
+from array import array
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.trees import TermTree
+from maudlin.grammar.formulas import Proposition
+
+
+class View(Explorer):
+    """An explorer whose states stand for states of a `base` space that have the same term."""
+
+    def __init__(self, base: StateSpace) -> None:
+        self.base = base
+        self.rules = base.explorer.rules
+        # For each state, one that it stands for.
+        self.origins = array("i")
+
+    @property
+    def budget(self) -> Budget:
+        return self.base.budget
+
+    @budget.setter
+    def budget(self, budget: Budget) -> None:
+        self.base.budget = budget
+
+    def size(self) -> int:
+        return len(self.origins)
+
+    def origins_of(self, states: Ids) -> Ids:
+        return np.frombuffer(self.origins, dtype=np.int32)[states]
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        return self.base.holds(proposition, self.origins_of(states))
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return self.base.holds_in(proposition, self.origins[state])
+
+    def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
+        return self.base.explorer.values(quantity, self.origins_of(states))
+
+    def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
+        return self.base.explorer.exact_values(quantity, self.origins_of(states))
+
+    def term(self, state: int) -> Any:
+        return self.base.explorer.term(self.origins[state])
+
+    def term_ids(self, states: Ids) -> Ids:
+        return self.base.explorer.term_ids(self.origins_of(states))
+
+    def tree(self, state: int) -> TermTree:
+        return self.base.explorer.tree(self.origins[state])
+
+    def text(self, state: int) -> str:
+        return self.base.explorer.text(self.origins[state])
+
+    def continuation(self, state: int) -> str | None:
+        return self.base.explorer.continuation(self.origins[state])

@@ -1,0 +1,229 @@
+"""Infinite, wide and deep models: early answers, short evidence, and work that stays linear."""
+
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+from random import Random
+
+import networkx
+import numpy as np
+import pytest
+
+from maudlin.engine.algorithms.graphs import games, search
+from maudlin.engine.algorithms.graphs.components import components
+from maudlin.engine.algorithms.graphs.graph import Graph
+from maudlin.engine.base.budget import Budget, Interrupted
+from maudlin.engine.checking.temporal.decide import decide
+from maudlin.engine.checking.temporal.fairness.definitions import Fairness, RuleFairness
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar import formulas as f
+from support.naive import assert_is_path
+from support.systems import P, Q, System, formula, ring
+
+
+def limited(system, states=30_000):
+    space = system.space()
+    space.budget = Budget(max_states=states)
+    return space
+
+
+# An infinite binary tree, numbered as a heap. `q` is deep down its leftmost branch, and loops.
+TREE = System(
+    lambda n: [("stay", n)] if n == 2**300 else [("left", 2 * n), ("right", 2 * n + 1)],
+    lambda n: {"q"} if n == 2**300 else {"p"} if 4 <= n < 8 else {"r"} if n == 45 else set(),
+    [1],
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("O O p", True),
+        ("<> p", True),
+        ("A (~ r U p)", True),
+        ("[] <= 4 ~ r", True),
+        ("[] <= 5 ~ r", False),
+        ("[] ~ r", False),
+        ("E <> r", True),
+        ("mu X . (r \\/ <.> X)", True),
+        ("mu X . (p \\/ [.] X)", True),
+        ("nu X . (~ r /\\ [.] X)", False),
+        ("[] ~ q", False),
+        ("[] <> ~ q", False),
+        ("<> [] ~ q \\/ [] <> r", False),
+        ("A [] E <> ~ q", False),
+        ("E (<> p /\\ <> [] q)", True),
+        ("mu X . [.] X", False),
+    ],
+)
+def test_an_infinite_model_is_answered_early(text, holds):
+    assert decide(formula(text), limited(TREE)).holds == holds
+
+
+@pytest.mark.parametrize("text", ["[] ~ (p /\\ q)", "A [] E O True", "nu X . ([.] X /\\ <.> True)"])
+def test_what_the_explored_part_leaves_open_is_interrupted(text):
+    with pytest.raises(Interrupted):
+        decide(formula(text), limited(TREE, 3000))
+
+
+def test_a_model_that_is_slow_to_explore_is_evaluated_sooner(monkeypatch):
+    space = TREE.space()
+    monkeypatch.setattr("maudlin.engine.checking.temporal.decide.process_time", lambda: space.size)
+    assert decide(formula("O O p"), space).holds
+    assert space.size < 50
+
+
+def test_states_that_nothing_leads_to_do_not_count():
+    system = System([[("a", 0)], []], ["p", ""], starts=(0, 1))
+    system.initial = [0]
+    assert decide(formula("[] p"), StateSpace(system)).holds
+
+
+def test_the_states_before_the_limit_still_count():
+    assert not decide(formula("[] ~ r"), limited(TREE, 50)).holds
+
+
+def test_an_unfair_loop_is_no_early_answer():
+    system = System(lambda n: [("stay", n), ("up", n + 1)], lambda n: {"p"} if n == 5 else set())
+    assert not decide(formula("<> p"), limited(system)).holds
+    assert decide(formula("<> p"), limited(system), Fairness((RuleFairness("up"),))).holds
+
+
+def test_a_path_found_by_diving_is_made_the_shortest():
+    def moves(state):
+        x, y, z = state
+        return [("x", (x + 1, y, z)), ("y", (x, y + 1, z)), ("z", (x, y, z + 1))]
+
+    system = System(moves, lambda s: {"p"} if s[0] == 100 or s[1:] == (9, 9) else (), [(0, 0, 0)])
+    trace = decide(formula("[] ~ p"), limited(system)).evidence
+    assert (len(trace.choices), trace.shortest) == (18, True)
+
+
+def test_the_shortest_violation_may_pass_the_nearest_premise_by():
+    moves = [[(None, 1), (None, 5)], *([(None, n + 1)] for n in range(1, 4)), [], [(None, 6)], []]
+    labels = [(), "p", (), (), "q", (), "pq"]
+    space = System(moves, labels).space()
+    trace = decide(formula("[] (p -> [] ~ q)"), space).evidence
+    assert [space.explorer.term(state) for state in trace.states] == [0, 5, 6]
+
+
+def test_nested_evidence_says_where_each_part_starts():
+    system = System([[(None, 1)], [(None, 2)], [(None, 2)]], [(), "p", ()])
+    trace = decide(formula("A [] (p -> A <> q)"), system.space()).evidence
+    ((position, inner),) = trace.parts
+    assert (trace.states, position) == ([0, 1], 1)
+    assert (inner.formula, inner.holds) == (f.ForAll(f.Eventually(Q)), False)
+    assert (inner.states, inner.loop) == ([1, 2], 1)
+
+
+def test_nesting_that_would_explode_is_bounded():
+    nested = P
+    for _ in range(6):
+        nested = f.Exists(f.Always(f.Exists(f.Eventually(nested))))
+
+    def count(trace):
+        return 1 + sum(count(part.evidence) for part in trace.parts)
+
+    trace = decide(nested, ring(50).space()).evidence
+    assert count(trace) <= 25 and trace.omitted
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("[] <> p", True),
+        ("<> [] ~ p", False),
+        ("A [] E <> q", True),
+        ("E ([] <> p /\\ [] <> q)", True),
+        ("nu X . mu Y . ((p /\\ <.> X) \\/ <.> Y)", True),
+        ("mu X . nu Y . mu Z . ((p /\\ [.] X) \\/ (q /\\ <.> Y) \\/ (~ p /\\ [.] Z))", False),
+        ("[] (q -> <> <= 9999 p)", True),
+        ("[] (q -> <> < 9999 p)", False),
+        ("<> [9999, 9999] p", True),
+        ("<> [1000000000, 1000000000] q", True),
+    ],
+)
+def test_one_long_cycle_takes_few_passes(text, holds, monkeypatch):
+    space, passes = ring(10_000).space(), []
+    space.explore()
+    original = search.Search.__init__
+    monkeypatch.setattr(search.Search, "__init__", lambda *a: passes.append(original(*a)))
+    assert decide(formula(text), space).holds == holds
+    assert len(passes) < 30
+
+
+def test_a_chain_of_loops_takes_few_attractors(monkeypatch):
+    """Zielonka's algorithm alone would peel it one loop at a time."""
+
+    def moves(n):
+        return [] if n == 2000 else [("up", n + 1)] + [("idle", n)] * (n % 2)
+
+    space, calls = System(moves, lambda n: "" if n % 2 else "p").space(), []
+    space.explore()
+    original = games.Game._attract
+    monkeypatch.setattr(games.Game, "_attract", lambda *a: calls.append(1) or original(*a))
+    assert not decide(formula("nu X . mu Y . ((p /\\ <.> X) \\/ <.> Y)"), space).holds
+    assert len(calls) < 30
+
+
+@pytest.mark.parametrize(("size", "holds"), [(301, False), (302, True)])
+def test_large_bounds_inside_ltl(size, holds):
+    quiet = f.Eventually(f.Always(f.Not(P), f.Bound(high=Fraction(300))))
+    assert decide(quiet, ring(size).space()).holds == holds
+
+
+def test_a_conjunction_asks_only_where_it_must():
+    space = ring(500).space()
+    space.explore()
+    assert decide(formula("[] ~ (p /\\ q)"), space).holds
+    assert space.explorer.evaluations == 501
+
+
+def test_a_lasso_in_a_large_explored_model_is_near():
+    def moves(n):
+        return [("a", (2 * n) % 5003), ("b", (3 * n + 1) % 5003), ("c", (n + 1) % 5003)]
+
+    space = System(moves, lambda n: "" if n % 3 else "p", [1]).space()
+    space.explore()
+    for text in "[] <> p", "<> [] ~ p":
+        trace = decide(formula(text), space).evidence
+        assert_is_path(trace, space)
+        assert trace.loop is not None and len(trace.states) < 30
+
+
+@pytest.mark.parametrize("reach", [3, 40, 6000])
+def test_components_agree_with_networkx(reach):
+    random, size = Random(reach), 6000
+    rows = [
+        [min(size - 1, max(0, n + random.randint(-reach // 2, reach))) for _ in range(n % 6)]
+        for n in range(size)
+    ]
+    targets = np.array([target for row in rows for target in row], dtype=np.int32)
+    label = components(Graph.of_degrees(np.array([len(row) for row in rows]), targets))
+    expected = list(networkx.strongly_connected_components(networkx.DiGraph(dict(enumerate(rows)))))
+    assert all(len(set(label[list(component)])) == 1 for component in expected)
+    assert len(set(label)) == len(expected)
+
+
+def run_python(program):
+    path = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[3])!r})\n"
+    done = subprocess.run([sys.executable, "-c", path + program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_small_models_load_no_heavy_library_and_ctl_needs_no_spot():
+    output = run_python(r"""
+sys.modules["spot"] = None
+from support.systems import formula, ring
+from maudlin.engine.checkers.decide import decide
+from maudlin.engine.checkers.translation import SpotMissing
+for text in "A [] E <> p", "p |-> q", "nu X . mu Y . ((p /\\ <.> X) \\/ <.> Y)":
+    assert decide(formula(text), ring(1000).space()).holds
+try:
+    decide(formula("[] <> p -> [] <> q"), ring(3).space())
+except SpotMissing as error:
+    print(error, {"llvmlite", "scipy"} & set(sys.modules))
+""")
+    assert "Python 3.11 to 3.13" in output and output.endswith("set()")

@@ -1,0 +1,103 @@
+"""Every explorer and view meets the explorer contract."""
+
+from functools import cache
+
+import pytest
+
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.workspace import Workspace
+from maudlin.engine.models.maude.explorer import RewriteExplorer
+from maudlin.engine.models.maude.strategies.explorer import InterpretedExplorer
+from maudlin.engine.models.maude.strategies.kleene import Determinised
+from maudlin.engine.models.maude.strategies.markov import MarkovExplorer, markov_space
+from maudlin.engine.models.maude.strategies.native import NativeExplorer
+from maudlin.engine.models.maude.strategies.spaces import controlled_space
+from maudlin.engine.statespace.control import Control
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.merging import Merged
+from maudlin.engine.statespace.views.purging import Purged
+from maudlin.engine.statespace.views.rooting import Rooted
+from maudlin.grammar.spans import Text
+from support.conformance import Case, Conformance
+
+GRID = """
+smod CONFORMANCE-GRID is
+  protecting NAT .
+  sorts Cell Cells .
+  subsort Cell < Cells .
+  op c : Nat Nat -> Cell [ctor] .
+  op __ : Cells Cells -> Cells [ctor assoc comm] .
+  vars I N : Nat .
+  crl [up] : c(I, N) => c(I, s N) if N < 4 .
+  crl [twin] : c(I, N) => c(I, s N) if N < 1 .
+  rl [reset] : c(I, 3) => c(I, 0) .
+  strat climb @ Cells .
+  sd climb := up ? climb : idle .
+endsm
+"""
+START = Text("c(0, 0) c(1, 0)")
+# Some of its branches fail, and several lead to one term.
+BRANCHING = "(up ; up | up ; twin | reset) * ; amatch c(0, 4)"
+STRATEGIES = {
+    "native": (NativeExplorer, "climb", Control(purge=False)),
+    "interpreted": (InterpretedExplorer, BRANCHING, Control(purge=False, labelled=True)),
+    "purged": (Purged, BRANCHING, Control(labelled=True)),
+    "merged by state": (Merged, BRANCHING, Control(merge="state")),
+    "merged by edge": (Merged, BRANCHING, Control(merge="edge")),
+    "determinised": (Determinised, BRANCHING, Control(merge="edge", kleene=True)),
+    "markov": (MarkovExplorer, "choice(1 : up[I <- 0], 2 : up[I <- 1]) !", Control()),
+}
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    @cache
+    def load(name, text):
+        (path := tmp_path_factory.mktemp("models") / name).write_text(text)
+        return Workspace().model(Context(files=(Text(str(path)),)))
+
+    return load
+
+
+def maude_case(model, kind, make):
+    assert type(make()) is kind
+    return Case(make, model.defined_proposition("p", Text("amatch c(1, 2)")), ("I",))
+
+
+class TestMaude(Conformance):
+    @pytest.fixture
+    def case(self, load):
+        model = load("grid.maude", GRID)
+        return maude_case(model, RewriteExplorer, lambda: model.explorer(START))
+
+
+class TestRooted(Conformance):
+    @pytest.fixture
+    def case(self, load):
+        def make():
+            base = StateSpace(model.explorer(START))
+            return Rooted(base, base.successors(0)[-1])
+
+        model = load("grid.maude", GRID)
+        return maude_case(model, Rooted, make)
+
+
+class TestStrategies(Conformance):
+    @pytest.fixture(params=STRATEGIES)
+    def case(self, load, request):
+        def uncached(key, make):
+            return StateSpace(make())
+
+        model, (kind, strategy, control) = load("grid.maude", GRID), STRATEGIES[request.param]
+        build = markov_space if kind is MarkovExplorer else controlled_space
+        return maude_case(
+            model, kind, lambda: build(model, START, Text(strategy), control, uncached).explorer
+        )
+
+
+class TestListed(Conformance):
+    @pytest.fixture
+    def case(self, load):
+        edges = (f"s{n} -> s{n * k % 31} [label=r{k}]" for n in range(1, 30) for k in (2, 3, 33))
+        model = load("ring.dot", f"digraph {{ s1 [initial=true, labels=p]; {'; '.join(edges)} }}")
+        return Case(lambda: model.explorer(None), model.atom(Text("p")))
