@@ -15,7 +15,7 @@ from versus import MAUDLIN, System, hanoi
 from maudlin.engine import Session, Status
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
-from maudlin.grammar.script import parse_script
+from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.spans import Text
 
 HEADER = ("Command", "Prompt", "Script", "One-shot", "Editor")

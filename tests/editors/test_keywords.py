@@ -7,19 +7,19 @@ import pytest
 
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.models.maude.loading import scanner
-from maudlin.grammar.operators import BUILT_INS, CONSTANTS, OPERATORS
-from maudlin.grammar.quatex_checks import errors
-from maudlin.grammar.quatex_parser import parse_quatex
-from maudlin.grammar.script import parse_script
+from maudlin.grammar.command_syntax.parser import parse_script
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
+from maudlin.grammar.quatex_syntax.checks import errors
+from maudlin.grammar.quatex_syntax.parser import parse_quatex
 from maudlin.grammar.spans import Text
-from maudlin.lsp.settings import Settings
+from maudlin.lsp.scheduling.settings import Settings
 from support.paths import ROOT
 
 VSCODE = ROOT / "editors" / "vscode"
 ELISP = (ROOT / "editors" / "emacs" / "maudlin-mode.el").read_text("utf-8")
 SPELLINGS = {spelling for operator in OPERATORS.values() for spelling in operator.spellings}
 TRUTH_VALUES = {spelling for spellings in CONSTANTS.values() for spelling in spellings}
-QUATEX_GRAMMAR = (ROOT / "grammar" / "maudlin" / "grammar" / "quatex.lark").read_text("utf-8")
+QUATEX_GRAMMAR = (ROOT / "grammar/maudlin/grammar/lark_tables/quatex.lark").read_text("utf-8")
 QUATEX_WORDS = set(re.findall(r'"([A-Za-z]+)"', re.sub(r"(?m)^\s*//.*", "", QUATEX_GRAMMAR)))
 
 

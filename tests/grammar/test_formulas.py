@@ -3,12 +3,12 @@ from fractions import Fraction
 import pytest
 
 from maudlin.grammar import formulas as f
-from maudlin.grammar.compiling import compile_tables
-from maudlin.grammar.formula_parser import MAX_LENGTH, parse_formula
-from maudlin.grammar.printing import show, show_bracketed
-from maudlin.grammar.reading import MAX_NESTING
+from maudlin.grammar.formula_syntax.parser import MAX_LENGTH, parse_formula
+from maudlin.grammar.formula_syntax.printing import show, show_bracketed
+from maudlin.grammar.formula_syntax.tokenizer import MAX_NESTING
+from maudlin.grammar.lark_tables.compile import compile_tables
+from maudlin.grammar.lark_tables.terminals import TABLES_PATH
 from maudlin.grammar.spans import MaudlinError, Position, Text
-from maudlin.grammar.terminals import TABLES_PATH
 
 
 def parse(text, *names, maude=True):
@@ -28,7 +28,9 @@ def refusal(text, *names, maude=True):
 
 def test_the_tables_are_those_of_the_lark_files():
     with open(TABLES_PATH, encoding="utf-8") as file:
-        assert file.read() == compile_tables(), "run `python -m maudlin.grammar.compiling`"
+        assert file.read() == compile_tables(), (
+            "run `python -m maudlin.grammar.lark_tables.compile`"
+        )
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,13 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Vocabulary
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.highlight import highlight
-from maudlin.grammar.operators import spellings
-from maudlin.grammar.printing import show
-from maudlin.grammar.script import is_incomplete, parse_script
+from maudlin.grammar.command_syntax.checks import syntax_errors
+from maudlin.grammar.command_syntax.parser import is_incomplete, parse_script
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.formula_syntax.operators import spellings
+from maudlin.grammar.formula_syntax.parser import parse_formula
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError, Text
-from maudlin.grammar.syntax import syntax_errors
 
 FORMULA_BITS = [
     *spellings(False),

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from maudlin.grammar import formulas as f
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.operators import BY_NODE
+from maudlin.grammar.formula_syntax.operators import BY_NODE
+from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Text
 
 ATOMS = "abcdeg"

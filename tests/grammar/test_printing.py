@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maudlin.grammar import formulas as f
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.printing import show, show_bracketed
+from maudlin.grammar.formula_syntax.parser import parse_formula
+from maudlin.grammar.formula_syntax.printing import show, show_bracketed
 from maudlin.grammar.spans import Text
 
 NAMES = [

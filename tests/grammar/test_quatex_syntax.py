@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maudlin.grammar.quatex import is_quatex
-from maudlin.grammar.quatex_checks import errors, observations
-from maudlin.grammar.quatex_editing import complete_quatex, definition_at, highlight_quatex
-from maudlin.grammar.quatex_parser import load_quatex, parse_quatex
+from maudlin.grammar.editing.quatex import complete_quatex, definition_at, highlight_quatex
+from maudlin.grammar.quatex_syntax.checks import errors, observations
+from maudlin.grammar.quatex_syntax.parser import load_quatex, parse_quatex
+from maudlin.grammar.quatex_syntax.tree import is_quatex
 from maudlin.grammar.spans import MaudlinError, Text
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from maudlin.engine.commands.table import SIGNATURES as TABLE
-from maudlin.grammar.arguments import (
+from maudlin.grammar.command_syntax.arguments import (
     FairnessOff,
     FairRule,
     FormulaFairness,
@@ -12,10 +12,10 @@ from maudlin.grammar.arguments import (
     parse_setting,
     split_pair,
 )
+from maudlin.grammar.command_syntax.checks import syntax_errors
+from maudlin.grammar.command_syntax.parser import is_incomplete, parse_script
 from maudlin.grammar.commands import Signature, Slot
-from maudlin.grammar.script import is_incomplete, parse_script
 from maudlin.grammar.spans import MaudlinError, Text
-from maudlin.grammar.syntax import syntax_errors
 
 OPTIONS = {"--expect": Slot.WORD, "--reward": Slot.TERM, "--exact": Slot.NOTHING, "-D": Slot.FREE}
 SIGNATURES = {

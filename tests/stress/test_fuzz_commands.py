@@ -8,7 +8,7 @@ from maudlin.engine import Session
 from maudlin.engine.commands.table import COMMANDS as SPECS
 from maudlin.engine.commands.table import SETTINGS, SIGNATURES
 from maudlin.engine.session.worker.supervisor import Limits
-from maudlin.grammar.script import parse_script
+from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.spans import Text
 from support.fuzzing import COMMANDS, METHODS, ODD, mangled, rounds
 from support.paths import EXAMPLES

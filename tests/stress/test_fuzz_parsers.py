@@ -10,14 +10,14 @@ from maudlin.engine.models.formats.model import ListedModel
 from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar import methods, quatex_checks, quatex_editing
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.highlight import highlight
-from maudlin.grammar.operators import spellings
-from maudlin.grammar.printing import show
-from maudlin.grammar.quatex_parser import parse_quatex
-from maudlin.grammar.script import is_incomplete, parse_script
+from maudlin.grammar.command_syntax.checks import syntax_errors
+from maudlin.grammar.command_syntax.parser import is_incomplete, parse_script
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.formula_syntax.operators import spellings
+from maudlin.grammar.formula_syntax.parser import parse_formula
+from maudlin.grammar.formula_syntax.printing import show
+from maudlin.grammar.quatex_syntax.parser import parse_quatex
 from maudlin.grammar.spans import MaudlinError, Position, Text
-from maudlin.grammar.syntax import syntax_errors
 from support.fuzzing import COMMANDS, METHODS, ODD, mangled, rounds
 from support.paths import EXAMPLES
 

@@ -9,7 +9,7 @@ from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar import formulas as f
-from maudlin.grammar.formula_parser import parse_formula
+from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import Text
 
 P, Q, R = PROPOSITIONS = tuple(f.Proposition(name) for name in "pqr")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from maudlin.grammar.lark_tables.terminals import terminal
 from maudlin.grammar.spans import Locator, Message, Text
-from maudlin.grammar.terminals import terminal
 
 STRING = terminal("commands", "STRING")
 CLOSER = {"(": ")", "[": "]", "{": "}"}

@@ -10,7 +10,7 @@ from pygments.lexer import Lexer
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String, Text, _TokenType
 
 from maudlin.grammar.commands import Signature, Signatures, Slot
-from maudlin.grammar.highlight import Kind, highlight
+from maudlin.grammar.editing.highlight import Kind, highlight
 
 TOKEN_TYPES: dict[Kind, _TokenType] = {
     Kind.COMMENT: Comment,

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from lsprotocol import types
 
 from maudlin.grammar.spans import MaudlinError, Span
-from maudlin.lsp.positions import Lines
-from maudlin.lsp.project import Project
+from maudlin.lsp.documents.positions import Lines
+from maudlin.lsp.scheduling.project import Project
 
 Kind = TypeVar("Kind")
 _lines = lru_cache(maxsize=16)(Lines)

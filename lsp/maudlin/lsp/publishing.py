@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lsprotocol import types
 
-from maudlin.lsp.document import Document, Language
+from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.features.actions import offers
 from maudlin.lsp.features.diagnostics import Problem, diagnostic, problems
 from maudlin.lsp.features.verdicts import label

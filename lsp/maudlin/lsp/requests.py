@@ -11,10 +11,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from maudlin.grammar.spans import MaudlinError, Position, Text
-from maudlin.lsp.document import Document
+from maudlin.lsp.documents.document import Document
+from maudlin.lsp.documents.positions import covers
 from maudlin.lsp.features import actions, completion, definitions, hover, symbols, tokens, verdicts
 from maudlin.lsp.features.meanings import meanings
-from maudlin.lsp.positions import covers
 from maudlin.lsp.server import Server
 
 _Handler = Callable[[Server, Document, Any], Any]

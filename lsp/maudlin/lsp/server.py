@@ -11,11 +11,11 @@ from pygls.lsp.server import LanguageServer
 
 from maudlin.grammar.spans import MaudlinError
 from maudlin.lsp.client import Client
-from maudlin.lsp.document import Document
+from maudlin.lsp.documents.document import Document
 from maudlin.lsp.features.running import Runner
-from maudlin.lsp.project import Project
 from maudlin.lsp.protocol import Protocol, path_of
 from maudlin.lsp.publishing import Publisher
+from maudlin.lsp.scheduling.project import Project
 
 logger = logging.getLogger(__name__)
 

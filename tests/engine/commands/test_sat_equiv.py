@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show_bracketed
+from maudlin.grammar.formula_syntax.printing import show_bracketed
 from maudlin.grammar.spans import MaudlinError
 from support import systems
 from support.naive import on_word

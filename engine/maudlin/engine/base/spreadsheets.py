@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from maudlin.engine.base.files import write_whole
-from maudlin.grammar.methods import parse_number
+from maudlin.grammar.command_syntax.methods import parse_number
 from maudlin.grammar.spans import Span
 
 

@@ -13,10 +13,10 @@ from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import COMMANDS, SETTINGS, SIGNATURES
 from maudlin.engine.models.maude.loading.lexer import unescaped
 from maudlin.engine.statespace.vocabulary import Declaration, Vocabulary
+from maudlin.grammar.command_syntax.methods import METHOD_NAMES, QUERY_NAMES
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.cursor import Expected, Fit, expected_at
-from maudlin.grammar.methods import METHOD_NAMES, QUERY_NAMES
-from maudlin.grammar.operators import BUILT_INS, CONSTANTS, OPERATORS
+from maudlin.grammar.editing.cursor import Expected, Fit, expected_at
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
 from maudlin.grammar.spans import Text
 
 MAX_COMPLETIONS = 500
@@ -88,8 +88,8 @@ def complete(
 
 
 def _in_quatex(before: str, offset: int) -> list[Completion]:
-    from maudlin.grammar.quatex_editing import complete_quatex
-    from maudlin.grammar.quatex_parser import parse_quatex
+    from maudlin.grammar.editing.quatex import complete_quatex
+    from maudlin.grammar.quatex_syntax.parser import parse_quatex
 
     kinds = {"function": CompletionKind.FUNCTION, "parameter": CompletionKind.VARIABLE}
     return [

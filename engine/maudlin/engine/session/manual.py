@@ -10,8 +10,8 @@ from maudlin.engine.base.layout import columns
 from maudlin.engine.base.results import Line, Result, Style
 from maudlin.engine.commands.spec import CommandSpec, Option
 from maudlin.engine.commands.table import COMMANDS, GROUPS
+from maudlin.grammar.command_syntax.parser import INSTEAD
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.script import INSTEAD
 from maudlin.grammar.spans import Text
 from maudlin.grammar.spelling import unknown
 
@@ -107,7 +107,7 @@ def _option(option: Option[Any], width: int) -> list[Line]:
 
 
 def _formulas(width: int) -> list[Line]:
-    from maudlin.grammar.operators import BUILT_INS, OPERATORS
+    from maudlin.grammar.formula_syntax.operators import BUILT_INS, OPERATORS
 
     lines = _paragraph("Operators, in groups from the tightest to the loosest:", width)
     indent = max(len(operator.usage) for operator in OPERATORS.values())

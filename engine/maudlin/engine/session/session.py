@@ -217,7 +217,7 @@ class Session:
 
 
 def _parse(source: Text) -> list[Command]:
-    from maudlin.grammar.script import parse_script
+    from maudlin.grammar.command_syntax.parser import parse_script
 
     return parse_script(source, SIGNATURES)
 

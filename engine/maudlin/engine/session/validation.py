@@ -13,7 +13,7 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.session.outcome import Outcome, may_be_echo, message_facts
-from maudlin.grammar.quatex import EXTENSIONS
+from maudlin.grammar.quatex_syntax.tree import EXTENSIONS
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.grammar.spelling import did_you_mean
 
@@ -109,8 +109,8 @@ def _of_model(session: Session, source: Text) -> Iterator[Finding]:
 
 
 def _of_script(session: Session, source: Text) -> Iterator[Finding]:
-    from maudlin.grammar.script import parse_script
-    from maudlin.grammar.syntax import syntax_errors
+    from maudlin.grammar.command_syntax.checks import syntax_errors
+    from maudlin.grammar.command_syntax.parser import parse_script
 
     blocked = lost = False  # after a failed set-up, and after a failed choice of the model
     for command in parse_script(source, SIGNATURES):
@@ -132,8 +132,8 @@ def _of_script(session: Session, source: Text) -> Iterator[Finding]:
 
 
 def _of_quatex(source: Text, files: Files) -> Iterator[Finding]:
-    from maudlin.grammar.quatex_checks import errors
-    from maudlin.grammar.quatex_parser import load_quatex
+    from maudlin.grammar.quatex_syntax.checks import errors
+    from maudlin.grammar.quatex_syntax.parser import load_quatex
 
     program = load_quatex(source, os.path.dirname(source.file), files.read)
     return (("error", error) for error in errors(program))

@@ -8,10 +8,10 @@ from lsprotocol import types
 
 from maudlin.engine.base.results import Status
 from maudlin.lsp.client import Client
-from maudlin.lsp.document import Document
+from maudlin.lsp.documents.document import Document
+from maudlin.lsp.documents.steps import Step
 from maudlin.lsp.features.diagnostics import diagnostic, problems
-from maudlin.lsp.project import Project
-from maudlin.lsp.steps import Step
+from maudlin.lsp.scheduling.project import Project
 
 # Each takes the document's URI, and the command's line and text.
 RUN, CANCEL, SHOW_TRACE = "maudlin.run", "maudlin.cancel", "maudlin.showTrace"

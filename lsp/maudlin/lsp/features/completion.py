@@ -13,12 +13,12 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.models.maude.loading.outline import Entry
 from maudlin.engine.session.completion import Completion, CompletionKind, complete
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
-from maudlin.grammar.quatex_editing import complete_quatex, observed_term_at
+from maudlin.grammar.editing.quatex import complete_quatex, observed_term_at
 from maudlin.grammar.spans import Position
 from maudlin.lsp.client import Client
-from maudlin.lsp.document import Document, Language
+from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.features.meanings import model_entries
-from maudlin.lsp.project import Project
+from maudlin.lsp.scheduling.project import Project
 
 # Clients ask by themselves within words. These begin an option, a query, a path or a string.
 TRIGGERS = ["-", "@", "/", '"']

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from maudlin.engine.commands.context import Definition
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar import formulas as f
-from maudlin.grammar.arguments import is_formula, parse_definition, split_pair
+from maudlin.grammar.command_syntax.arguments import is_formula, parse_definition, split_pair
 from maudlin.grammar.commands import Command, Slot
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.operators import BUILT_INS, spellings
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, spellings
+from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Position, Text
-from maudlin.lsp.document import Document
-from maudlin.lsp.positions import covers
+from maudlin.lsp.documents.document import Document
+from maudlin.lsp.documents.positions import covers
 
 
 class Binding(NamedTuple):

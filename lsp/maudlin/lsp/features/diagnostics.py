@@ -14,14 +14,14 @@ from maudlin.engine.base.results import Status, plain
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.engine.session.outcome import may_be_echo
-from maudlin.grammar import quatex_checks
+from maudlin.grammar.command_syntax.checks import syntax_errors
+from maudlin.grammar.quatex_syntax import checks as quatex_checks
 from maudlin.grammar.spans import Message, Position, Span
 from maudlin.grammar.spelling import did_you_mean
-from maudlin.grammar.syntax import syntax_errors
 from maudlin.lsp.client import Client
-from maudlin.lsp.document import Document, Language
-from maudlin.lsp.project import Project
-from maudlin.lsp.steps import Placed, Step
+from maudlin.lsp.documents.document import Document, Language
+from maudlin.lsp.documents.steps import Placed, Step
+from maudlin.lsp.scheduling.project import Project
 
 MAX_PROBLEMS = 1000
 MAX_RELATED = 40

@@ -11,19 +11,19 @@ from lsprotocol import types
 
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import SETTINGS
-from maudlin.grammar.highlight import Kind
-from maudlin.grammar.operators import BUILT_INS, OPERATORS, spellings
-from maudlin.grammar.quatex import BUILT_IN_OBSERVATIONS
+from maudlin.grammar.editing.highlight import Kind
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, OPERATORS, spellings
+from maudlin.grammar.quatex_syntax.tree import BUILT_IN_OBSERVATIONS
 from maudlin.grammar.spans import Position, Text
 from maudlin.lsp.client import Block, Client
-from maudlin.lsp.document import Document, Language
+from maudlin.lsp.documents.document import Document, Language
+from maudlin.lsp.documents.positions import covers
+from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.documents.worker_queries import READING, Reading
 from maudlin.lsp.features.definitions import formulas
 from maudlin.lsp.features.meanings import meanings, piece_at, token_at
 from maudlin.lsp.features.verdicts import explanation
-from maudlin.lsp.inside import READING, Reading
-from maudlin.lsp.positions import covers
-from maudlin.lsp.project import Project
-from maudlin.lsp.steps import Step
+from maudlin.lsp.scheduling.project import Project
 
 # The rest of a hover is worth more than waiting longer for the model to read the formula.
 READING_SECONDS = 1.5

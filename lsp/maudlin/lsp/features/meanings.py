@@ -16,15 +16,15 @@ from maudlin.engine.models.maude.loading.outline import Entry, outline
 from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.highlight import Kind, highlight
-from maudlin.grammar.quatex import Function
-from maudlin.grammar.quatex_editing import definition_at
+from maudlin.grammar.editing.highlight import Kind, highlight
+from maudlin.grammar.editing.quatex import definition_at
+from maudlin.grammar.quatex_syntax.tree import Function
 from maudlin.grammar.spans import MaudlinError, Position, Span, Text
-from maudlin.lsp.document import Document, Language
+from maudlin.lsp.documents.document import Document, Language
+from maudlin.lsp.documents.positions import Lines, covers
+from maudlin.lsp.documents.sources import Sources
+from maudlin.lsp.documents.steps import Step
 from maudlin.lsp.features.definitions import binding_at, values
-from maudlin.lsp.positions import Lines, covers
-from maudlin.lsp.sources import Sources
-from maudlin.lsp.steps import Step
 
 _TOKEN = re.compile(r"""[^\s()\[\]{},"]+|[\[\]{},]""")
 

@@ -19,13 +19,13 @@ from maudlin.engine.base.layout import cut
 from maudlin.engine.base.results import count, duration, plain
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.session.worker.supervisor import Limits
-from maudlin.grammar.script import parse_command
+from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.spans import MaudlinError, Text
-from maudlin.lsp.document import Document
-from maudlin.lsp.findings import Question, run_command
-from maudlin.lsp.sources import Consulted
-from maudlin.lsp.steps import Step
-from maudlin.lsp.workers import Job, Role
+from maudlin.lsp.documents.answers import Question, run_command
+from maudlin.lsp.documents.document import Document
+from maudlin.lsp.documents.sources import Consulted
+from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.scheduling.workers import Job, Role
 
 if TYPE_CHECKING:
     from maudlin.lsp.server import Server

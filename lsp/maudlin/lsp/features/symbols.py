@@ -13,7 +13,7 @@ from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Span
 from maudlin.lsp.client import Client
-from maudlin.lsp.document import Document, Language
+from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.features.definitions import definition_in
 
 MAX_NAME = 80

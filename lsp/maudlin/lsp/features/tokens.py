@@ -5,9 +5,9 @@ from __future__ import annotations
 from lsprotocol import types
 
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.grammar.highlight import highlight
-from maudlin.grammar.quatex_editing import highlight_quatex
-from maudlin.lsp.document import Document, Language
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.editing.quatex import highlight_quatex
+from maudlin.lsp.documents.document import Document, Language
 
 # The protocol's type for each kind of piece, in scripts or in QuaTEx.
 _TYPES = {

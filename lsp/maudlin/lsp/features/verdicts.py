@@ -11,9 +11,9 @@ from maudlin.engine.base.results import Done, Status, plain
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.session.outcome import Outcome
 from maudlin.lsp.client import Block, Client
-from maudlin.lsp.document import Document
-from maudlin.lsp.project import Project
-from maudlin.lsp.steps import Step
+from maudlin.lsp.documents.document import Document
+from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.scheduling.project import Project
 
 MAX_LABEL = 100
 DETAIL_WIDTH = 80  # VS Code wraps a wider hover

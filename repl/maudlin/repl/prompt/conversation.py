@@ -24,7 +24,7 @@ class Conversation:
 
     def enter(self, typed: str) -> None:
         """Each entry is a source of its own, since a later error may point into a `let`."""
-        from maudlin.grammar.script import parse_script
+        from maudlin.grammar.command_syntax.parser import parse_script
 
         self._entries += 1
         source = Text(typed, f"<prompt {self._entries}>")
@@ -42,6 +42,6 @@ class Conversation:
 
 def awaits_more(typed: str) -> bool:
     """Whether a bracket is open. An empty line ends the entry all the same, to see the error."""
-    from maudlin.grammar.script import is_incomplete
+    from maudlin.grammar.command_syntax.parser import is_incomplete
 
     return bool(typed.rpartition("\n")[2].strip()) and is_incomplete(typed)

@@ -46,8 +46,8 @@ def mistakes(typed: str) -> tuple[Message, ...]:
     """The syntax errors, but for those that typing on at the end may well mend."""
     if not typed or len(typed) > MAX_COLOURED:
         return ()
-    from maudlin.grammar.script import is_incomplete, parse_script
-    from maudlin.grammar.syntax import syntax_errors
+    from maudlin.grammar.command_syntax.checks import syntax_errors
+    from maudlin.grammar.command_syntax.parser import is_incomplete, parse_script
 
     source = Text(typed)
     commands = parse_script(source, SIGNATURES)
@@ -70,7 +70,7 @@ def _is_misspelt(error: Message) -> bool:
 def _fragments(typed: str) -> list[StyleAndTextTuples]:
     if not typed or len(typed) > MAX_COLOURED:
         return [[("", line)] for line in typed.split("\n")]
-    from maudlin.grammar.highlight import highlight
+    from maudlin.grammar.editing.highlight import highlight
 
     styles, document = [""] * len(typed), Document(typed)
     for start, end, kind in highlight(typed, SIGNATURES):

@@ -14,7 +14,7 @@ from maudlin.engine.commands.dispatch import dispatch
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar import formulas as f
-from maudlin.grammar.script import parse_script
+from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.spans import MaudlinError, Text
 from support import systems
 from support.naive import Naive, replay

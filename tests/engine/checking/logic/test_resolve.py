@@ -11,7 +11,7 @@ from maudlin.engine.commands.context import Definition
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError, Text
 
 

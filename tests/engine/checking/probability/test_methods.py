@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from maudlin.grammar.methods import Method, Query, parse_method, parse_query
+from maudlin.grammar.command_syntax.methods import Method, Query, parse_method, parse_query
 from maudlin.grammar.spans import MaudlinError, Text
 from support.markov import PRELUDE, module
 

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from maudlin.grammar.printing import show_bracketed
+from maudlin.grammar.formula_syntax.printing import show_bracketed
 from support import listed, systems
 from support.errors import refusal
 from support.naive import Naive

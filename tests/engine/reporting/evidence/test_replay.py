@@ -7,7 +7,7 @@ import pytest
 
 from maudlin.engine.base.results import plain
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 from support.cells import cells_in, random_cells, term_of
 from support.naive import Naive, core, on_word
 from support.systems import formula as parsed

@@ -4,7 +4,7 @@ import pytest
 
 from maudlin.engine.base.results import Status, plain
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.grammar.script import parse_script
+from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.spans import MaudlinError, Text
 
 DINING = "load dining\ninit table(3)\n"

@@ -18,8 +18,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     step_bound,
 )
 from maudlin.grammar import formulas as f
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.printing import show
 from maudlin.grammar.spans import MaudlinError
 
 # An automaton has to count the steps of a bound in its states.

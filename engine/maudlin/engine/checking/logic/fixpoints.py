@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from maudlin.engine.algorithms.formulas.fragments import QUANTIFIERS, TEMPORAL, path_operators
 from maudlin.grammar import formulas as f
-from maudlin.grammar.operators import BY_NODE
+from maudlin.grammar.formula_syntax.operators import BY_NODE
 from maudlin.grammar.spans import MaudlinError, Message
 
 # For each free variable and whether it is negated, one such occurrence.

@@ -7,8 +7,8 @@ import re
 from maudlin.engine.statespace.explorer import Explorer
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Vocabulary
+from maudlin.grammar.formula_syntax.operators import spellings
 from maudlin.grammar.formulas import Formula, Proposition
-from maudlin.grammar.operators import spellings
 from maudlin.grammar.spans import MaudlinError, Text
 
 # As in Spot, `Fa` and `AGa` are operators before a name.

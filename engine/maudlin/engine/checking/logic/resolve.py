@@ -14,8 +14,8 @@ from maudlin.engine.models.formats.listing import composed
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar import formulas as f
-from maudlin.grammar.formula_parser import parse_formula
-from maudlin.grammar.parameters import parse_rules
+from maudlin.grammar.formula_syntax.parameters import parse_rules
+from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Span, Text
 from maudlin.grammar.spelling import refuse_shell_quotes, unknown
 

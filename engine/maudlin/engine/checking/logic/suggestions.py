@@ -8,7 +8,7 @@ from itertools import islice
 
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Vocabulary
-from maudlin.grammar.operators import BUILT_INS, CONSTANTS, OPERATORS
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
 from maudlin.grammar.spans import Message, Text
 from maudlin.grammar.spelling import similar
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids, Offsets
-from maudlin.grammar.methods import Kind
+from maudlin.grammar.command_syntax.methods import Kind
 
 # Floats, or where results are exact, `Fraction` objects.
 Numbers = NDArray[Any]

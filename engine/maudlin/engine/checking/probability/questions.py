@@ -33,7 +33,7 @@ from maudlin.engine.checking.probability.solvers.system import (
 )
 from maudlin.engine.checking.probability.solvers.unbounded import Task
 from maudlin.grammar import formulas as f
-from maudlin.grammar.methods import Query
+from maudlin.grammar.command_syntax.methods import Query
 from maudlin.grammar.spans import MaudlinError
 
 if TYPE_CHECKING:

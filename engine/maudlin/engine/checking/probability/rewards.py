@@ -24,7 +24,7 @@ from maudlin.engine.checking.probability.solvers.long_run import mean_reward
 from maudlin.engine.checking.probability.solvers.system import EXACT, Values
 from maudlin.engine.checking.probability.solvers.unbounded import Task
 from maudlin.grammar import formulas as f
-from maudlin.grammar.methods import Query
+from maudlin.grammar.command_syntax.methods import Query
 from maudlin.grammar.spans import MaudlinError
 
 if TYPE_CHECKING:

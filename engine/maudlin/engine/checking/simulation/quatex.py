@@ -12,8 +12,8 @@ from maudlin.engine.checking.simulation import machine as m
 from maudlin.engine.checking.simulation.observations import COMPLETED, Observation
 from maudlin.engine.checking.simulation.stepwise import evaluation
 from maudlin.engine.checking.simulation.walker import Inspector
-from maudlin.grammar import quatex as q
-from maudlin.grammar.quatex_checks import observations
+from maudlin.grammar.quatex_syntax import tree as q
+from maudlin.grammar.quatex_syntax.checks import observations
 from maudlin.grammar.spans import MaudlinError, Span, Text
 
 MAX_QUANTITIES = 10_000

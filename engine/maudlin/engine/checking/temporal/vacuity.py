@@ -25,8 +25,8 @@ from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.printing import show
 from maudlin.grammar.spans import MaudlinError, Message, Span
 
 # Proving validity takes exponential time, so larger formulas are not tried.

@@ -16,8 +16,8 @@ from maudlin.engine.checking.logic.resolve import resolve
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.reporting.evidence.words import Literals, WordAnswer
 from maudlin.grammar import formulas as f
-from maudlin.grammar.arguments import split_pair
-from maudlin.grammar.printing import show
+from maudlin.grammar.command_syntax.arguments import split_pair
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.grammar.spelling import similar
 

@@ -14,8 +14,8 @@ from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.commands.walk.specs import STEP_OPTIONS
+from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.commands import Command
-from maudlin.grammar.script import parse_script
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 HEADER = "*** A saved Maudlin session."

@@ -7,7 +7,7 @@ from maudlin.engine.base.results import Report, Result
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import COMMANDS, SETTINGS
-from maudlin.grammar.arguments import parse_setting
+from maudlin.grammar.command_syntax.arguments import parse_setting
 from maudlin.grammar.spans import MaudlinError
 from maudlin.grammar.spelling import unknown
 

@@ -6,7 +6,7 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import Definition
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
-from maudlin.grammar.arguments import parse_definition
+from maudlin.grammar.command_syntax.arguments import parse_definition
 from maudlin.grammar.spans import MaudlinError, Message
 
 

@@ -6,7 +6,7 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, RuleFairness
 from maudlin.engine.commands.request import Request
 from maudlin.engine.models.formats.listing import composed
-from maudlin.grammar import arguments
+from maudlin.grammar.command_syntax import arguments
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import unknown

@@ -10,7 +10,7 @@ from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
 from maudlin.engine.models.formats.recognition import format_of
 from maudlin.engine.statespace.model import Model
-from maudlin.grammar.arguments import parse_path
+from maudlin.grammar.command_syntax.arguments import parse_path
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 NOT_MODELS = {".maudlin": "run", ".quatex": "scheck", ".multiquatex": "scheck"}

@@ -10,7 +10,12 @@ from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.models.formats.listing import composed
 from maudlin.engine.statespace.vocabulary import Rule
-from maudlin.grammar.methods import Method, MethodFile, parse_method, parse_method_file
+from maudlin.grammar.command_syntax.methods import (
+    Method,
+    MethodFile,
+    parse_method,
+    parse_method_file,
+)
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 if TYPE_CHECKING:

@@ -34,8 +34,8 @@ from maudlin.engine.commands.pcheck.unsupported import (
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.terms.numbers import Measure
+from maudlin.grammar.command_syntax.methods import Query, parse_query
 from maudlin.grammar.formulas import TRUE
-from maudlin.grammar.methods import Query, parse_query
 from maudlin.grammar.spans import MaudlinError
 
 # Unless it is to be written out, a distribution names this many states: printing terms is slow.

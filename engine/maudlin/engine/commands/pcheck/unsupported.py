@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maudlin.engine.commands.request import Request
-from maudlin.grammar.methods import Kind, Method
+from maudlin.grammar.command_syntax.methods import Kind, Method
 from maudlin.grammar.spans import MaudlinError, Message
 
 

@@ -32,9 +32,9 @@ from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.results import Estimate
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar import quatex
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.formulas import Formula, Probability
-from maudlin.grammar.methods import Method
+from maudlin.grammar.quatex_syntax import tree as quatex
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 
 NO_ESTIMATE = Estimate(nan, nan, nan, nan, 0)
@@ -115,8 +115,8 @@ class Simulation:
         return {path: request.workspace.files.read(path) for path in paths}
 
     def _program(self, source: Text, directory: str) -> quatex.Program:
-        from maudlin.grammar.quatex_checks import errors
-        from maudlin.grammar.quatex_parser import load_quatex
+        from maudlin.grammar.quatex_syntax.checks import errors
+        from maudlin.grammar.quatex_syntax.parser import load_quatex
 
         program = load_quatex(source, directory, self._text)
         if found := errors(program, self._constants):

@@ -10,7 +10,7 @@ from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTION
 from maudlin.engine.commands.pcheck.specs import ASSIGN, SWEEP_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.quatex_methods import STATISTICAL_METHODS, parse_statistical_method
+from maudlin.grammar.quatex_syntax.methods import STATISTICAL_METHODS, parse_statistical_method
 from maudlin.grammar.spans import Text
 
 MAX_JOBS = 1024

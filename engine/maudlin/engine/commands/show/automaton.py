@@ -30,7 +30,7 @@ from maudlin.engine.reporting.pictures.automata import automaton_diagram, produc
 from maudlin.engine.reporting.pictures.graphs import View
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError
 
 # How many states of a product are shown besides its lasso, and how many with `--full`.

@@ -24,8 +24,8 @@ from maudlin.engine.commands.pcheck.assign import method_for, weights_of
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
 from maudlin.grammar.brackets import split_at
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.formulas import Formula, Proposition
-from maudlin.grammar.methods import Method
 from maudlin.grammar.spans import MaudlinError, Message
 
 # Without `--aprops`, a listed model's own propositions are written if it has no more than this.

@@ -38,9 +38,9 @@ from maudlin.engine.reporting.pictures.rendering import (
 )
 from maudlin.engine.reporting.pictures.stories import followed, marked
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.command_syntax.methods import Method
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.methods import Method
-from maudlin.grammar.printing import show
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 MOST_LISTED = 50

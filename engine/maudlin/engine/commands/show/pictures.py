@@ -22,8 +22,8 @@ from maudlin.engine.reporting.pictures.graphs import View
 from maudlin.engine.reporting.pictures.picture import Picture
 from maudlin.engine.reporting.pictures.rendering import MOST_NODES, render
 from maudlin.engine.reporting.pictures.stories import surrounded, trace_diagram
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import ForAll
-from maudlin.grammar.printing import show
 from maudlin.grammar.spans import MaudlinError
 
 # Without `--max-states`, a model with more states than this is taken to be infinite.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from maudlin.engine.base.layout import columns
 from maudlin.engine.base.results import Expected, Line, Result, Status, count, plain
 from maudlin.engine.reporting.pictures.plots import MARKS, Series, terminal_plot
-from maudlin.grammar.methods import parse_number
+from maudlin.grammar.command_syntax.methods import parse_number
 from maudlin.grammar.spans import Message
 
 # A longer table shows this many rows, evenly spread.

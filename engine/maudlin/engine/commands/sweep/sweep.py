@@ -182,7 +182,7 @@ def _case(request: Request, name: str, value: str) -> Iterator[Request]:
 def _as_operand(value: str, text: Text) -> str:
     """The value, bracketed if the operators around it in the text could take it apart."""
     from maudlin.grammar.brackets import outside_brackets
-    from maudlin.grammar.quatex import is_quatex
+    from maudlin.grammar.quatex_syntax.tree import is_quatex
 
     if re.fullmatch(r"-?\d+/\d+", value):  # A fraction is one token, but a division in QuaTEx.
         compound = is_quatex(text.text)

@@ -15,7 +15,7 @@ from maudlin.engine.reporting.evidence.labels import state_function
 from maudlin.engine.reporting.evidence.routes import Route
 from maudlin.engine.reporting.evidence.rows import atoms_of
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError
 
 

@@ -25,8 +25,8 @@ from maudlin.engine.reporting.evidence.routes import Route, beginning, carried_o
 from maudlin.engine.reporting.evidence.sampling import wander
 from maudlin.engine.reporting.evidence.verdict import RandomRun
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.commands import Command, OptionUse
-from maudlin.grammar.methods import Method
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 DEFAULT_STEPS, MOST_STEPS = 20, 1_000_000

@@ -19,8 +19,8 @@ from maudlin.engine.reporting.evidence.rows import Manner, Teller
 from maudlin.engine.reporting.evidence.story import Chapter, Fold, Row, Story, name_of
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.printing import show
 from maudlin.grammar.spans import MaudlinError
 
 # A trace of more steps than this is folded, down to so many at each end and where the loop starts.

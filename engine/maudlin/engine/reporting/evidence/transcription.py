@@ -10,7 +10,7 @@ from maudlin.engine.reporting.evidence.rows import Manner
 from maudlin.engine.reporting.evidence.story import Transcript
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 
 # Unless JSON is asked for, longer evidence is not written out just in case.
 ORDINARY_STEPS, ORDINARY_CHARACTERS = 10_000, 10_000_000

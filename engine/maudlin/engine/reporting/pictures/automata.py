@@ -8,7 +8,7 @@ from maudlin.engine.checking.temporal.views import ProductView, accepting_states
 from maudlin.engine.reporting.evidence.rows import Teller
 from maudlin.engine.reporting.pictures.diagram import Diagram, Edge, Mark, Node, Step
 from maudlin.engine.reporting.pictures.graphs import View
-from maudlin.grammar.printing import show
+from maudlin.grammar.formula_syntax.printing import show
 
 
 def automaton_diagram(title: str, automaton: Automaton, product: ProductView | None) -> Diagram:

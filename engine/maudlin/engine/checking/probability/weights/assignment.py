@@ -9,7 +9,7 @@ from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar.methods import Method
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.spans import MaudlinError
 from maudlin.grammar.spelling import unknown
 

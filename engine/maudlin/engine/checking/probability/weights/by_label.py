@@ -10,7 +10,7 @@ from maudlin.engine.algorithms.graphs.graph import Ids
 from maudlin.engine.checking.probability.chain import Counting, Moves
 from maudlin.engine.checking.probability.weights.weights import ONE, ZERO, Move, Weights
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar.methods import Method
+from maudlin.grammar.command_syntax.methods import Method
 
 
 class RuleWeights(Weights):

@@ -29,7 +29,7 @@ from maudlin.engine.models.maude.terms.parsing import (
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.vocabulary import Rule
-from maudlin.grammar.methods import Method, parse_number, within_limits
+from maudlin.grammar.command_syntax.methods import Method, parse_number, within_limits
 from maudlin.grammar.spans import MaudlinError, Text
 
 _apply, _next_rewrite = _maude.Term_apply, _maude.RewriteSearchState___next

@@ -11,7 +11,7 @@ from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.strategies.markov import MarkovExplorer, markov_space
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar.methods import Method, within_limits
+from maudlin.grammar.command_syntax.methods import Method, within_limits
 from maudlin.grammar.spans import MaudlinError
 
 

@@ -19,7 +19,7 @@ from maudlin.engine.models.maude.terms.numbers import (
 )
 from maudlin.engine.models.maude.terms.parsing import kind_of
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar.methods import Method
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.spans import MaudlinError, Text
 
 KEPT_BINDINGS = 200_000

@@ -15,7 +15,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.checking.probability.chain import Chain, Counting, Moves, Transitions
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.grammar.methods import Method
+from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.spans import MaudlinError
 
 ZERO, ONE = 0, 1  # the ids of these amounts

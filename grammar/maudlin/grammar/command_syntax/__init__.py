@@ -1,0 +1,1 @@
+"""Parsing scripts, commands and their arguments."""

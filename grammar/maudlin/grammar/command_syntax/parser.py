@@ -1,0 +1,196 @@
+"""Parses scripts, and what is typed at the prompt, into commands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from maudlin.grammar.brackets import bracket_error, depth_change, outside_brackets
+from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
+from maudlin.grammar.commands import Command, OptionUse, Signature, Signatures, Slot
+from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.spans import Locator, Message, Text
+from maudlin.grammar.spelling import similar
+
+_OPTION = terminal("commands", "OPTION")
+_NAME = re.compile(r"([\w-]+|\S+)(?:\s+([\w-]+))?")
+_FULL_STOP = re.compile(r"(?<=[\s)])\.\Z")
+_BINDER_AT_END = re.compile(r"(?<!\w)(?:[mn]u\s|[μµν])\s*\S+\s*\.\Z")
+# After a path's quoted part or first word, one that starts with a dash can only be a bad option.
+_DASHED_WORD = re.compile(r'(?:".*"\s*|[^"]*?\s|(?=-\w+\s))([-–—]+\w\S*)', re.S)
+_REPEATABLE = ("-D", "--define")
+# In these, a word such as `--x` may be a token of the model.
+_MAUDE_SLOTS = (Slot.TERM, Slot.STRATEGY, Slot.PROP)
+_PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX)
+# What to do instead of each of Maude's own commands.
+INSTEAD = {
+    word: advice
+    for words, advice in {
+        "red reduce": "use `eval TERM`, or for `modelCheck` use `init TERM` and `check FORMULA`",
+        "rew rewrite frew erew srew srewrite": "use `init TERM` and `simulate`",
+        "search": "use `init TERM`, `prop goal := match PATTERN` and `check E <> goal`",
+        "select": "use `module NAME`",
+        "in sload": "use `load FILE`",
+        "fmod mod omod smod view sort op var eq ceq rl crl": (
+            "put it in a `.maude` file and `load` that"
+        ),
+        "parse": "use `eval TERM`, which gives the sort too",
+        "cd ls pwd": "give `load` a path, which Tab completes",
+    }.items()
+    for word in words.split()
+}
+_ALIASES = {"q": "quit", "exit": "quit", "?": "help"}
+
+
+def parse_script(source: Text, signatures: Signatures) -> list[Command]:
+    """Never raises: each command carries its own errors."""
+    comments = find_comments(source.text)
+    code = blank(source.text, comments)
+    locator = Locator(Text(code, source.file, source.start))
+    commands = [
+        parse_command(locator.slice(*extent), signatures)
+        for extent in extents(source.text, code, signatures)
+    ]
+    if comments and not comments[-1].closed:
+        opener = source.slice(comments[-1].start, comments[-1].start + 3)
+        error = Message("this comment is never closed: add `)`", opener.span)
+        commands.append(Command(opener, opener, opener.slice(3), errors=(error,)))
+    return commands
+
+
+def is_incomplete(text: str) -> bool:
+    """Whether a bracket or a comment is still open, so that the prompt should read on."""
+    comments = find_comments(text)
+    return any(not comment.closed for comment in comments) or (
+        depth_change(blank(text, comments)) > 0
+    )
+
+
+def parse_command(text: Text, signatures: Signatures) -> Command:
+    """One command, with its comments blanked and no space before it."""
+    name, rest, error = _name(text, signatures)
+    if error:
+        return Command(text, name, rest.strip(), errors=(error,))
+    signature = signatures[name.text]
+    locator = Locator(rest)
+    marks = list(_option_marks(rest, signature))
+    limits = [*(start for start, _ in marks), len(rest.text)]
+    argument = _value(locator.slice(0, limits[0]), signature.argument)
+    options = []
+    for (start, end), limit in zip(marks, limits[1:], strict=True):
+        option = locator.slice(start, end)
+        value = locator.slice(end + rest.text.startswith("=", end), limit)
+        options.append(OptionUse(option, _value(value, signature.options.get(option.text))))
+    command = Command(text, name, argument, tuple(options))
+    return command._replace(errors=tuple(_errors(command, signature)))
+
+
+def offset_in(command: Command, part: Text) -> int:
+    """Where a part of the command starts in the command's text."""
+    line, column = command.text.start
+    if part.start.line == line:
+        return part.start.column - column
+    lines = command.text.text.split("\n", part.start.line - line)
+    return len(command.text.text) - len(lines[-1]) + part.start.column - 1
+
+
+def _name(text: Text, signatures: Signatures) -> tuple[Text, Text, Message | None]:
+    match = _NAME.match(text.text)
+    assert match is not None
+    first, both = match[1], f"{match[1]} {match[2]}"
+    if both in signatures:
+        return Text(both, text.file, text.start), text.slice(match.end()), None
+    name, rest = text.slice(0, match.end(1)), text.slice(match.end(1))
+    if first in signatures:
+        return name, rest, None
+    if _ALIASES.get(first) in signatures:
+        return Text(_ALIASES[first], text.file, text.start), rest, None
+    seconds = [known.split()[1] for known in signatures if known.startswith(f"{first} ")]
+    if first in INSTEAD:
+        return name, rest, Message(f"`{first}` is Maude's; here, {INSTEAD[first]}", name.span)
+    if not seconds:
+        firsts = {known.split()[0] for known in signatures}
+        close = [known for known in signatures if known.endswith(f" {first}")]
+        suggestions = tuple(close) or similar(first, sorted(firsts))
+        advice = "" if suggestions else "; `help` lists the commands"
+        return name, rest, Message(f"unknown command `{first}`{advice}", name.span, suggestions)
+    choices = f"`{first}` takes one of: {', '.join(seconds)}"
+    if not match[2]:
+        return name, rest, Message(choices, name.span)
+    span = text.slice(*match.span(2)).span
+    message = f"unknown command `{both}`; {choices}"
+    return name, rest, Message(message, span, similar(match[2], seconds))
+
+
+def _option_marks(rest: Text, signature: Signature) -> Iterator[tuple[int, int]]:
+    """Where the options are, with the words that can only be meant as options."""
+    if "-" not in rest.text:
+        return
+    unbalanced = depth_change(rest.text) != 0
+    slot: Slot | None = signature.argument
+    for match, outside in outside_brackets(_OPTION, rest.text):
+        word = match[0]
+        if slot in (Slot.TOPIC, Slot.SETTING) and not rest.text[: match.start()].strip():
+            continue  # as in `help --expect`
+        known = word in signature.options
+        misspelt = (
+            not known
+            and word.startswith("--")
+            and (slot not in _MAUDE_SLOTS or _similar_options(word, signature))
+        )
+        if (outside or unbalanced) and (known or misspelt):
+            slot = signature.options.get(word)
+            yield match.span()
+
+
+def _similar_options(word: str, signature: Signature) -> tuple[str, ...]:
+    """Dashes are left out of the comparison, or all short options would look alike."""
+    by_name = {option.lstrip("-"): option for option in signature.options}
+    return tuple(by_name[name] for name in similar(word.lstrip("-"), by_name))
+
+
+def _value(text: Text, slot: Slot | None) -> Text:
+    """The text without the full stop that ends a command in Maude."""
+    text = text.strip()
+    if text.text == "." and slot is not Slot.PATH:
+        return text.slice(0, 0)
+    if _FULL_STOP.search(text.text[-2:]) and not _BINDER_AT_END.search(text.text[-80:]):
+        return text.slice(0, len(text.text) - 1).strip()
+    return text
+
+
+def _errors(command: Command, signature: Signature) -> Iterator[Message]:
+    if signature.argument is Slot.NOTHING and command.argument:
+        yield Message(f"`{command.name}` takes no argument", command.argument.span)
+    elif error := _value_error(command.argument, signature.argument):
+        yield error
+    seen: set[str] = set()
+    for name, value in command.options:
+        slot = signature.options.get(name.text)
+        if slot is None:
+            # Comparing with every option is slow, and one bad option stops the command anyway.
+            suggestions = _similar_options(name.text, signature) if len(seen) < 20 else ()
+            yield Message(f"`{command.name}` has no option `{name}`", name.span, suggestions)
+        elif slot is Slot.NOTHING and value:
+            advice = "" if command.argument else "; options come last in a command"
+            yield Message(f"`{name}` takes no value{advice}", value.span)
+        elif slot is not Slot.NOTHING and not value:
+            yield Message(f"`{name}` needs a value", name.span)
+        elif name.text in seen and name.text not in _REPEATABLE:
+            yield Message(f"`{name}` is given twice", name.span)
+        elif error := _value_error(value, slot):
+            yield error
+        seen.add(name.text)
+
+
+def _value_error(value: Text, slot: Slot) -> Message | None:
+    if slot not in _PLAIN_SLOTS:
+        return bracket_error(value)
+    # A path runs to the next known option, so it would swallow one that is not known.
+    if slot is not Slot.PATH or (found := _DASHED_WORD.match(value.text)) is None:
+        return None
+    return Message(
+        f"`{found[1]}` is no option here, where options have their long names; if it is part of"
+        " the file's name, put the name in double quotes",
+        value.slice(*found.span(1)).span,
+    )

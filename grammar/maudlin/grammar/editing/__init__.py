@@ -1,0 +1,1 @@
+"""Highlighting and completion, as far as they need no model."""

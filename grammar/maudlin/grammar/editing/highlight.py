@@ -1,0 +1,224 @@
+"""Classifies the text of a script, finished or not, without a model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from maudlin.grammar.brackets import STRING, outside_brackets
+from maudlin.grammar.command_syntax.arguments import (
+    DEFINES,
+    OFF,
+    STRENGTHS,
+    is_formula,
+    looks_like_path,
+)
+from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
+from maudlin.grammar.command_syntax.parser import offset_in, parse_command
+from maudlin.grammar.commands import Signatures, Slot
+from maudlin.grammar.formula_syntax.lexemes import Lexeme
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
+from maudlin.grammar.formula_syntax.parameters import RULE
+from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, read
+from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.spans import Text
+
+
+class Kind(Enum):
+    COMMENT = "comment"
+    COMMAND = "command"
+    OPTION = "option"
+    KEYWORD = "keyword"
+    OPERATOR = "operator"
+    CONSTANT = "constant"
+    NUMBER = "number"
+    STRING = "string"
+    PATH = "path"
+    MODULE = "module"
+    SETTING = "setting"
+    DEFINITION = "definition"  # a name where `let` or `prop` defines it
+    PROPOSITION = "proposition"
+    VARIABLE = "variable"
+    LABEL = "label"
+    UNKNOWN = "unknown"  # a command or an option that does not exist
+
+
+class Highlight(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+_Pieces = Iterator[Highlight]
+_NUMBER = terminal("formulas", "NUMBER")
+_LITERALS = (
+    rf"(?<!\\)(?P<string>{STRING})"
+    rf"|(?<![^\s()\[\]{{}},=<>])(?P<number>{_NUMBER})(?![^\s()\[\]{{}},;])"
+)
+_FIXED = {Slot.PATH: Kind.PATH, Slot.MODULE: Kind.MODULE}
+_KEYWORDS = {
+    Slot.PROP: r"[ax]?match|s\.t\.|such that",
+    Slot.STRATEGY: rf"\A{OFF}\Z|idle|fail|[ax]?match(?:rew)?|s\.t\.|using|by|or-else|choice|sample",
+    Slot.METHOD: r"\A[a-z-]+",
+    Slot.QUERY: r"@[a-z]+",
+}
+
+
+def highlight(text: str, signatures: Signatures) -> list[Highlight]:
+    """Pieces in order, by offset, that never overlap or span lines. The rest is plain text."""
+    comments = find_comments(text)
+    code = blank(text, comments)
+    pieces = [
+        piece
+        for start, end, _, _ in comments
+        for piece in _by_line(text, Highlight(start, end, Kind.COMMENT), r"[^\r\n]+")
+    ]
+    for start, end in extents(text, code, signatures):
+        for piece in _shifted(_command(code[start:end], signatures), start):
+            written = code[piece.start : piece.end]
+            if "\n" in written or "   " in written:  # it may hold a comment
+                pieces.extend(_by_line(code, piece, r"\S+"))
+            elif written:
+                pieces.append(piece)
+    return sorted(pieces, key=lambda piece: piece.start)
+
+
+def _by_line(text: str, piece: Highlight, pattern: str) -> _Pieces:
+    for match in re.compile(pattern).finditer(text, piece.start, piece.end):
+        yield Highlight(*match.span(), piece.kind)
+
+
+def _shifted(pieces: _Pieces | tuple[Highlight, ...], by: int) -> _Pieces:
+    return (Highlight(start + by, end + by, kind) for start, end, kind in pieces)
+
+
+def _command(code: str, signatures: Signatures) -> _Pieces:
+    command = parse_command(Text(code), signatures)
+    signature = signatures.get(command.name.text)
+    if signature is None:
+        begun = any(name.startswith(f"{command.name} ") for name in signatures)
+        yield Highlight(0, len(command.name.text), Kind.COMMAND if begun else Kind.UNKNOWN)
+        return
+    words = len(command.name.text.split())  # as written, `exit` or `?` may stand for the name
+    for word in islice(re.finditer(r"[\w-]+|\S+", code), words):
+        yield Highlight(*word.span(), Kind.COMMAND)
+    argument = command.argument
+    yield from _shifted(_value(argument.text, signature.argument), offset_in(command, argument))
+    for name, value in command.options:
+        slot, start = signature.options.get(name.text), offset_in(command, name)
+        yield Highlight(start, start + len(name.text), Kind.OPTION if slot else Kind.UNKNOWN)
+        yield from _shifted(_value(value.text, slot or Slot.FREE), offset_in(command, value))
+
+
+@lru_cache(maxsize=2048)  # an edit leaves most of a script as it was
+def _value(text: str, slot: Slot) -> tuple[Highlight, ...]:
+    return tuple(_classify(text, slot)) if text else ()
+
+
+def _classify(text: str, slot: Slot) -> _Pieces:
+    if is_formula(text, slot):
+        yield from _formula(text)
+    elif slot in _FIXED:
+        yield Highlight(0, len(text), _FIXED[slot])
+    elif slot in (Slot.LET, Slot.PROP):
+        name, sign, body = text.partition(DEFINES)
+        yield Highlight(0, len(name.rstrip()), Kind.DEFINITION)
+        yield Highlight(len(name), len(name + sign), Kind.KEYWORD)
+        pieces = _formula(body) if slot is Slot.LET else _words(body, _KEYWORDS[slot])
+        yield from _shifted(pieces, len(name + sign))
+    elif slot is Slot.FORMULA_PAIR:
+        marks = (match.start() for match, outside in outside_brackets(";", text) if outside)
+        middle = next(marks, len(text))
+        yield from _formula(text[:middle])
+        yield from _shifted(_formula(text[middle + 1 :]), middle + 1)
+    elif slot is Slot.FAIRNESS:
+        words = rf"(?P<keyword>\A(?:{'|'.join((OFF, *STRENGTHS))}))|(?P<label>{STRING}|[^\s\[\],]+)"
+        yield from _groups(rf"{words}|\[(?P<variable>[^\[\]]*)", text)
+    elif slot is Slot.QUATEX:
+        yield from _classify(text, Slot.PATH) if looks_like_path(text) else _quatex(text)
+    elif slot is Slot.SETTING:
+        yield from _groups(rf"(?P<setting>\A\S+)|{_LITERALS}", text)
+    elif slot is Slot.WORD:
+        yield Highlight(0, len(text), Kind.NUMBER if text[0] in "0123456789.-" else Kind.CONSTANT)
+    else:
+        yield from _words(text, _KEYWORDS.get(slot, "(?!)"))
+
+
+def _quatex(text: str) -> _Pieces:
+    from maudlin.grammar.editing.quatex import highlight_quatex
+
+    kinds = {"function": Kind.DEFINITION, "parameter": Kind.VARIABLE}
+    for start, end, kind in highlight_quatex(text):
+        yield Highlight(start, end, kinds.get(kind) or Kind(kind))
+
+
+def _groups(pattern: str, text: str) -> _Pieces:
+    """Each group of the pattern is named after its kind."""
+    for match in re.finditer(pattern, text):
+        if match.lastgroup:
+            yield Highlight(*match.span(match.lastgroup), Kind(match.lastgroup))
+
+
+def _words(text: str, keywords: str) -> _Pieces:
+    return _groups(rf"{_LITERALS}|(?<![^\s();])(?P<keyword>{keywords})(?![^\s();])", text)
+
+
+def _formula(text: str) -> _Pieces:
+    try:
+        lexemes = read(text, None, True)
+    except TooDeep:
+        return
+    for lexeme in lexemes:
+        kind, start, end, _, margin = lexeme
+        if kind in CONSTANTS:
+            yield Highlight(start, end, Kind.CONSTANT)
+        elif kind in OPERATORS:
+            yield from _operator(text, lexeme)
+        elif kind == "ATOM" and not margin:  # with no model, only fixpoints declare names
+            yield Highlight(start, end, Kind.VARIABLE)
+        elif kind in ("ATOM", "UNKNOWN"):
+            yield from _shifted(_atom(text[start + margin : end - margin]), start + margin)
+
+
+def _operator(text: str, lexeme: Lexeme) -> _Pieces:
+    kind, start, end, head, _ = lexeme
+    inside = text[start + 1 : end - 1]
+    if kind in ("DIAMOND", "BOX") and inside.strip() != ".":
+        yield Highlight(start, start + 1, Kind.OPERATOR)
+        yield from _shifted(_rules(inside), start + 1)
+        yield Highlight(end - 1, end, Kind.OPERATOR)
+        return
+    yield Highlight(start, head, Kind.OPERATOR)
+    if kind in ("MU", "NU"):
+        name = bound_variable(text, lexeme)
+        place = text.index(name, head)
+        yield Highlight(place, place + len(name), Kind.VARIABLE)
+        yield Highlight(end - 1, end, Kind.OPERATOR)
+    elif head < end:
+        bound = rf"(?P<number>{_NUMBER})|(?P<operator>[<>≤≥]=?)"
+        yield from _shifted(_groups(bound, text[head:end]), head)
+
+
+def _rules(text: str) -> _Pieces:
+    for match in re.finditer(rf"(?P<complement>[~!¬])|{RULE}", text):
+        if match.lastgroup == "opaque":
+            yield Highlight(match.start(), match.start() + len("opaque"), Kind.KEYWORD)
+        kind = Kind.OPERATOR if match.lastgroup == "complement" else Kind.LABEL
+        yield Highlight(*match.span(match.lastgroup or 0), kind)
+
+
+def _atom(text: str) -> _Pieces:
+    """A call's name, or every word of a mixfix atom, is the proposition."""
+    call = re.match(r"([^\s()\[\]{},\"]+)(?:\(|\Z)", text)
+    if not call:
+        yield from _groups(rf"{_LITERALS}|(?P<proposition>[^\s()\[\]{{}},\"]+)", text)
+        return
+    yield Highlight(0, call.end(1), Kind.KEYWORD if call[1] in BUILT_INS else Kind.PROPOSITION)
+    rest = text[call.end(1) :]
+    yield from _shifted(
+        _rules(rest) if call[1] == "enabled" else _groups(_LITERALS, rest), call.end(1)
+    )

@@ -1,0 +1,135 @@
+"""Refuses formulas whose grouping Maude finds ambiguous, or on which Maude and Spot disagree."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from maudlin.grammar.formula_syntax.lexemes import Lexeme
+from maudlin.grammar.formula_syntax.operators import OPERATORS
+from maudlin.grammar.formulas import Formula
+from maudlin.grammar.spans import Locator, MaudlinError
+
+_BOOLEAN = ("AND", "OR", "XOR")
+_TEMPORAL = ("UNTIL", "RELEASE", "WEAK_UNTIL", "STRONG_RELEASE", "LEADS_TO")
+_EQUIVALENCES = ("IFF", "ALWAYS_IFF")
+_IMPLICATIONS = ("IMPLIES", "ALWAYS_IMPLIES", *_EQUIVALENCES)
+
+
+class Phrase(NamedTuple):
+    """A formula as it was written. In parentheses it shows no operator and no operands."""
+
+    formula: Formula
+    start: int
+    end: int
+    depth: int = 0
+    operator: Lexeme | None = None
+    operands: tuple[Phrase, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.operator.kind if self.operator else ""
+
+
+class Grouping:
+    def __init__(self, locator: Locator, maude: bool) -> None:
+        self.locator = locator
+        self.text = locator.source.text
+        self.maude = maude
+
+    def check(self, phrase: Phrase) -> None:
+        """Checks the phrase's own operator against those of its operands."""
+        first, last = phrase.operands[0], phrase.operands[-1]
+        kind = phrase.kind
+        if kind in _TEMPORAL:
+            if last.kind in _TEMPORAL and (self.maude or "LEADS_TO" in (kind, last.kind)):
+                raise self._ambiguous(phrase, last)
+            if kind != "LEADS_TO":
+                self._check_against_spot(phrase)
+        elif kind in _IMPLICATIONS and self.maude and last.kind in _EQUIVALENCES:
+            if (kind, last.kind) != ("IFF", "IFF"):
+                raise self._ambiguous(phrase, last)
+        elif kind in ("ALWAYS_IMPLIES", "ALWAYS_IFF") and not self.maude:
+            raise self._strong_arrow(phrase)
+        elif kind == "XOR" and first.kind == "OR":  # Spot binds `xor` tighter than `|`
+            spots = (first.operands[1].start, phrase.end)
+            raise self._choice(phrase, "", [(first.start, first.end)], [spots])
+        elif kind == "PROBABILITY":
+            self._check_probability(phrase)
+
+    def _check_against_spot(self, phrase: Phrase) -> None:
+        """Spot binds `U` tighter than `&&`, and Maude binds `/\\` tighter than `U`."""
+        left, right = phrase.operands
+        before, after = _edge(left, -1), _edge(right, 0)
+        rivals = before[:-1] + after[:-1]
+        if rivals and (not self.maude or any(map(self._spelt_for_spot, [phrase, *rivals]))):
+            maudes = [(side.start, side.end) for side in (left, right) if side.kind in _BOOLEAN]
+            spots = [(before[-1].start, after[-1].end)]
+            raise self._choice(phrase, "Maude and Spot", maudes, spots)
+
+    def _spelt_for_spot(self, phrase: Phrase) -> bool:
+        return phrase.kind in ("XOR", "STRONG_RELEASE") or (
+            self._spelling(phrase) != OPERATORS[phrase.kind].spellings[0]
+        )
+
+    def _check_probability(self, phrase: Phrase) -> None:
+        (body,) = phrase.operands
+        if body.kind in _EQUIVALENCES:
+            raise self._ambiguous(phrase, body)
+        # Maude refuses `P > 0 p /\ P > 0 q`, and the reading by precedence is seldom the one meant.
+        inner = body
+        while len(inner.operands) == 2:
+            left, inner = inner.operands
+            if inner.kind == "PROBABILITY" and inner.operands:
+                apart, within = (phrase.start, left.end), (body.start, body.end)
+                if left.start != body.start and body.kind in _IMPLICATIONS:
+                    apart = (phrase.start, body.operands[0].end)
+                raise self._choice(phrase, "", [apart], [within])
+
+    def _ambiguous(self, phrase: Phrase, last: Phrase) -> MaudlinError:
+        to_left, to_right = (phrase.start, last.operands[0].end), (last.start, last.end)
+        return self._choice(phrase, "", [to_left], [to_right])
+
+    def _strong_arrow(self, phrase: Phrase) -> MaudlinError:
+        assert phrase.operator is not None
+        arrow = self._spelling(phrase)
+        left, right = (self.text[side.start : side.end] for side in phrase.operands)
+        spots = " ".join(f"{left} {arrow.replace('=', '-')} {right}".split())
+        return MaudlinError(
+            f"Maude and Spot read `{arrow}` differently: write `[] ({spots})` for Maude's meaning,"
+            f" or `{spots}` for Spot's",
+            self.locator.span(phrase.start, phrase.end),
+            (spots, f"[] ({spots})"),
+        )
+
+    def _choice(
+        self, phrase: Phrase, parties: str, *readings: list[tuple[int, int]]
+    ) -> MaudlinError:
+        """The error that shows two readings, each given by the stretches to put in parentheses."""
+        one, other = (self._bracketed(phrase, stretches) for stretches in readings)
+        message = (
+            f"{parties} group this differently: write `{one}` as Maude reads it,"
+            f" or `{other}` as Spot does"
+            if parties
+            else f"this can be grouped in two ways: write `{one}` or `{other}`"
+        )
+        return MaudlinError(message, self.locator.span(phrase.start, phrase.end), (one, other))
+
+    def _bracketed(self, phrase: Phrase, stretches: list[tuple[int, int]]) -> str:
+        text, offset = "", phrase.start
+        for start, end in stretches:
+            text += f"{self.text[offset:start]}({self.text[start:end]})"
+            offset = end
+        return re.sub(r"\s*\n\s*", " ", text + self.text[offset : phrase.end])
+
+    def _spelling(self, phrase: Phrase) -> str:
+        assert phrase.operator is not None
+        return self.text[phrase.operator.start : phrase.operator.head]
+
+
+def _edge(phrase: Phrase, side: int) -> list[Phrase]:
+    """The Boolean operators down one side of the phrase, and then the operand at its edge."""
+    found = [phrase]
+    while found[-1].kind in _BOOLEAN:
+        found.append(found[-1].operands[side])
+    return found

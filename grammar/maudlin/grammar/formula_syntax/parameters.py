@@ -1,0 +1,58 @@
+"""Reads what operators carry: bounds, and sets of rules."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+from maudlin.grammar.formula_syntax.lexemes import BOUND
+from maudlin.grammar.formulas import ANY_RULE, Bound, RuleSet
+from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.spans import Locator, MaudlinError, Text
+
+RULE = terminal("formulas", "RULE")
+COMPLEMENT = r"\s*[~!¬]"
+
+
+def parse_bound(text: Text, *, probability: bool) -> Bound:
+    """`text` matches the grammar's pattern for bounds."""
+    match = re.fullmatch(BOUND, text.text)
+    assert match is not None
+    span = text.strip().span
+    try:
+        numbers = [Fraction(match[name]) for name in ("limit", "low", "high") if match[name]]
+    except ZeroDivisionError:
+        raise MaudlinError("this bound divides by zero", span) from None
+    if min(numbers) < 0:
+        raise MaudlinError("a bound cannot be negative", span)
+    if probability and max(numbers) > 1:
+        raise MaudlinError("a probability lies between 0 and 1", span)
+    if not match["sign"]:
+        if numbers[0] > numbers[1]:
+            raise MaudlinError("this interval is empty: write its lower end first", span)
+        return Bound(numbers[0], numbers[1])
+    if match["sign"][0] in "<≤":
+        return Bound(high=numbers[0], high_strict=match["sign"] == "<")
+    return Bound(low=numbers[0], low_strict=match["sign"] == ">")
+
+
+def parse_rules(text: Text) -> RuleSet:
+    """`.`, or labels and `opaque(NAME)`, with `~` before them for the complement."""
+    if text.text.strip() == ".":
+        return ANY_RULE
+    locator = Locator(text)
+    complement = re.match(COMPLEMENT, text.text)
+    labels: list[Text] = []
+    opaque: list[Text] = []
+    pattern = re.compile(rf"{RULE}|(?P<other>[^\s,])")
+    for match in pattern.finditer(text.text, complement.end() if complement else 0):
+        name = locator.slice(*match.span(match.lastgroup or 0))
+        if match.lastgroup == "other" or match[0] in (".", "~"):
+            raise MaudlinError(
+                f"expected a rule label, not `{name}`; `.` stands alone and `~` comes first",
+                name.span,
+            )
+        (opaque if match.lastgroup == "opaque" else labels).append(name)
+    if not labels and not opaque:
+        raise MaudlinError("expected rule labels, or `.` for any rule", text.span)
+    return RuleSet(tuple(labels), tuple(opaque), complement is not None)

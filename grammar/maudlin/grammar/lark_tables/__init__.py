@@ -1,0 +1,1 @@
+"""The `.lark` files, which define all syntax and keywords, and the tables compiled from them."""

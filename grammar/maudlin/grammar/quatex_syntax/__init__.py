@@ -1,0 +1,1 @@
+"""Parsing and checking QuaTEx, the language of statistical queries."""

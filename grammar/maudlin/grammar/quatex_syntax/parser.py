@@ -1,0 +1,295 @@
+"""Reads QuaTEx into a `Program`. An error spoils only the statement in which it stands."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import takewhile
+from math import isfinite
+from typing import Any, cast
+
+from lark import Lark, Token, Tree, UnexpectedToken
+from lark.visitors import Transformer_NonRecursive, v_args
+
+from maudlin.grammar.lark_tables.terminals import grammar
+from maudlin.grammar.quatex_syntax import tree as q
+from maudlin.grammar.spans import Locator, MaudlinError, Message, Span, Text
+from maudlin.grammar.spelling import similar, unknown
+
+# Gives the text of the file at an absolute path, or raises an error placed at the span.
+Reader = Callable[[str, Span], str]
+
+_FORMAT_PART = re.compile(r"\{\{|\}\}|\{\s*([\w$]+)\s*(?::([^{}]*))?\}|[{}]|[^{}]+")
+_STYLE = re.compile(r"(?:\.\d{1,2})?[gfe]|d|")
+# What a statement most likely lacks, when the parser would accept one of these.
+_CLOSERS = {"THEN": "`then`", "ELSE": "`else`", "FI": "`fi`", "RSQB": "`]`", "RPAR": "`)`",
+            "RBRACE": "`}`", "SEMICOLON": "`;`"}  # fmt: skip
+_OTHERS = {"NUMBER": "an expression", "LPAR": "`(`", "LSQB": "`[`", "PARAMETRIC": "`E[ … ]`",
+           "EVAL": "a definition, `eval` or `import`", "COMMA": "`,`", "NAME": "a name",
+           "STRING": "a path in quotes"}  # fmt: skip
+_WORDS = ("THEN", "ELSE", "FI", "EVAL", "IMPORT", "PARAMETRIC", "WITH")
+_SLIPS = {"=": ("==",), "and": ("&&",), "&": ("&&",), "or": ("||",), "|": ("||",)}
+
+
+def tokens(text: str) -> list[Token]:
+    """Every token, comments included. What fits no other terminal is a `STRAY`."""
+    return [token for token in _parser().lex(text, dont_ignore=True) if token.type != "SPACE"]
+
+
+def extent(token: Token) -> tuple[int, int]:
+    return cast(int, token.start_pos), cast(int, token.end_pos)
+
+
+def statements(found: list[Token]) -> Iterator[list[Token]]:
+    """Cuts after each `;`, and before the start of a statement, in case a `;` is missing."""
+    found, start = [token for token in found if token.type != "COMMENT"], 0
+    for index, token in enumerate(found):
+        if index > start and (token.type in ("EVAL", "IMPORT") or _starts_line(found, index)):
+            yield found[start:index]
+            start = index
+        if token.type == "SEMICOLON":
+            yield found[start : index + 1]
+            start = index + 1
+    if start < len(found):
+        yield found[start:]
+
+
+def heading(found: list[Token], start: int = 0) -> list[Token]:
+    """The name and parameters of a `NAME(PARAMETERS) =` at `start`; none if there is none."""
+    if [token.type for token in found[start : start + 2]] != ["NAME", "LPAR"]:
+        return []
+    end = start + 2
+    while end < len(found) and found[end].type in ("NAME", "COMMA"):
+        end += 1
+    if found[end : end + 2] != [")", "="]:
+        return []
+    return [token for token in found[start:end] if token.type == "NAME"]
+
+
+def _starts_line(found: list[Token], index: int) -> bool:
+    return found[index].line != found[index - 1].end_line and bool(heading(found, index))
+
+
+def parse_quatex(source: Text) -> q.Program:
+    """The statements of one text, with its syntax errors. The last `;` may be left out."""
+    builder = _Builder(Locator(source))
+    pieces = list(statements(tokens(source.text)))
+    for piece in pieces:
+        builder.add(piece, last=piece is pieces[-1])
+    return q.Program(
+        *(tuple(builder.functions), tuple(builder.queries)),
+        *(tuple(builder.imports), tuple(builder.errors)),
+    )
+
+
+def import_path(written: Text, directory: str) -> str:
+    return os.path.abspath(os.path.join(directory, os.path.expanduser(written.text)))
+
+
+def load_quatex(source: Text, directory: str, read: Reader) -> q.Program:
+    """The text with all that it imports, each file once, and every statement in reading order.
+
+    The text's own imports are relative to `directory`, and only they are listed in `imports`.
+    """
+    seen = {os.path.realpath(source.file)}
+
+    def load(text: Text, folder: str) -> q.Program:
+        own = parse_quatex(text)
+        functions, errors = list(own.functions), list(own.errors)
+        placed = [(query.span.start, query) for query in own.queries]
+        for written in own.imports:
+            if "\0" in written.text:
+                errors.append(Message("a path cannot hold a null character", written.span))
+                continue
+            path = import_path(written, folder)
+            if os.path.realpath(path) in seen:
+                continue
+            seen.add(os.path.realpath(path))
+            try:
+                other = load(Text(read(path, written.span), path), os.path.dirname(path))
+            except MaudlinError as error:
+                errors.append(error.detail)
+                continue
+            functions += other.functions
+            errors += other.errors
+            placed += [(written.start, query) for query in other.queries]
+        queries = tuple(query for _, query in sorted(placed, key=lambda entry: entry[0]))
+        return q.Program(tuple(functions), queries, own.imports, tuple(errors))
+
+    return load(source, directory)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(
+        grammar("quatex"),
+        parser="lalr",
+        lexer="basic",
+        start="statement",
+        propagate_positions=True,
+    )
+
+
+@v_args(inline=True)
+class _Builder(Transformer_NonRecursive[Token, Any]):
+    """Gathers statements. Its methods without an underscore, but for `add`, are grammar rules."""
+
+    def __init__(self, locator: Locator) -> None:
+        super().__init__(visit_tokens=False)
+        self._locator = locator
+        self._statement = locator.span(0, 0)
+        self.functions: list[q.Function] = []
+        self.queries: list[q.Query] = []
+        self.imports: list[Text] = []
+        self.errors: list[Message] = []
+
+    def add(self, piece: list[Token], last: bool) -> None:
+        if len(piece) == 1 and piece[0].type == "SEMICOLON":
+            return
+        self._statement = self._locator.span(extent(piece[0])[0], extent(piece[-1])[1])
+        parser = _parser().parse_interactive("")
+        closed = piece[-1].type == "SEMICOLON"
+        end = Token.new_borrow_pos("SEMICOLON", "", piece[-1])
+        try:
+            for token in piece if closed else (*piece, end):
+                parser.feed_token(token)
+            tree: Tree[Token] = parser.feed_token(Token.new_borrow_pos("$END", "", end))
+        except UnexpectedToken as error:
+            self.errors.append(self._complaint(error.token, _accepted(piece, error.token)))
+            if names := [self._text(token) for token in heading(piece)]:
+                self.functions.append(q.Function(self._statement, names[0], (*names[1:],), None))
+            return
+        if not closed and not last:
+            self.errors.append(Message("expected `;` after this", self._span(piece[-1])))
+        if tree.data == "import":
+            self.imports.append(self.string(cast(Token, tree.children[1])).content)
+        else:
+            self.transform(tree)
+
+    def _complaint(self, token: Token, accepted: set[str]) -> Message:
+        span = self._span(token)
+        if token == '"':
+            return Message('this string has no closing `"`', span)
+        wanted = [name for kind, name in (_CLOSERS | _OTHERS).items() if kind in accepted]
+        expected = wanted[0] if wanted else "`=`"
+        if not token:
+            return Message(f"expected {expected} after this", span)
+        slips = _SLIPS.get(token, ()) if "SAME" in accepted else ()
+        near = similar(token, [kind.lower() for kind in accepted if kind in _WORDS])
+        return Message(f"expected {expected}, not `{token}`", span, slips or near)
+
+    def _span(self, token: Token) -> Span:
+        return self._locator.span(*extent(token))
+
+    def _text(self, token: Token) -> Text:
+        return self._locator.slice(*extent(token))
+
+    def function(self, name: Token, parameters: tuple[Text, ...], body: q.Expression) -> None:
+        self.functions.append(q.Function(self._statement, self._text(name), parameters, body))
+
+    def parameters(self, *names: Token) -> tuple[Text, ...]:
+        return tuple(map(self._text, names))
+
+    def query(self, _: Token, found: list[q.Query], modifiers: dict[str, Any]) -> None:
+        self.queries += [query._replace(**modifiers) for query in found]
+
+    @v_args(meta=True)
+    def expectation(self, meta: Any, children: list[Any]) -> list[q.Query]:
+        if children[0] != "E":
+            self.errors.append(Message("expected `E[ … ]`", self._span(children[0]), ("E",)))
+        text = self._locator.slice(meta.start_pos, meta.end_pos)
+        return [q.Query(self._statement, text, children[1])]
+
+    def parametric(self, *children: Any) -> list[q.Query]:
+        *expectations, variable, start, step, stop = children
+        sweep = q.Sweep(self._text(variable), start, step, stop)
+        return [query._replace(sweep=sweep) for (query,) in expectations]
+
+    def modifiers(self, *pairs: tuple[Text, q.Expression]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name, value in pairs:
+            if name.text not in ("delta", "method"):
+                self.errors.append(unknown("modifier", name, ("delta", "method")).detail)
+            elif name.text in found:
+                self.errors.append(Message(f"`{name}` is given twice", name.span))
+            elif name.text == "delta":
+                found["delta"] = value
+            elif isinstance(value, q.String):
+                found["method"] = value.content
+            else:
+                self.errors.append(Message('expected a name in quotes, as in "chen"', value.span))
+        return found
+
+    def modifier(self, name: Token, value: q.Expression) -> tuple[Text, q.Expression]:
+        return self._text(name), value
+
+    def binary(self, left: q.Expression, operator: Token, right: q.Expression) -> q.Operation:
+        return q.Operation(self._span(operator), str(operator), (left, right))
+
+    def unary(self, operator: Token, operand: q.Expression) -> q.Operation:
+        return q.Operation(self._span(operator), str(operator), (operand,))
+
+    def number(self, token: Token) -> q.Number:
+        if not isfinite(float(token)):
+            self.errors.append(Message("this number is too large", self._span(token)))
+        return q.Number(self._span(token), float(token))
+
+    def string(self, token: Token) -> q.String:
+        start, end = extent(token)
+        inner = self._locator.slice(start + 1, end - 1)
+        return q.String(self._span(token), Text(_unescaped(inner.text), inner.file, inner.start))
+
+    def format(self, token: Token) -> q.Format:
+        start, end = extent(token)
+        parts: list[str | q.Field] = []
+        for part in _FORMAT_PART.finditer(self._locator.source.text, start + 2, end - 1):
+            span = self._locator.span(*part.span())
+            if part[1] is not None:
+                name = self._locator.slice(*part.span(1))
+                parts.append(q.Field(q.Name(name.span, name), part[2] or ""))
+                if not _STYLE.fullmatch(part[2] or ""):
+                    self.errors.append(Message("expected a style such as `g`, `d` or `.2f`", span))
+            elif part[0] in ("{", "}"):
+                problem = f"expected `{{NAME}}`; write `{part[0] * 2}` for the brace itself"
+                self.errors.append(Message(problem, span))
+            else:
+                parts.append(part[0][0] if part[0] in ("{{", "}}") else _unescaped(part[0]))
+        return q.Format(self._span(token), tuple(parts))
+
+    def name(self, token: Token) -> q.Expression:
+        if token in ("true", "false"):
+            return q.Number(self._span(token), float(token == "true"))
+        return q.Name(self._span(token), self._text(token))
+
+    def discard(self, token: Token) -> q.Discard:
+        return q.Discard(self._span(token))
+
+    def observation(self, token: Token, argument: q.Expression) -> q.Observation:
+        return q.Observation(self._span(token), argument)
+
+    def call(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.Call:
+        return q.Call(self._span(name), self._text(name), arguments, next=False)
+
+    def next(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.Call:
+        return q.Call(self._span(name), self._text(name), arguments, next=True)
+
+    def conditional(self, token: Token, *parts: q.Expression) -> q.Conditional:
+        return q.Conditional(self._span(token), *parts)
+
+    def arguments(self, *expressions: q.Expression) -> tuple[q.Expression, ...]:
+        return expressions
+
+
+def _accepted(piece: list[Token], culprit: Token) -> set[str]:
+    """The terminals that could have stood in the place of the `culprit`."""
+    parser = _parser().parse_interactive("")
+    for token in takewhile(lambda token: token is not culprit, piece):
+        parser.feed_token(token)
+    accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
+    return accepted
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", text)

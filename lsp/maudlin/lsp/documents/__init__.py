@@ -1,0 +1,1 @@
+"""Open files, their commands, and the cached answers to those."""

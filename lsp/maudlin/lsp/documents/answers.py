@@ -1,0 +1,197 @@
+"""Running one command in a session, and remembering what came of it."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, TypeVar
+
+from maudlin.engine import Session
+from maudlin.engine.base.results import Line, Result, Status, count
+from maudlin.engine.commands.context import Context, PastQuery
+from maudlin.engine.commands.table import COMMANDS
+from maudlin.engine.session.outcome import Outcome
+from maudlin.engine.session.worker.supervisor import Limits
+from maudlin.grammar.commands import Command
+from maudlin.grammar.spans import MaudlinError
+from maudlin.lsp.documents.sources import Consulted, Overlays, Sources
+from maudlin.lsp.documents.worker_queries import CONSULTED
+
+T = TypeVar("T")
+# Answers kept besides those in use, so that undoing an edit is instant.
+SPARE_ANSWERS = 1000
+
+
+class Question(NamedTuple):
+    """A command, with as much of its context as its answer depends on. Equal ones agree."""
+
+    command: Command
+    context: Context
+    setup: tuple[Command, ...] = ()  # run first, in a Maude file
+    excerpt: str | None = None  # of that file, if they must not see all of it
+    last_check: PastQuery | None = None
+
+
+class Finding(NamedTuple):
+    """Its spans are where `question` stood when it was asked."""
+
+    question: Question
+    outcome: Outcome
+    changes: tuple[tuple[str, Any], ...]  # to the fields of the context
+    is_check: bool  # it becomes the context's last check, which `changes` leaves out
+    has_trace: bool
+    hung: bool  # the worker did not heed a limit, and was killed
+
+
+class Remembered(NamedTuple):
+    value: Any
+    consulted: Consulted
+    lasting: bool = True  # False if a limit or a crash may be behind it
+    # For an answer that the user waited for: it stays good while `Sources.code` gives this.
+    code: Consulted | None = None
+
+
+@dataclass(frozen=True)
+class Script(Result):
+    """The outcomes of the commands that `run` ran."""
+
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def status(self) -> Status:
+        return max((outcome.status for outcome in self.outcomes), default=Status.OK)
+
+    def headline(self) -> Line:
+        bad = sum(outcome.status is not Status.OK for outcome in self.outcomes)
+        total = count(len(self.outcomes), "command")
+        return [("bad", f"✗ {bad} of {total} did not pass")] if bad else [("good", f"✓ {total}")]
+
+    def details(self, width: int) -> list[Line]:
+        return [
+            [("faint", f"line {outcome.command.text.start.line}: "), *summary]
+            for outcome in self.outcomes
+            if (summary := outcome.summary())
+        ]
+
+
+class Conditions(NamedTuple):
+    """What a session works under. `assumed` is what it reads if it dies unheard."""
+
+    context: Context
+    directory: str
+    overlays: Overlays
+    limits: Limits
+    assumed: Consulted
+
+    def watch(self, session: Session, work: Callable[[], T]) -> tuple[T, Consulted]:
+        """The value of the work, and the files that it depends on."""
+        session.context, session.overlays = self.context, self.overlays
+        session.directory, session.ceiling = self.directory, self.limits
+        value = work()
+        read = self.assumed
+        if session.worker_pid is not None:
+            try:
+                read = session.call(CONSULTED)
+            except MaudlinError:
+                session.close()
+        return value, {**read, **self.overlays.consulted}
+
+
+def run_command(
+    session: Session, conditions: Conditions, question: Question, dry: bool
+) -> Remembered:
+    """The value is a `Finding`."""
+    command = question.command
+
+    def work() -> Finding:
+        outcomes = tuple(session.run_commands([*question.setup, command], dry=dry))
+        if command.name.text != "run":
+            outcome = outcomes[-1]
+        elif outcomes and outcomes[-1].status is Status.ERROR:
+            outcome = Outcome(command, error=outcomes[-1].error)
+        else:
+            outcome = Outcome(command, Result() if dry else Script(outcomes))
+        before, after = conditions.context, session.context
+        is_check = after.last_check is not None and after.last_check.command == command
+        changes = tuple(
+            (field.name, getattr(after, field.name))
+            for field in fields(Context)
+            if getattr(after, field.name) != getattr(before, field.name)
+            and not (is_check and field.name == "last_check")
+        )
+        hung = session.worker_pid is None and outcome.result.status is Status.UNKNOWN
+        has_trace = is_check and bool((outcome.result.facts() or {}).get("evidence"))
+        return Finding(question, outcome, changes, is_check, has_trace, hung)
+
+    finding, consulted = conditions.watch(session, work)
+    limited = finding.outcome.error is not None or finding.outcome.result.status is Status.UNKNOWN
+    return Remembered(finding, consulted, lasting=not limited)
+
+
+def repeat_check(session: Session, conditions: Conditions, check: PastQuery) -> PastQuery | None:
+    """Runs a check without its options that write, and returns the session's record of it."""
+    command, options = check.command, COMMANDS[check.command.name.text].options
+    writing = {spelling for option in options if option.writes for spelling in option.spellings}
+    kept = tuple(use for use in command.options if use.name.text not in writing)
+    question = Question(command._replace(options=kept), check.context)
+    run_command(session, conditions._replace(context=check.context), question, dry=False)
+    return session.context.last_check
+
+
+def inquire(
+    session: Session, conditions: Conditions, function: str, *arguments: object
+) -> Remembered:
+    """The value is what a function that `inside` names returns, or the `Message` of its error."""
+
+    def work() -> object:
+        try:
+            return session.call(function, *arguments)
+        except MaudlinError as error:
+            return error.detail
+
+    return Remembered(*conditions.watch(session, work), session.worker_pid is not None)
+
+
+class Memory:
+    """Answers that stay good while their files are unchanged."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.generation = 0  # grows whenever an answer that was recalled may no longer be good
+        self._sources = sources
+        self._answers: OrderedDict[Hashable, Remembered] = OrderedDict()
+
+    def recall(self, key: Hashable) -> Remembered | None:
+        answer = self._answers.get(key)
+        if answer is None or not self.is_valid(answer):
+            return None
+        self._answers.move_to_end(key)
+        return answer
+
+    def is_valid(self, answer: Remembered) -> bool:
+        return self._sources.unchanged(answer.consulted) or (
+            answer.code is not None and self._sources.code(answer.code) == answer.code
+        )
+
+    def edited_since(self, answer: Remembered) -> frozenset[str]:
+        """The files in which the answer's spans may no longer be right."""
+        read = answer.consulted if answer.code else {}
+        return frozenset(path for path in read if self._sources.fingerprint(path) != read[path])
+
+    def keep(self, key: Hashable, answer: Remembered) -> None:
+        self._answers.pop(key, None)
+        self._answers[key] = answer
+
+    def trim(self, in_use: Iterable[Finding]) -> None:
+        """Drops the least recently used of the other answers, down to `SPARE_ANSWERS`."""
+        kept = set(map(id, in_use))
+        spare = [key for key, answer in self._answers.items() if id(answer.value) not in kept]
+        for key in spare[:-SPARE_ANSWERS]:
+            del self._answers[key]
+
+    def forget_limited(self) -> None:
+        """Drops the answers that other limits might change."""
+        self.generation += 1
+        self._answers = OrderedDict(
+            (key, answer) for key, answer in self._answers.items() if answer.lasting
+        )

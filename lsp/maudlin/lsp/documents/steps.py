@@ -1,0 +1,197 @@
+"""A document's commands, each with its context and what is known about it."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from time import monotonic
+from typing import Any
+
+from maudlin.engine.base.results import Status
+from maudlin.engine.commands.context import Context, PastQuery
+from maudlin.engine.commands.options import EXPECT, given
+from maudlin.engine.commands.spec import CommandSpec, Effect
+from maudlin.engine.commands.table import COMMANDS
+from maudlin.engine.session.outcome import Outcome
+from maudlin.grammar.commands import Command
+from maudlin.grammar.spans import Message, Position
+from maudlin.lsp.documents.answers import Finding, Memory, Question
+from maudlin.lsp.documents.relocation import Shift
+from maudlin.lsp.documents.sources import Consulted
+
+ANALYSIS, VERDICT = "analysis", "verdict"
+
+
+@dataclass
+class Placed:
+    """A finding, with its spans where its question now stands."""
+
+    finding: Finding
+    question: Question
+    consulted: Consulted
+    edited: frozenset[str] = frozenset()  # files whose lines may have moved since it was found
+
+    @property
+    def shift(self) -> Shift:
+        return Shift(self.finding.question, self.question)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        outcome = self.finding.outcome
+        return outcome._replace(
+            command=self.question.command, error=self.shift.apply(outcome.error)
+        )
+
+    @cached_property
+    def changes(self) -> tuple[tuple[str, Any], ...]:
+        return self.shift.apply(self.finding.changes)
+
+    @cached_property
+    def warnings(self) -> tuple[Message, ...]:
+        return self._relocated(self.outcome.result.warnings)
+
+    @cached_property
+    def places(self) -> tuple[Message, ...]:
+        return self._relocated(tuple(self.outcome.result.places()))
+
+    def _relocated(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        return tuple(
+            each._replace(span=None) if each.span and each.span.file in self.edited else each
+            for each in self.shift.apply(messages)
+        )
+
+
+@dataclass(eq=False)
+class Step:
+    """`question` is None while a command above is still to be analysed; the contexts are guesses.
+
+    `analysis` comes from setting the command up, and `verdict` from running it.
+    """
+
+    command: Command
+    setup: tuple[Command, ...] = ()
+    excerpt: str | None = None  # of the document, to be loaded in its place
+    context: Context = field(default_factory=Context)
+    after: Context = field(default_factory=Context)
+    last_check: PastQuery | None = None  # the nearest check above, as it is written
+    question: Question | None = None
+    analysis: Placed | None = None
+    verdict: Placed | None = None
+    # The failed command above, without which any verdict would be about something else.
+    blocker: Step | None = None
+    ignored: bool = False  # the script has ended, or there is no telling what model is meant
+    # What was known before the latest edits.
+    stale_analysis: Placed | None = None
+    stale_verdict: Outcome | None = None
+    generation: int = -1  # the memory's, when it was filled in
+    written: float = 0.0  # when its text was last edited
+
+    @cached_property
+    def spec(self) -> CommandSpec | None:
+        return COMMANDS.get(self.command.name.text)
+
+    @property
+    def effect(self) -> Effect:
+        """An unknown command may be a slip for one that sets something up."""
+        return Effect.SETUP if self.spec is None else self.spec.effect
+
+    @property
+    def writes(self) -> bool:
+        """Whether running it could write a file or reach another machine."""
+        if self.spec is None or self.spec.effect is Effect.OUTPUT or self.spec.name == "run":
+            return True
+        settings = dict(self.context.settings)
+        return any(
+            option.writes and (option.name in settings or given(self.command, option))
+            for option in self.spec.options
+        )
+
+    @property
+    def uses_last_check(self) -> bool:
+        return self.spec is not None and (self.spec.uses_last_check or self.spec.name == "run")
+
+    @property
+    def analysed_dry(self) -> bool:
+        """Setting up is done for real, except for `reload`, which would end the worker."""
+        return self.effect is not Effect.SETUP or self.writes or self.command.name.text == "reload"
+
+    @property
+    def expects_error(self) -> bool:
+        return any(value.text == "error" for value in given(self.command, EXPECT))
+
+    @property
+    def runnable(self) -> bool:
+        """Whether there is more to it than its analysis."""
+        sets_up = self.effect is Effect.SETUP and self.command.name.text != "run"
+        failed = self.analysis is not None and self.analysis.outcome.error is not None
+        return not (sets_up or failed or self.ignored or self.blocker or self.command.errors)
+
+    @property
+    def awaits_automatic_run(self) -> bool:
+        return (
+            self.verdict is None
+            and self.analysis is not None
+            and self.effect is Effect.QUERY
+            and self.analysis.outcome.result.status is Status.OK
+            and self.runnable
+            and not self.writes
+        )
+
+    @property
+    def system(self) -> Hashable:
+        """Steps that agree on this share a state space."""
+        setup = tuple(command.argument for command in self.setup)
+        context = self.context
+        return (*context.selection, context.initial, context.strategy, setup, self.excerpt)
+
+    @property
+    def start(self) -> Position:
+        return self.command.text.start
+
+    def go_stale(self) -> None:
+        self.stale_analysis = self.analysis or self.stale_analysis
+        self.stale_verdict = self.verdict.outcome if self.verdict else self.stale_verdict
+        self.question = self.analysis = self.verdict = None
+
+    def recall_verdict(self, memory: Memory) -> None:
+        runs = self.question is not None and self.analysis is not None and self.runnable
+        self.verdict = recall(memory, VERDICT, self.question) if runs else None
+
+
+def recall(memory: Memory, kind: str, question: Question | None) -> Placed | None:
+    if question is None or (answer := memory.recall((kind, question))) is None:
+        return None
+    return Placed(answer.value, question, answer.consulted, memory.edited_since(answer))
+
+
+def carry_over(old: Sequence[Step], new: Sequence[Step]) -> list[Step]:
+    """The new steps, with old ones in place of those that have not even moved.
+
+    The others get what was known of the old step with their text, or else in their place.
+    """
+    places: defaultdict[str, deque[int]] = defaultdict(deque)
+    for index, step in enumerate(old):
+        places[step.command.text.text].append(index)
+    same = [queue.popleft() if (queue := places[s.command.text.text]) else None for s in new]
+    taken, index, now, steps = set(same), -1, monotonic(), list(new)
+    for number, (step, match) in enumerate(zip(new, same, strict=True)):
+        step.written = now
+        if match is None and (index + 1 in taken or index + 1 == len(old)):
+            continue
+        index = index + 1 if match is None else match
+        former = old[index]
+        if match is not None and not step.setup and former.start == step.start:
+            steps[number] = former
+            continue
+        step.context, step.after = former.context, former.after
+        former.go_stale()
+        if former.command.name == step.command.name:
+            step.stale_verdict = former.stale_verdict
+        if match is not None:
+            step.written = former.written
+            if (analysis := former.stale_analysis) is not None:
+                question = analysis.question._replace(command=step.command)
+                step.stale_analysis = replace(analysis, question=question)
+    return steps

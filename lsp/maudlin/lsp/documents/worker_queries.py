@@ -1,0 +1,59 @@
+"""What the server asks of a worker besides commands. `Session.call` runs these there."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.workspace import Workspace
+from maudlin.grammar.spans import Message, Text
+from maudlin.lsp.documents.sources import Consulted, consulted_here
+
+CONSULTED = f"{__name__}:consulted"
+MODEL_REPORT = f"{__name__}:model_report"
+READING = f"{__name__}:reading"
+VOCABULARY = "maudlin.engine.commands.workspace:vocabulary"
+
+
+class ModelReport(NamedTuple):
+    warnings: tuple[Message, ...] = ()
+    sources: tuple[str, ...] = ()  # the file, those that it loads, and the prelude
+    library: tuple[str, ...] = ()  # the folder of Maude's own files, once it is known
+
+
+class Reading(NamedTuple):
+    """A formula as the selected model reads it."""
+
+    grouped: str
+    logic: str
+
+
+def consulted(workspace: Workspace, context: Context) -> Consulted:
+    paths = dict(consulted_here)
+    consulted_here.clear()
+    return paths
+
+
+def model_report(workspace: Workspace, context: Context) -> ModelReport:
+    from maudlin.engine.models.maude.runtime import BUNDLED
+
+    warnings = workspace.library.all_warnings(context.files)
+    sources = workspace.library.sources(context.files)
+    prelude = os.path.join(BUNDLED, "prelude.maude")
+    return ModelReport(tuple(warnings), (*sources, prelude), (BUNDLED,))
+
+
+def reading(workspace: Workspace, context: Context, text: Text) -> Reading:
+    from maudlin.engine.algorithms.formulas.fragments import logic_of
+    from maudlin.engine.checking.logic.resolve import resolve
+    from maudlin.grammar.formula_syntax.parser import parse_formula
+    from maudlin.grammar.formula_syntax.printing import show_bracketed
+
+    model = workspace.model(context)
+    names = {definition.name.text for definition in context.definitions}
+    written = parse_formula(
+        text, lambda atom: atom in names or model.declares(atom), maude=model.is_maude
+    )
+    logic = logic_of(resolve(text, model, context.definitions))
+    return Reading(show_bracketed(written), logic.value)

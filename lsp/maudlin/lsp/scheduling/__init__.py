@@ -1,0 +1,1 @@
+"""Which work runs next, and in which worker."""
