@@ -7,9 +7,10 @@ from maudlin.engine.base.overwriting import require_replaceable
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import FORCE, MAX_STATES
-from maudlin.engine.commands.pcheck.specs import ASSIGN, FOR
+from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import PASSIGN
+from maudlin.engine.commands.sweep.specs import FOR
 from maudlin.engine.commands.sweep.sweep import Handler, sweep
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.commands.workspace import Workspace

@@ -138,3 +138,5 @@ MERGE_STATES: Option[Literal["default", "state", "edge", "no"]] = choice(
 
 QUERY_OPTIONS = (EXPECT, FORMAT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
 STRATEGY_OPTIONS = (OPAQUE, FULL_MATCHREW, PURGE_FAILS, MERGE_STATES)
+# What counts as a step under a strategy. A walk keeps the values that it began with.
+STEP_OPTIONS = (OPAQUE, FULL_MATCHREW, PURGE_FAILS)

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from maudlin.engine.commands.check import specs as checking
-from maudlin.engine.commands.formulas import specs as without_model
+from maudlin.engine.commands.check import specs as check
+from maudlin.engine.commands.formulas import specs as formulas
 from maudlin.engine.commands.housekeeping import specs as housekeeping
-from maudlin.engine.commands.model import specs as modelling
-from maudlin.engine.commands.pcheck import specs as probability
-from maudlin.engine.commands.scheck import specs as simulation
-from maudlin.engine.commands.show import specs as pictures
+from maudlin.engine.commands.model import specs as model
+from maudlin.engine.commands.pcheck import specs as pcheck
+from maudlin.engine.commands.scheck import specs as scheck
+from maudlin.engine.commands.show import specs as show
 from maudlin.engine.commands.spec import CommandSpec, Option
-from maudlin.engine.commands.walk import specs as evidence
+from maudlin.engine.commands.walk import specs as walk
 from maudlin.grammar.commands import Signatures
 
 GROUPS: dict[str, tuple[CommandSpec, ...]] = {
-    "Setting up": modelling.SPECS,
-    "Asking": (*checking.SPECS, *probability.SPECS, *simulation.SPECS, *without_model.SPECS),
-    "Looking": (*evidence.SPECS, *pictures.SPECS),
+    "Setting up": model.SPECS,
+    "Asking": (*check.SPECS, *pcheck.SPECS, *scheck.SPECS, *formulas.SPECS),
+    "Looking": (*walk.SPECS, *show.SPECS),
     "The session": housekeeping.SPECS,
 }
 

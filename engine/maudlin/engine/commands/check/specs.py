@@ -9,9 +9,9 @@ from maudlin.engine.commands.options import (
     STRATEGY_OPTIONS,
     flag,
 )
-from maudlin.engine.commands.pcheck.specs import SWEEP_OPTIONS
+from maudlin.engine.commands.show.specs import TRACE_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
-from maudlin.engine.commands.walk.specs import TRACE_OPTIONS
+from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot
 
 BOUND: Option[int | None] = Option(

@@ -9,11 +9,10 @@ from maudlin.engine.base.overwriting import require_replaceable
 from maudlin.engine.base.results import Done, Result
 from maudlin.engine.commands.model.definitions import check_definition
 from maudlin.engine.commands.model.fair import resolve_fairness
-from maudlin.engine.commands.options import FORCE
+from maudlin.engine.commands.options import FORCE, STEP_OPTIONS
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
-from maudlin.engine.commands.walk.specs import STEP_OPTIONS
 from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import MaudlinError, Message, Text

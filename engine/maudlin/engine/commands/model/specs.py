@@ -123,11 +123,11 @@ SPECS = (
         choices=("weak", "strong", "off"),
     ),
     CommandSpec(
-        "show props", "", "List the propositions and named formulas.", "show.listings:props",
+        "show props", "", "List the propositions and named formulas.", "model.listings:props",
         Effect.DISPLAY,
     ),
-    CommandSpec("show rules", "", "List the rules.", "show.listings:rules", Effect.DISPLAY),
+    CommandSpec("show rules", "", "List the rules.", "model.listings:rules", Effect.DISPLAY),
     CommandSpec(
-        "show strategies", "", "List the strategies.", "show.listings:strategies", Effect.DISPLAY
+        "show strategies", "", "List the strategies.", "model.listings:strategies", Effect.DISPLAY
     ),
 )  # fmt: skip

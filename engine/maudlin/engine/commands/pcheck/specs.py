@@ -5,14 +5,13 @@ from __future__ import annotations
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.options import (
-    FORCE,
     HERE,
-    OUTPUT,
     QUERY_OPTIONS,
     STRATEGY_OPTIONS,
     flag,
 )
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
 
@@ -42,17 +41,6 @@ RAW_FORMULA = flag("raw-formula", "Hand the formula to Storm, in Storm's syntax.
 TOP: Option[int] = Option(
     "top", "Show this many states of a distribution.", values.positive, 20, placeholder="N"
 )
-FOR: Option[Text | None] = Option(
-    "for",
-    "Repeat with each value for $N, as in `N in 1..10`, `Q in 0..1 by 0.1` or `S in a, b`.",
-    values.verbatim,
-    None,
-    Slot.FREE,
-    "N in VALUES",
-    settable=False,
-)
-# A query command that lists these can be repeated over a parameter.
-SWEEP_OPTIONS = (FOR, OUTPUT, FORCE)
 
 SPECS = (
     CommandSpec(

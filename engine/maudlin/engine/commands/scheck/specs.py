@@ -7,8 +7,9 @@ from math import inf
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
-from maudlin.engine.commands.pcheck.specs import ASSIGN, SWEEP_OPTIONS
+from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.quatex_syntax.methods import STATISTICAL_METHODS, parse_statistical_method
 from maudlin.grammar.spans import Text

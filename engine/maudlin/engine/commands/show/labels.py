@@ -3,7 +3,7 @@
 from typing import Any
 
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.walk.specs import ELABEL, SLABEL
+from maudlin.engine.commands.show.specs import ELABEL, SLABEL
 from maudlin.engine.reporting.evidence.labels import EdgeLabel, StateLabel, edge_label, state_label
 from maudlin.grammar.spans import MaudlinError
 

@@ -1,4 +1,4 @@
-"""Graphs, automata and products."""
+"""The rows of the command table for traces, coverage, graphs, automata and products."""
 
 from dataclasses import replace
 
@@ -7,17 +7,20 @@ from maudlin.engine.commands.check.backend_options import EXPORT_LANGUAGES
 from maudlin.engine.commands.options import (
     EXPECT,
     FORCE,
+    FORMAT,
     KLEENE,
     LENIENT,
     MAX_MEMORY,
     MAX_STATES,
     OUTPUT,
+    QUERY_OPTIONS,
+    STEP_OPTIONS,
     STRATEGY_OPTIONS,
     TIMEOUT,
     choice,
+    flag,
 )
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
-from maudlin.engine.commands.walk.specs import TRACE_OPTIONS
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
 
@@ -32,6 +35,19 @@ def _read_depth(value: Text) -> int | None:
     return None if value.text == "-1" else values.natural(value)
 
 
+FULL = flag("full", "Show every step, with whole states and all bindings.")
+SLABEL: Option[Text | None] = Option(
+    "slabel",
+    "Show states in this format: %t term, %s strategy, %i number, {TERM with %t}; %.20t cuts.",
+    values.verbatim, None, Slot.FREE, "FORMAT",
+)  # fmt: skip
+ELABEL: Option[Text | None] = Option(
+    "elabel", "Show rewrites in this format: %s statement, %l label, %n line, %o opaque.",
+    values.verbatim, None, Slot.FREE, "FORMAT",
+)  # fmt: skip
+SHOW_STRAT = flag("show-strat", "Show what remains of the strategy in each state.")
+TRACE_OPTIONS = (FULL, SLABEL, ELABEL, SHOW_STRAT)
+SHOWING_OPTIONS = (*TRACE_OPTIONS, FORMAT, OUTPUT, FORCE, EXPECT)
 GRAPH_FORMAT = _formats(*EXPORT_LANGUAGES)
 AUTOMATON_FORMAT, PRODUCT_FORMAT = _formats("hoa"), _formats()
 DEPTH: Option[int | None] = Option(
@@ -50,6 +66,31 @@ _COMMON = (OUTPUT, FORCE, EXPECT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
 _SYSTEM = (*TRACE_OPTIONS, *STRATEGY_OPTIONS, KLEENE, *_COMMON)
 
 SPECS = (
+    CommandSpec(
+        "show trace",
+        "[FROM..TO]",
+        "Show the evidence for the last check, or the last random run.",
+        "show.trace:show_trace",
+        Effect.DISPLAY,
+        Slot.WORD,
+        SHOWING_OPTIONS,
+        description="A range shows the steps that a long trace folds away. `-o` writes the whole "
+        "trace in the format that the extension names: .txt, .json, .dot, .html or an image.",
+        examples=("show trace --full", "show trace 10..40", "show trace -o trace.html"),
+        uses_last_check=True,
+    ),
+    CommandSpec(
+        "show coverage",
+        "",
+        "Show how often each rule fires, and which never do.",
+        "show.coverage:show_coverage",
+        Effect.QUERY,
+        Slot.NOTHING,
+        (*QUERY_OPTIONS, *STEP_OPTIONS),
+        description="It explores every state. A limit or Ctrl-C gives the counts so far. "
+        "`--expect true` asks that every rule fires.",
+        examples=("show coverage", "show coverage --max-states 10000"),
+    ),
     CommandSpec(
         "show graph",
         "",

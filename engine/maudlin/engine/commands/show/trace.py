@@ -14,7 +14,7 @@ from maudlin.engine.commands.options import FORMAT, OUTPUT, given
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.labels import labels_of
 from maudlin.engine.commands.show.outputs import Output, as_file, destination
-from maudlin.engine.commands.walk.specs import FULL, SHOW_STRAT
+from maudlin.engine.commands.show.specs import FULL, SHOW_STRAT
 from maudlin.engine.reporting.evidence.narration import narrate
 from maudlin.engine.reporting.evidence.rows import Manner, atoms_of
 from maudlin.engine.reporting.evidence.story import Story

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.base.results import Result, Status, Unknown
 from maudlin.engine.commands.options import OUTPUT
-from maudlin.engine.commands.pcheck.specs import FOR
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import DUMP
+from maudlin.engine.commands.sweep.specs import FOR
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 
 if TYPE_CHECKING:

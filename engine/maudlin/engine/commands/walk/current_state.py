@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import PastQuery, Walk
-from maudlin.engine.commands.options import HERE, given
+from maudlin.engine.commands.options import HERE, STEP_OPTIONS, given
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.labels import example_state
-from maudlin.engine.commands.walk.specs import STEP_OPTIONS
 from maudlin.engine.reporting.evidence.routes import Route, beginning, follow
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
