@@ -7,7 +7,7 @@ import pytest
 from support.paths import CASES, EXAMPLES, MAUDLIN
 
 SCRIPTS = sorted([*CASES.rglob("*.maudlin"), *EXAMPLES.glob("*.maudlin")])
-SCRIPTS.append(CASES / "faults" / "current-module.maude")
+SCRIPTS.append(CASES / "faults" / "loading" / "current-module.maude")
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: f"{path.parent.name}/{path.stem}")

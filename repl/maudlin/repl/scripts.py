@@ -93,7 +93,7 @@ def _outcomes(session: Session, reporter: Reporter, path: str) -> Iterator[Outco
         return piped_script(session, reporter)
     if is_script(path) or not is_maude_file(path):
         return session.run_file(path)
-    from maudlin.engine.session.embedded import run_checks
+    from maudlin.engine.session.embedded_checks import run_checks
 
     bare = not os.path.isfile(path) and os.path.isfile(path + ".maude")
     return run_checks(session, os.path.abspath(path + ".maude" * bare))

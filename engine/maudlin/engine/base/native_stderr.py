@@ -14,14 +14,14 @@ T = TypeVar("T")
 def _scratch(process: int) -> int:
     """A nameless file. A forked process needs its own, since it would share the offset."""
     if hasattr(os, "memfd_create"):
-        return os.memfd_create("overheard")
+        return os.memfd_create("stderr")
     from tempfile import TemporaryFile
 
     with TemporaryFile() as file:
         return os.dup(file.fileno())
 
 
-def overheard(call: Callable[..., T], *arguments: object) -> tuple[T, str]:
+def capture_stderr(call: Callable[..., T], *arguments: object) -> tuple[T, str]:
     """The result of a call, and what it wrote meanwhile."""
     scratch, saved = _scratch(os.getpid()), os.dup(2)
     os.dup2(scratch, 2)

@@ -81,7 +81,7 @@ class Outcome(NamedTuple):
         }
 
 
-def may_be_echo(error: Message, command: Command) -> bool:
+def may_be_consequence(error: Message, command: Command) -> bool:
     """Whether it is about the whole command, and so likely due to a failed one above."""
     return error.span == command.subject and not error.suggestions and not command.errors
 

@@ -15,7 +15,7 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.session.outcome import Outcome
-from maudlin.engine.session.worker.messages import Stopped, Task
+from maudlin.engine.session.worker.messages import Stopped, WorkerTask
 from maudlin.engine.session.worker.process import WorkerProcess
 from maudlin.engine.session.worker.supervisor import Crashed, Limits, Supervisor
 from maudlin.engine.statespace.vocabulary import Vocabulary
@@ -114,7 +114,7 @@ class Session:
     def call(self, function: str, *arguments: object) -> Any:
         """Calls `module:function` in the worker with the workspace, the context and `arguments`."""
         self._supervisor.interrupted = False
-        task = Task(function, self.context, arguments, self.overlays)
+        task = WorkerTask(function, self.context, arguments, self.overlays)
         try:
             return self._supervisor.run(task, self._limits())
         except Stopped as stop:
@@ -172,7 +172,7 @@ class Session:
         if spec.name == "quit":
             return Result()
         if spec.name == "help":
-            from maudlin.engine.session.manual import help_on
+            from maudlin.engine.session.help import help_on
 
             return help_on(command.argument)
         if spec.name == "validate":
@@ -181,7 +181,7 @@ class Session:
             return validate(self, command.argument, directory, dry)
         if spec.name == "reload" and not dry:
             self._supervisor.discard_worker()
-        task = Task(DISPATCH, self.context, (command, directory, dry), self.overlays)
+        task = WorkerTask(DISPATCH, self.context, (command, directory, dry), self.overlays)
         limits = self._limits(command if options.TIMEOUT in spec.options else None)
         result: Result
         try:

@@ -12,14 +12,14 @@ from maudlin.engine.base.results import Expected, Line, Result, Status, count
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
-from maudlin.engine.session.outcome import Outcome, may_be_echo, message_facts
+from maudlin.engine.session.outcome import Outcome, may_be_consequence, message_facts
+from maudlin.engine.session.runner import CommandRunner
 from maudlin.grammar.quatex_syntax.tree import EXTENSIONS
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.grammar.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from maudlin.engine.commands.workspace import Workspace
-    from maudlin.engine.session.session import Session
 
 Finding = tuple[Literal["error", "warning"], Message]
 
@@ -63,7 +63,7 @@ class Validation(Result):
         return expected is (not self.errors)
 
 
-def validate(session: Session, written: Text, directory: str, dry: bool) -> Result:
+def validate(session: CommandRunner, written: Text, directory: str, dry: bool) -> Result:
     """The session's context is left as it was."""
     files = Files(session.overlays)
     path = locate(written, directory)
@@ -96,8 +96,8 @@ def model_problems(
         return [error.detail], False
 
 
-def _of_model(session: Session, source: Text) -> Iterator[Finding]:
-    from maudlin.engine.session.embedded import find_checks, run_check
+def _of_model(session: CommandRunner, source: Text) -> Iterator[Finding]:
+    from maudlin.engine.session.embedded_checks import find_checks, run_check
 
     problems, is_maude = session.call(f"{__name__}:model_problems", Text(source.file))
     yield from (("error", problem) for problem in problems)
@@ -108,7 +108,7 @@ def _of_model(session: Session, source: Text) -> Iterator[Finding]:
             yield "error", error
 
 
-def _of_script(session: Session, source: Text) -> Iterator[Finding]:
+def _of_script(session: CommandRunner, source: Text) -> Iterator[Finding]:
     from maudlin.grammar.command_syntax.checks import syntax_errors
     from maudlin.grammar.command_syntax.parser import parse_script
 
@@ -125,7 +125,7 @@ def _of_script(session: Session, source: Text) -> Iterator[Finding]:
                 return
             if (error := outcome.error) is None or outcome.status is not Status.ERROR:
                 continue
-            if not (blocked and may_be_echo(error, outcome.command)):
+            if not (blocked and may_be_consequence(error, outcome.command)):
                 yield "error", error
             if spec is None or spec.effect is Effect.SETUP:
                 blocked, lost = True, spec is not None and spec.selects_model

@@ -8,7 +8,7 @@ from enum import Enum
 
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.session.embedded import find_checks
+from maudlin.engine.session.embedded_checks import find_checks
 from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.command_syntax.parser import parse_script

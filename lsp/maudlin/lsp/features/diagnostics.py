@@ -13,7 +13,7 @@ from maudlin.engine.base.layout import short_place
 from maudlin.engine.base.results import Status, plain
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.models.maude.loading.scanner import scan
-from maudlin.engine.session.outcome import may_be_echo
+from maudlin.engine.session.outcome import may_be_consequence
 from maudlin.grammar.command_syntax.checks import syntax_errors
 from maudlin.grammar.quatex_syntax import checks as quatex_checks
 from maudlin.grammar.spans import Message, Position, Span
@@ -78,7 +78,7 @@ def _of_step(step: Step) -> Iterator[Problem]:
     if outcome.error is not None and outcome.status is Status.ERROR:
         problem = _within(step, outcome.error, Severity.Error)
         shown = Message(problem.text, problem.span, problem.suggestions)
-        if not (step.blocker and may_be_echo(shown, step.command)):
+        if not (step.blocker and may_be_consequence(shown, step.command)):
             yield problem
     elif step.verdict is not None or not step.analysed_dry:
         yield from _of_result(step, placed)

@@ -126,7 +126,7 @@ def test_matches_of_an_object_rule_all_count_under_a_strategy(loaded):
 
 
 def test_instances_of_a_parameterised_rule_are_rules_of_their_own(session):
-    session.execute(f"load {ROOT}/tests/cases/faults/instantiated-twice.maude")
+    session.execute(f"load {ROOT}/tests/cases/faults/probability/instantiated-twice.maude")
     session.execute("init race(ready(1), won(3.0))")
     (unused,) = session.execute("show coverage").unused
     assert "E:Float" in unused.text

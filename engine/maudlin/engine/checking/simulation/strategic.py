@@ -14,7 +14,7 @@ from maudlin.engine.checking.simulation.randomness import run_key
 from maudlin.engine.checking.simulation.rewriting import TermWalker
 from maudlin.engine.models.maude import chance
 from maudlin.engine.models.maude.model import MaudeModel
-from maudlin.engine.models.maude.runtime import Term, overhear
+from maudlin.engine.models.maude.runtime import Term, capture_warnings
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import runs
 from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame
@@ -71,7 +71,7 @@ class StrategyStepWalker(TermWalker):
         """Listening for Maude's complaints at each step is slow, so that is left to a replay."""
         self._quick_steps = QUICK_STEPS
         try:
-            result, complaints = overhear(run)
+            result, complaints = capture_warnings(run)
             if not complaints:
                 return result
         except MaudlinError:

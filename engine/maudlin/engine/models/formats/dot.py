@@ -12,7 +12,7 @@ from typing import Any
 # Below `AGraph`, which is slower and would decode the text again by its `charset`.
 from pygraphviz import graphviz as cgraph
 
-from maudlin.engine.base.native_stderr import overheard
+from maudlin.engine.base.native_stderr import capture_stderr
 from maudlin.engine.models.formats.dot_text import first_places, report_ignored, split_labels
 from maudlin.engine.models.formats.listing import FINISH, Listing, distinct, squeezed
 from maudlin.grammar.spans import Message, Text
@@ -115,7 +115,7 @@ def _parsed(text: str, listing: Listing) -> Any:
             return cgraph.agread(file, None)
         return None
 
-    graph, complaint = overheard(parse)
+    graph, complaint = capture_stderr(parse)
     if graph is not None and cgraph.agisdirected(graph):
         report_ignored(listing)
         return graph

@@ -8,13 +8,18 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from maudlin.engine.models.maude.loading.units import Units
-from maudlin.engine.models.maude.runtime import Kind, Module, Term, overhear, show
+from maudlin.engine.models.maude.runtime import Kind, Module, Term, capture_warnings, show
 from maudlin.engine.models.maude.terms import describing
 from maudlin.engine.models.maude.terms import parsing as terms
 from maudlin.engine.models.maude.terms.functions import StateFunction
-from maudlin.engine.models.maude.terms.logic import Logic
+from maudlin.engine.models.maude.terms.logic import LogicSignature
 from maudlin.engine.models.maude.terms.parsing import brief
-from maudlin.engine.models.maude.terms.propositions import BooleanTerm, Matches, Satisfied, Test
+from maudlin.engine.models.maude.terms.propositions import (
+    BooleanTerm,
+    Matches,
+    Satisfied,
+    StateTest,
+)
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Rule, Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
@@ -40,12 +45,12 @@ class MaudeModel(Model):
         self.lenient = False
         # The error, if skipped text puts it in doubt among the files that are loaded now.
         self.refusal: Message | None = None
-        self._tests: dict[Hashable, Test] = {}
+        self._tests: dict[Hashable, StateTest] = {}
         self._declares = lru_cache(maxsize=4096)(self._is_atom)
 
     @cached_property
-    def _logic(self) -> Logic:
-        return Logic(self.module)
+    def _logic(self) -> LogicSignature:
+        return LogicSignature(self.module)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -153,7 +158,7 @@ class MaudeModel(Model):
                 if term.isVariable() or self._logic.is_operator(term.symbol()):
                     return False
                 if not terms.has_sort(term.copy()):  # `at(3 - 1)` may get one by its equations
-                    overhear(term.reduce)
+                    capture_warnings(term.reduce)
                 return terms.has_sort(term)
         return False
 
@@ -197,7 +202,7 @@ class MaudeModel(Model):
         )
 
     def defined_proposition(self, name: str, body: Text) -> Proposition:
-        test: Test
+        test: StateTest
         if _TEST.match(body.text) and not terms.try_term(self.module, body.text, None):
             test = Matches(self.parse_strategy(body), body)
         else:
@@ -205,7 +210,7 @@ class MaudeModel(Model):
             test = BooleanTerm(self._logic, self.state_function(body, truth and truth.kind()))
         return self._registered(name, body.text, test)
 
-    def _registered(self, name: str, key: Hashable, test: Test) -> Proposition:
+    def _registered(self, name: str, key: Hashable, test: StateTest) -> Proposition:
         # Truth values are cached by proposition, so lenient ones must not pass for strict ones.
         self._tests[key] = test
         return Proposition(name, (key, self.lenient), span=test.text.span)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import maude
 
-from maudlin.engine.base.native_stderr import overheard
+from maudlin.engine.base.native_stderr import capture_stderr
 
 T = TypeVar("T")
 # Maude's objects come without types.
@@ -38,9 +38,9 @@ def start() -> None:
     maude.input("set print format off .\n")
 
 
-def overhear(call: Callable[..., T], *arguments: object) -> tuple[T, list[str]]:
+def capture_warnings(call: Callable[..., T], *arguments: object) -> tuple[T, list[str]]:
     """The result of a call into Maude, and the warnings that it wrote meanwhile."""
-    result, written = overheard(call, *arguments)
+    result, written = capture_stderr(call, *arguments)
     if not written:
         return result, []
     written = _COLOUR.sub("", written)
@@ -54,7 +54,7 @@ def overhear(call: Callable[..., T], *arguments: object) -> tuple[T, list[str]]:
 def interpret(text: str) -> list[str]:
     """Gives text to the interpreter, which obeys whatever it holds, and returns the warnings."""
     _quiet_parser().value = False
-    return overhear(maude.input, text)[1]
+    return capture_warnings(maude.input, text)[1]
 
 
 @cache

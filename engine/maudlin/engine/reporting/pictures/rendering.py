@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from maudlin.engine.base.native_stderr import overheard
+from maudlin.engine.base.native_stderr import capture_stderr
 from maudlin.engine.base.overwriting import with_checksum
 from maudlin.engine.base.results import count
 from maudlin.engine.reporting.pictures import dot
@@ -65,7 +65,7 @@ def laid_out(diagram: Diagram, format: str, caption: bool = True, page: bool = F
         graph.graph_attr.update(overlap="vpsc", sep="+14", outputorder="edgesfirst")
         graph.edge_attr.update(len="1.6")
     try:
-        drawn: bytes = overheard(lambda: graph.draw(format=format, prog=program))[0]
+        drawn: bytes = capture_stderr(lambda: graph.draw(format=format, prog=program))[0]
     except ValueError:
         raise MaudlinError("Graphviz cannot lay this graph out; write it as DOT") from None
     finally:

@@ -12,7 +12,7 @@ from operator import is_not
 from typing import Any
 
 from maudlin.engine.commands.context import Context, Definition
-from maudlin.engine.session.worker.messages import Task
+from maudlin.engine.session.worker.messages import WorkerTask
 
 
 class Channel:
@@ -40,7 +40,7 @@ class Channel:
         return message
 
     def _note(self, message: object) -> None:
-        if isinstance(message, Task):
+        if isinstance(message, WorkerTask):
             self._known = message.context.definitions
 
     def _shortened(self, context: Context) -> tuple[Any, ...]:

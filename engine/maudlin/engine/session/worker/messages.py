@@ -8,7 +8,7 @@ from maudlin.engine.commands.context import Context
 INTERNAL_ERROR = "internal error"
 
 
-class Task(NamedTuple):
+class WorkerTask(NamedTuple):
     """Call `module:function` with the workspace, the context and the arguments."""
 
     function: str
@@ -17,17 +17,13 @@ class Task(NamedTuple):
     overlays: Mapping[str, str] = {}
 
 
-class Stop(NamedTuple):
+class StopRequest(NamedTuple):
     reason: str
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     value: Any = None
     raised: Exception | None = None
-
-
-class NeedsFreshWorker(Exception):
-    """Maude cannot unload anything, so the task must run again in a new process."""
 
 
 class Stopped(Exception):

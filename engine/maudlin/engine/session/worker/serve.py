@@ -10,16 +10,16 @@ from importlib import import_module
 
 from maudlin.engine.base import files
 from maudlin.engine.base.budget import Budget, Interrupted, Progress
+from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.engine.base.stack import set_stack_limit
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.session.worker.channel import Channel
 from maudlin.engine.session.worker.messages import (
     INTERNAL_ERROR,
-    Answer,
-    NeedsFreshWorker,
-    Stop,
+    Reply,
     Stopped,
-    Task,
+    StopRequest,
+    WorkerTask,
 )
 from maudlin.grammar.spans import MaudlinError
 
@@ -54,7 +54,7 @@ def main(descriptor: int, lifeline: int) -> None:
                 with suppress(ImportError):
                     import_module(cold.pop(0))
             message, pause = channel.receive(), WARM_UP_PAUSE
-            if isinstance(message, Task):  # a `Stop` here came too late to matter
+            if isinstance(message, WorkerTask):  # a `StopRequest` here came too late to matter
                 channel.send(answer(message, workspace, channel))
     os._exit(0)
 
@@ -76,10 +76,10 @@ def end_with(lifeline: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def answer(task: Task, workspace: Workspace, channel: Channel) -> Answer:
+def answer(task: WorkerTask, workspace: Workspace, channel: Channel) -> Reply:
     def poll(progress: Progress) -> None:
         if channel.poll(0):
-            stop: Stop = channel.receive()
+            stop: StopRequest = channel.receive()
             raise Interrupted(stop.reason)
         channel.send(progress)
 
@@ -88,15 +88,15 @@ def answer(task: Task, workspace: Workspace, channel: Channel) -> Answer:
     try:
         module, function = task.function.split(":")
         call = getattr(import_module(module), function)
-        return Answer(call(workspace, task.context, *task.arguments))
+        return Reply(call(workspace, task.context, *task.arguments))
     except (MaudlinError, NeedsFreshWorker) as error:
-        return Answer(raised=error)
+        return Reply(raised=error)
     except Interrupted as interruption:
-        return Answer(raised=Stopped(str(interruption), workspace.budget.states))
+        return Reply(raised=Stopped(str(interruption), workspace.budget.states))
     except MemoryError:
-        return Answer(raised=Stopped("out of memory", workspace.budget.states))
+        return Reply(raised=Stopped("out of memory", workspace.budget.states))
     except Exception as error:
-        return Answer(raised=internal_error(error))
+        return Reply(raised=internal_error(error))
 
 
 def internal_error(error: Exception) -> MaudlinError:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from maudlin.engine.base.budget import POLL_SECONDS, Progress
 from maudlin.engine.base.files import Scratch, Streamed
-from maudlin.engine.session.worker.messages import Answer, NeedsFreshWorker, Stop, Stopped, Task
+from maudlin.engine.base.restart import NeedsFreshWorker
+from maudlin.engine.session.worker.messages import Reply, Stopped, StopRequest, WorkerTask
 from maudlin.engine.session.worker.process import WorkerProcess
 from maudlin.grammar.spans import MaudlinError
 
@@ -53,7 +54,7 @@ class Supervisor:
             self._worker.kill()
             self._worker = None
 
-    def run(self, task: Task, limits: Limits) -> Any:
+    def run(self, task: WorkerTask, limits: Limits) -> Any:
         """The task's value. Raises its `MaudlinError`, or `Stopped`."""
         started = monotonic()
         answer = self._attempt(task, limits, started)
@@ -66,7 +67,7 @@ class Supervisor:
             raise answer.raised
         return answer.value
 
-    def _attempt(self, task: Task, limits: Limits, started: float) -> Answer:
+    def _attempt(self, task: WorkerTask, limits: Limits, started: float) -> Reply:
         if self._worker is None or self._worker.exit_code is not None:
             self.discard_worker()
             self._worker = WorkerProcess()
@@ -77,19 +78,19 @@ class Supervisor:
                 return self._await(worker, limits, started, cleanup)
             except _Died:
                 self.discard_worker()
-                return Answer(raised=_crash(worker.exit_code))
+                return Reply(raised=_crash(worker.exit_code))
             except BaseException:
                 self.discard_worker()  # its answer would be taken for the next task's
                 raise
 
     def _await(
         self, worker: WorkerProcess, limits: Limits, started: float, cleanup: ExitStack
-    ) -> Answer:
+    ) -> Reply:
         progress, reason, kill_at = Progress(), "", float("inf")
         memory_limit, over_memory = limits.memory, False
         while True:
             match message := _receive(worker):
-                case Answer():
+                case Reply():
                     worker.forget_helpers()
                     if over_memory:
                         self.discard_worker()  # nothing else gives the memory back
@@ -110,7 +111,7 @@ class Supervisor:
                     self.on_progress(progress)
             if now >= kill_at:
                 self.discard_worker()
-                return Answer(raised=Stopped(reason, progress.states))
+                return Reply(raised=Stopped(reason, progress.states))
             if reason:
                 continue
             if self.interrupted:
@@ -120,11 +121,11 @@ class Supervisor:
             elif over_memory and memory_limit:
                 reason = f"stopped at the memory limit of {memory_limit / 2**20:,.0f} MB"
             if reason:
-                _send(worker, Stop(reason))
+                _send(worker, StopRequest(reason))
                 kill_at = now + GRACE_SECONDS
 
 
-def _send(worker: WorkerProcess, message: Task | Stop) -> None:
+def _send(worker: WorkerProcess, message: WorkerTask | StopRequest) -> None:
     with suppress(OSError):  # `_receive` finds out that it has died
         worker.channel.send(message)
 

@@ -35,10 +35,10 @@ _RENAMING = rf"{_MAPPING}(?: , {_MAPPING})*"
 def well_formed_header(tokens: Tokens, item: Item) -> bool:
     words = _ATTRIBUTES.sub("[]", " ".join(tokens.words[item.first + 1 : item.body])).split(" ")
     shape = [w if w in _RESERVED or w.endswith(".") or '"' in w else "n" for w in words]
-    return len(shape) <= MAX_HEADER_TOKENS and _Reader(shape).header(item.keyword == "view")
+    return len(shape) <= MAX_HEADER_TOKENS and _HeaderParser(shape).header(item.keyword == "view")
 
 
-class _Reader:
+class _HeaderParser:
     """Each method takes what it names from the front, and says whether that was there."""
 
     def __init__(self, shape: list[str]) -> None:

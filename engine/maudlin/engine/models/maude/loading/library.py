@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 import maude
 
 from maudlin.engine.base.files import Files
+from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8
-from maudlin.engine.models.maude.loading.loader import Loader, Selection, Step, find_file
+from maudlin.engine.models.maude.loading.loader import Loader, LoadRecord, Selection, find_file
 from maudlin.engine.models.maude.loading.scanner import CURRENT_MODULE, Key
 from maudlin.engine.models.maude.loading.units import Unit, reflected
 from maudlin.engine.models.maude.model import MAX_RELATED, MaudeModel
-from maudlin.engine.models.maude.runtime import Module, overhear
-from maudlin.engine.session.worker.messages import NeedsFreshWorker
+from maudlin.engine.models.maude.runtime import Module, capture_warnings
 from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 from maudlin.grammar.spelling import similar, unknown
@@ -150,7 +150,7 @@ class Library:
         return model
 
     def _refusal(
-        self, step: Step, selection: Selection, metamodule: Text | None, by_hand: bool
+        self, step: LoadRecord, selection: Selection, metamodule: Text | None, by_hand: bool
     ) -> Message | None:
         """The error for a module that skipped text may have been meant to change or to replace."""
         name, doubt = selection
@@ -176,7 +176,7 @@ class Library:
         return self._instances[name.text]
 
     def _cached(
-        self, step: Step, name: Text, metamodule: Text | None, overlooking: bool
+        self, step: LoadRecord, name: Text, metamodule: Text | None, overlooking: bool
     ) -> MaudeModel:
         """Overlooking damage takes a model of its own, or its spaces would outlive the setting."""
         key = (name.text, metamodule.text if metamodule else None, overlooking)
@@ -188,11 +188,11 @@ class Library:
             self._models[key] = model
         return self._models[key]
 
-    def _last(self, paths: Sequence[Text]) -> Step:
+    def _last(self, paths: Sequence[Text]) -> LoadRecord:
         self.load(paths)
-        return self._loader.steps[len(paths) - 1] if paths else Step("")
+        return self._loader.steps[len(paths) - 1] if paths else LoadRecord("")
 
-    def _changed(self, step: Step) -> bool:
+    def _changed(self, step: LoadRecord) -> bool:
         try:
             if any(self.files.read(path) != text for path, text in step.texts.items()):
                 return True
@@ -200,7 +200,7 @@ class Library:
             return True
         return any(find_file(self.files, *lookup[:2]) != lookup.found for lookup in step.lookups)
 
-    def _forget(self, step: Step) -> None:
+    def _forget(self, step: LoadRecord) -> None:
         """Drops the modules that the step changed, or may have mended."""
         for name, module in list(self._modules.items()):
             stale = self._instances.pop(name, None) or module is None
@@ -216,7 +216,7 @@ class Library:
             if name in self._modules and not (meta and step.redefined)
         }
 
-    def _closure(self, step: Step, keys: Iterable[Key]) -> list[Unit]:
+    def _closure(self, step: LoadRecord, keys: Iterable[Key]) -> list[Unit]:
         """The units with those names and all that they depend on, the prelude apart."""
         found: dict[Key, Unit] = {}
         pending = list(keys)
@@ -227,17 +227,17 @@ class Library:
                 pending += sorted(unit.mentions | self._loader.automatic_imports(unit))
         return list(found.values())
 
-    def _flattened(self, step: Step, name: str) -> Module | None:
+    def _flattened(self, step: LoadRecord, name: str) -> Module | None:
         if name not in self._modules:
             unit, module = step.defined.get((False, name)), None
             damage = _damage(self._closure(step, [(False, name)]))
             if (unit is None or unit.declared) and not any(_FATAL.match(d.message) for d in damage):
-                module, warnings = overhear(maude.getModule, unit.name if unit else name)
+                module, warnings = capture_warnings(maude.getModule, unit.name if unit else name)
                 self._loader.units.place(warnings, unit)
             self._modules[name] = module
         return self._modules[name]
 
-    def _model(self, step: Step, name: Text) -> MaudeModel:
+    def _model(self, step: LoadRecord, name: Text) -> MaudeModel:
         module = self._flattened(step, name.text)
         if unit := self._instances.get(name.text):  # its own text is written nowhere
             unit.warnings = {
@@ -257,7 +257,7 @@ class Library:
         parts = (*module.getSorts(), *module.getSymbols())
         return any(self._loader.units.owner(part.getLineNumber()) is unit for part in parts)
 
-    def _unusable(self, step: Step, name: Text, units: list[Unit]) -> MaudlinError:
+    def _unusable(self, step: LoadRecord, name: Text, units: list[Unit]) -> MaudlinError:
         damage = set(_damage(units))
         causes = [warning for unit in reversed(units) for warning in unit.warnings]
         causes = [cause for cause in causes if not _CONSEQUENCE.match(cause.message)] or causes
@@ -276,7 +276,7 @@ class Library:
         problem = f"Maude cannot use the module {name}: {causes[0].message}"
         return MaudlinError(problem, span, causes[0].suggestions, tuple(causes[1:MAX_RELATED]))
 
-    def _with_advice(self, step: Step, missing: Message, name: str) -> Message:
+    def _with_advice(self, step: LoadRecord, missing: Message, name: str) -> Message:
         """Projects often leave it to their user to load the files in order."""
         header = re.compile(rf"\b(?:[fso]?(?:mod|th)|view)\s+{re.escape(name)}\s*(?:is|from|{{)")
         folder = os.path.dirname(missing.span.file if missing.span else "")
@@ -291,11 +291,11 @@ class Library:
         advice = "load the file that defines it first"
         return missing._replace(message=f"{missing.message}; {advice}", suggestions=near)
 
-    def _lowered(self, step: Step, host: MaudeModel, text: Text) -> MaudeModel:
+    def _lowered(self, step: LoadRecord, host: MaudeModel, text: Text) -> MaudeModel:
         term = host.parse_term(text)
-        _, reducing = overhear(term.reduce)
+        _, reducing = capture_warnings(term.reduce)
         units = self._loader.units.place(reducing, None)
-        module, warnings = overhear(maude.downModule, term)
+        module, warnings = capture_warnings(maude.downModule, term)
         if module is None and host.module.findSort("Module") is None:
             raise MaudlinError(f"{host.name} must import META-LEVEL for this", text.span)
         if module is None:

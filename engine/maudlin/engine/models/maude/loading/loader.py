@@ -52,7 +52,7 @@ _MODEL_CHECKER = frozenset(
 )  # fmt: skip
 
 
-class Lookup(NamedTuple):
+class FileLookup(NamedTuple):
     """A `load` inside a file, and the file that it meant at the time."""
 
     name: str
@@ -68,7 +68,7 @@ class Selection(NamedTuple):
 
 
 @dataclass
-class Step:
+class LoadRecord:
     """What loading one path read and defined, and how things stood afterwards."""
 
     path: str
@@ -77,7 +77,7 @@ class Step:
     current: Selection = field(default_factory=Selection)  # by any command too, as in Maude
     doubts: Doubts = field(default_factory=lambda: Doubts({}, {}, []))
     texts: dict[str, str] = field(default_factory=dict)
-    lookups: list[Lookup] = field(default_factory=list)
+    lookups: list[FileLookup] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     redefined: set[Key] = field(default_factory=set)
     problems: list[Message] = field(default_factory=list)  # those outside any module
@@ -115,7 +115,7 @@ class Loader:
         runtime.start()
         self.files = files
         self.units = Units()
-        self.steps: list[Step] = []
+        self.steps: list[LoadRecord] = []
         self.prelude: set[Key] = {(False, header.name) for header in maude.getModules()}
         self.prelude |= {(True, str(view)) for view in maude.getViews()}
         self._seen = {os.path.realpath(os.path.join(runtime.BUNDLED, "prelude.maude"))}
@@ -123,10 +123,12 @@ class Loader:
         self._automatic = {(False, "BOOL"): "include", (True, "CONFIGURATION"): "oo include"}
         self._automatic_at: dict[Unit, dict[tuple[bool, str], str]] = {}
 
-    def load(self, path: Text) -> Step:
+    def load(self, path: Text) -> LoadRecord:
         text = self._text(path.text, path.span)
-        last = self.steps[-1] if self.steps else Step("")
-        step = Step(path.text, dict(last.defined), last.selected, last.current, last.doubts.copy())
+        last = self.steps[-1] if self.steps else LoadRecord("")
+        step = LoadRecord(
+            path.text, dict(last.defined), last.selected, last.current, last.doubts.copy()
+        )
         settings = self._automatic
         self.steps.append(step)
         seen = len(self._seen)
@@ -165,7 +167,12 @@ class Loader:
         }
 
     def _read(
-        self, step: Step, path: str, text: str, including: tuple[str, ...], directories: list[str]
+        self,
+        step: LoadRecord,
+        path: str,
+        text: str,
+        including: tuple[str, ...],
+        directories: list[str],
     ) -> None:
         """`directories` is Maude's stack, whose last entry is the working directory."""
         step.texts[path] = text
@@ -203,7 +210,7 @@ class Loader:
         step.problems += problems
         del directories[depth:]
 
-    def _define(self, step: Step, unit: Unit) -> None:
+    def _define(self, step: LoadRecord, unit: Unit) -> None:
         key = (unit.is_view, unit.name)
         if _MODEL_CHECKER & unit.mentions and _MODEL_CHECKER.isdisjoint([key, *step.defined]):
             # Many people name this file on Maude's command line, and not in their model.
@@ -231,14 +238,14 @@ class Loader:
             step.selected = step.current = Selection(unit.item.name)
 
     def _follow(
-        self, step: Step, item: Item, including: tuple[str, ...], directories: list[str]
+        self, step: LoadRecord, item: Item, including: tuple[str, ...], directories: list[str]
     ) -> None:
         name = item.name.text
         if _FULL_MAUDE.fullmatch(os.path.basename(name)):
             step.full_maude = item.span
             return
         path = find_file(self.files, name, directories[-1])
-        step.lookups.append(Lookup(name, directories[-1], path))
+        step.lookups.append(FileLookup(name, directories[-1], path))
         real = path and os.path.realpath(path)
         if item.keyword == "sload" and real in self._seen:
             return
@@ -272,7 +279,7 @@ class Loader:
         names = (os.path.basename(missing) + extension for extension in _EXTENSIONS)
         return not earlier.union(_ALWAYS_AVAILABLE).isdisjoint(names)
 
-    def _command(self, step: Step, tokens: Tokens, item: Item) -> None:
+    def _command(self, step: LoadRecord, tokens: Tokens, item: Item) -> None:
         words = tokens.words[item.first : item.stop]
         if not item.closed:
             problem = "a period is missing here, so Maude would not see what follows"
@@ -301,7 +308,7 @@ class Loader:
             step.doubts.imports.append(step.problems[-1])
 
 
-def _change_directory(step: Step, item: Item, directories: list[str]) -> None:
+def _change_directory(step: LoadRecord, item: Item, directories: list[str]) -> None:
     if item.keyword == "popd":
         del directories[max(1, len(directories) - 1) :]
         return
@@ -315,7 +322,7 @@ def _change_directory(step: Step, item: Item, directories: list[str]) -> None:
         directories[-1] = directory
 
 
-def _skip(step: Step, tokens: Tokens, item: Item) -> list[Message]:
+def _skip(step: LoadRecord, tokens: Tokens, item: Item) -> list[Message]:
     """Notes skipped text. Returns its warning if it has a statement that lacks a module."""
     intent, span = intent_of(tokens, item), item.span
     word = item.keyword if item.keyword.isprintable() else ascii(item.keyword)[1:-1]
@@ -339,14 +346,14 @@ def _skip(step: Step, tokens: Tokens, item: Item) -> list[Message]:
     return [message] if intent.statement else []
 
 
-def _names_an_import(step: Step, words: list[str]) -> bool:
+def _names_an_import(step: LoadRecord, words: list[str]) -> bool:
     """Whether a `set` that Maude cannot read was meant to import one of the user's modules."""
     return not {"off", "off."}.intersection(words) and any(
         (False, word.removesuffix(".")) in step.defined for word in words
     )
 
 
-def _doubt(step: Step, intent: Intent, message: Message) -> None:
+def _doubt(step: LoadRecord, intent: Intent, message: Message) -> None:
     """Marks what the skipped text would have changed, had Maude read it as it looks."""
     if intent.changes_module:
         step.selected = step.selected._replace(doubt=step.selected.doubt or message)

@@ -10,7 +10,7 @@ from maude import _maude
 
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.loading import diagnostics as complaints
-from maudlin.engine.models.maude.runtime import Term, overhear
+from maudlin.engine.models.maude.runtime import Term, capture_warnings
 from maudlin.engine.models.maude.strategies.distributions import RandomSource
 from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame
 from maudlin.engine.models.maude.strategies.interpreter.garbage import Collector
@@ -118,7 +118,7 @@ class Stepper:
         """The first solution, or None if the strategy has failed this time."""
         if not self._listens:
             return self.solve(term)
-        solution, warnings = overhear(self.solve, term)
+        solution, warnings = capture_warnings(self.solve, term)
         if warnings:
             reason = complaints.on_one_line(complaints.without_place(warnings[0])).rstrip(" .")
             raise self._program.error(

@@ -12,7 +12,7 @@ import maude
 from maudlin.engine.models.maude.loading.lexer import Tokens, unescaped
 from maudlin.engine.models.maude.loading.units import Units
 from maudlin.engine.models.maude.runtime import BUNDLED, Symbol, Term, show
-from maudlin.engine.models.maude.terms.logic import Logic
+from maudlin.engine.models.maude.terms.logic import LogicSignature
 from maudlin.engine.models.maude.terms.parsing import variables_of
 from maudlin.engine.statespace.vocabulary import Declaration, Rule
 from maudlin.grammar.spans import Span, Text
@@ -74,7 +74,7 @@ def describe_strategy(strategy: Any, units: Units) -> Declaration:
 
 
 def describe_operators(
-    symbols: Iterable[Symbol], logic: Logic, units: Units
+    symbols: Iterable[Symbol], logic: LogicSignature, units: Units
 ) -> tuple[tuple[Declaration, ...], tuple[Declaration, ...]]:
     """The model's propositions, and its other operators."""
     propositions, others = [], []

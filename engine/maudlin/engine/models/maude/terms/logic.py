@@ -34,7 +34,7 @@ _DERIVED = frozenset(
 )
 
 
-class Logic:
+class LogicSignature:
     """A module may have all of this, only `|=`, or nothing."""
 
     def __init__(self, module: Module) -> None:

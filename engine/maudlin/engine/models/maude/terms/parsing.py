@@ -10,7 +10,7 @@ import maude
 
 from maudlin.engine.models.maude.loading import diagnostics as complaints
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8, UNDECODED, Tokens
-from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term, overhear, show
+from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term, capture_warnings, show
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import refuse_shell_quotes, similar
 
@@ -138,7 +138,7 @@ def try_term(module: Module, text: str, kind: Kind) -> Term | None:
     tokens = Tokens(Text(text))
     if tokens.problems or not tokens:
         return None
-    return overhear(module.parseTerm, " ".join(tokens.words), kind)[0]
+    return capture_warnings(module.parseTerm, " ".join(tokens.words), kind)[0]
 
 
 def parse_term(
@@ -161,7 +161,9 @@ def parse_ambiguous(
     """The reading that Maude takes and, if there are several, two of them as `SORT : TERM`."""
     tokens = _tokens(text, "term")
     for kind in (*kinds, None):
-        term, warnings = overhear(module.parseTerm, " ".join(tokens.words), kind, list(variables))
+        term, warnings = capture_warnings(
+            module.parseTerm, " ".join(tokens.words), kind, list(variables)
+        )
         if term is not None:
             break
     else:
@@ -175,7 +177,9 @@ def parse_ambiguous(
 
 def parse_strategy(module: Module, text: Text, variables: Sequence[Term] = ()) -> Any:
     tokens = _tokens(text, "strategy")
-    strategy, warnings = overhear(module.parseStrategy, " ".join(tokens.words), list(variables))
+    strategy, warnings = capture_warnings(
+        module.parseStrategy, " ".join(tokens.words), list(variables)
+    )
     if strategy is None:
         refuse_shell_quotes(text, "'\"")
         raise _unparsed(tokens, warnings, "strategy", module, _strategy_words)
@@ -189,7 +193,7 @@ def parse_strategy(module: Module, text: Text, variables: Sequence[Term] = ()) -
 
 def require_bound(strategy: Any, subject: Term, text: Text) -> None:
     """Refuses a strategy with unbound variables, without running it on the `subject`."""
-    search, warnings = overhear(subject.srewrite, strategy)
+    search, warnings = capture_warnings(subject.srewrite, strategy)
     if search is None:
         reason = complaints.without_place(warnings[0]) if warnings else "Maude cannot run this"
         raise MaudlinError(complaints.on_one_line(reason), text.span)

@@ -11,7 +11,7 @@ from maude import _maude
 
 from maudlin.engine.models.maude.runtime import Kind, Module, Term
 from maudlin.engine.models.maude.terms.functions import Builder, StateFunction, application
-from maudlin.engine.models.maude.terms.logic import Logic
+from maudlin.engine.models.maude.terms.logic import LogicSignature
 from maudlin.engine.models.maude.terms.objects import complete_objects
 from maudlin.engine.models.maude.terms.parsing import brief, kind_of, require_bound, variables_of
 from maudlin.grammar.spans import MaudlinError, Text
@@ -19,7 +19,7 @@ from maudlin.grammar.spans import MaudlinError, Text
 _CONNECTIVES = ("_and_", "_or_", "_xor_", "not_", "_implies_", "_and-then_", "_or-else_")
 
 
-class Test(Protocol):
+class StateTest(Protocol):
     # Where the user last wrote the proposition, for errors.
     text: Text
 
@@ -35,7 +35,7 @@ def truth_values(module: Module, kind: Kind) -> tuple[Term, Term] | None:
     return symbols[0].makeTerm([]), symbols[1].makeTerm([])
 
 
-def _false_by_convention(value: Term, logic: Logic) -> bool:
+def _false_by_convention(value: Term, logic: LogicSignature) -> bool:
     """Whether it is an unreduced `|=`, or a term such as `true and S |= p` that is false if so.
 
     Then the convention agrees with Maude's checker, which takes all but `true` for false.
@@ -68,7 +68,7 @@ def _stuck(name: str, value: Term, state: Term, text: Text) -> MaudlinError:
 class Satisfied:
     """`state |= proposition`. By Maude's convention it is false where no equation applies."""
 
-    def __init__(self, logic: Logic, proposition: Term, text: Text) -> None:
+    def __init__(self, logic: LogicSignature, proposition: Term, text: Text) -> None:
         self.logic, self.proposition, self.text = logic, proposition, text
         self._prepared: dict[int, tuple[Builder, Term, Term]] = {}
 
@@ -110,7 +110,7 @@ class Satisfied:
 class BooleanTerm:
     """`prop NAME := TERM`."""
 
-    def __init__(self, logic: Logic, function: StateFunction) -> None:
+    def __init__(self, logic: LogicSignature, function: StateFunction) -> None:
         self.logic, self.function, self.text = logic, function, function.text
         constants = truth_values(logic.module, kind_of(function.term))
         if constants is None:

@@ -7,18 +7,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maudlin.engine.base.files import Files
 from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.loading.model_checks import ModelCheck, may_load, model_checks
 from maudlin.engine.models.maude.loading.scanner import CURRENT_MODULE, Source, named_module, scan
 from maudlin.engine.session.outcome import Outcome
+from maudlin.engine.session.runner import CommandRunner
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import MaudlinError, Message, Text
-
-if TYPE_CHECKING:
-    from maudlin.engine.session.session import Session
 
 MAX_CAUSES = 3
 
@@ -52,7 +50,7 @@ def find_checks(text: str, path: str) -> list[EmbeddedCheck]:
     return checks
 
 
-def run_check(session: Session, check: EmbeddedCheck, dry: bool = False) -> Outcome:
+def run_check(session: CommandRunner, check: EmbeddedCheck, dry: bool = False) -> Outcome:
     """The outcome of the `check`, or the error before it. The context is kept as it was."""
     context, overlays = session.context, session.overlays
     if check.overlay is not None:
@@ -69,7 +67,7 @@ def run_check(session: Session, check: EmbeddedCheck, dry: bool = False) -> Outc
     return outcomes[-1]._replace(command=check.check, error=error)
 
 
-def run_checks(session: Session, path: str) -> Iterator[Outcome]:
+def run_checks(session: CommandRunner, path: str) -> Iterator[Outcome]:
     """Runs each check of the file at the absolute `path`; as in Maude, an error stops no other."""
     text = Files(session.overlays).read(path)
     if not (checks := find_checks(text, path)):

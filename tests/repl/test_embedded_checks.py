@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from maudlin.engine.session.embedded import find_checks, run_checks
+from maudlin.engine.session.embedded_checks import find_checks, run_checks
 
 PAIRS = """
 load model-checker

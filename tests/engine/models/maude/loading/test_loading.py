@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from maudlin.engine.session.worker.messages import NeedsFreshWorker
+from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.grammar.spans import MaudlinError, Text
 from support.paths import EXAMPLES
 
