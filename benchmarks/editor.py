@@ -16,7 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+from measuring import EXAMPLES, Json
+
 URI = (EXAMPLES / "unsaved.maudlin").as_uri()
 # Infinite, and slow to explore, so that it keeps a core busy without filling the memory.
 ENDLESS = """sload model-checker
@@ -50,11 +51,9 @@ SCRIPT = "\n".join(
 )
 LAST_LINE = SCRIPT.count("\n")
 
-Json = dict[str, Any]
-
 
 class Editor:
-    """The least of a client, so that the time is the server's."""
+    """A minimal LSP client, so that the time measured is the server's."""
 
     def __init__(self) -> None:
         program = Path(sys.executable).with_name("maudlin-lsp")

@@ -9,8 +9,8 @@ from statistics import median
 
 import editor
 import pexpect
-from measuring import ENVIRONMENT, EXAMPLES, GIVE_UP_SECONDS, run, seconds_text
-from versus import MAUDLIN, System, hanoi
+from measuring import ENVIRONMENT, EXAMPLES, GIVE_UP_SECONDS, MAUDLIN, Row, run, seconds_text
+from systems import System, hanoi
 
 from maudlin.engine import Session, Status
 from maudlin.engine.commands.spec import Effect
@@ -124,7 +124,7 @@ def in_editor(system: System) -> Times:
     return times
 
 
-def matrix() -> Iterator[tuple[str, ...]]:
+def matrix() -> Iterator[Row]:
     interfaces = (at_prompt, in_script, one_shot, in_editor)
     tables = [[interface(system) for system in SYSTEMS] for interface in interfaces]
     for number, command in enumerate(("load", "init", *WORK)):
@@ -133,7 +133,7 @@ def matrix() -> Iterator[tuple[str, ...]]:
         yield f"`{command}`", *texts
 
 
-def latency() -> Iterator[tuple[str, ...]]:
+def latency() -> Iterator[Row]:
     waits = []
     for _ in range(7):
         with tempfile.TemporaryDirectory() as home:

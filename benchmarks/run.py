@@ -1,20 +1,27 @@
 """Prints the benchmark's tables in Markdown: all of them, or those named as arguments."""
 
-import sys
+import argparse
+import re
+from functools import partial
+from pathlib import Path
 
+import exploring
 import interfaces
-import rewriting
 import scaling
 import versus
 
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "benchmark.md"
 TABLES = {
+    "cold": (exploring.COLD_HEADER, exploring.cold),
+    "memory": (exploring.MEMORY_HEADER, exploring.memory),
+    "cores": (exploring.CORES_HEADER, exploring.cores),
+    "spin": (exploring.SPIN_HEADER, exploring.spin),
     "ltl": (versus.HEADER, versus.ltl),
     "branching": (versus.HEADER, versus.branching),
     "ctl-star": (versus.HEADER, versus.ctl_star),
     "scripts": (versus.HEADER, versus.scripts),
     "pcheck": (versus.HEADER, versus.pcheck),
     "scheck": (versus.HEADER, versus.scheck),
-    "rewriting": (rewriting.HEADER, rewriting.shares),
     "tenfold": (scaling.HEADER, scaling.tenfold),
     "largest": (scaling.LARGEST_HEADER, scaling.largest),
     "interfaces": (interfaces.HEADER, interfaces.matrix),
@@ -22,15 +29,35 @@ TABLES = {
 }
 
 
-def main(names: list[str]) -> None:
-    if not set(names) <= TABLES.keys():
-        sys.exit(f"the tables are: {' '.join(TABLES)}")
-    for name in names or TABLES:
-        header, rows = TABLES[name]
-        print(f"\n{name}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+def write(name: str, table: str) -> None:
+    """Replaces the table that follows the comment `<!-- NAME -->` on the page."""
+    marker = f"<!-- {name} -->\n"
+    before, after = PAGE.read_text(encoding="utf-8").split(marker)
+    after = re.sub(r"\A\n(\|.*\n)+", "", after)
+    PAGE.write_text(f"{before}{marker}\n{table}{after}", encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="TABLE", help=" ".join([*TABLES, "outside"]))
+    parser.add_argument("--jobs", type=Path, help="the JSON list of models for `outside`")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/benchmark.md")
+    arguments = parser.parse_args()
+    tables = dict(TABLES)
+    if arguments.jobs:
+        tables["outside"] = exploring.OUTSIDE_HEADER, partial(exploring.outside, arguments.jobs)
+    if not set(arguments.names) <= tables.keys():
+        parser.error(f"the tables are {' '.join(TABLES)}, and outside with --jobs")
+    for name in arguments.names or tables:
+        header, rows = tables[name]
+        lines = [f"| {' | '.join(header)} |", f"|{'---|' * len(header)}"]
+        print(f"\n{name}\n", *lines, sep="\n")
         for row in rows():
-            print(f"| {' | '.join(row)} |", flush=True)
+            lines.append(f"| {' | '.join(row)} |")
+            print(lines[-1], flush=True)
+        if arguments.write:
+            write(name, "\n".join([*lines, ""]))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import random
 import tempfile
-import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from measuring import run, seconds_text
-from versus import CTL, LTL, MAUDLIN, MU, System, dining, results, script
+from measuring import Row, maudlin, ratio_text, seconds_text
+from systems import CTL, LIVENESS, LTL, MU, dining
 
 HEADER = ("Job", "Input", "Time", "Ten times the input", "Growth")
 LARGEST_HEADER = ("dining `table(13)`, in one session", "States", "Time")
@@ -24,26 +21,28 @@ IN_A_CYCLE = {
 }
 
 
-def _growth(job: str, smaller: str, small: float, large: float) -> tuple[str, ...]:
-    return job, smaller, seconds_text(small), seconds_text(large), f"{large / small:.1f}x"
+def _growth(job: str, smaller: str, small: float, large: float) -> Row:
+    return job, smaller, seconds_text(small), seconds_text(large), ratio_text(large / small)
 
 
-def _held(*words: str) -> float:
-    timed = run([MAUDLIN, "check", *words, "--format", "json"])
-    assert results(timed)[-1]["verdict"] is True, timed.output
+def _seconds_to_hold(*words: str) -> float:
+    timed = maudlin("check", *words)
+    assert timed.results()[-1]["verdict"] is True, timed.output
     return timed.seconds
 
 
-def tenfold() -> Iterator[tuple[str, ...]]:
+def tenfold() -> Iterator[Row]:
     for logic, formula in IN_A_CYCLE.items():
-        times = [_held("counter.maude", f"0 of {n - 1}", formula) for n in (10**5, 10**6)]
+        times = [
+            _seconds_to_hold("counter.maude", f"0 of {n - 1}", formula) for n in (10**5, 10**6)
+        ]
         yield _growth(logic, "a cycle of 100,000 states", *times)
     with tempfile.TemporaryDirectory() as folder:
         for name, write in (("model.kripke", _kripke), ("model.txt", _minicheck)):
             path, times = Path(folder, name), []
             for transitions in (10**5, 10**6):
                 path.write_text(write(_random_cycle(transitions // 4)))
-                times.append(_held(str(path), "AG EF p"))
+                times.append(_seconds_to_hold(str(path), "AG EF p"))
             kind = "`.kripke`" if write is _kripke else "MiniCheck"
             yield _growth(f"Load and check, {kind}", "100,000 transitions", *times)
 
@@ -68,31 +67,11 @@ def _minicheck(rows: list[list[int]]) -> str:
     return "\n".join(["States:", *states, "Transitions:", *moves])
 
 
-def largest() -> Iterator[tuple[str, ...]]:
+def largest() -> Iterator[Row]:
     formulas = {"LTL": LTL, "CTL": CTL, "CTL\\*": CTL_STAR, "μ-calculus": MU}
-    formulas["LTL with an automaton"] = r"([] <> {p} /\ [] <> ~ {p}) -> [] <> {r}"
-    peak, answers = _with_peak_memory(dining(13), [f"check {f}" for f in formulas.values()])
-    for logic, answer in zip(formulas, answers, strict=True):
+    formulas["LTL with an automaton"] = LIVENESS
+    session = dining(13).script([f"check {formula}" for formula in formulas.values()])
+    for logic, answer in zip(formulas, session.results(), strict=True):
         assert answer["verdict"] is True, answer
         yield logic, f"{answer['states']:,}", seconds_text(answer["seconds"])
-    yield "The worker's peak memory", "", f"{peak / 1e9:.1f} GB"
-
-
-def _with_peak_memory(system: System, commands: list[str]) -> tuple[int, list[dict]]:
-    peak, done = 0, threading.Event()
-
-    def watch() -> None:
-        nonlocal peak
-        while not done.wait(0.05):
-            for child in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error):
-                    peak = max(peak, child.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        answers = results(script(system, commands))
-    finally:
-        done.set()
-        watcher.join()
-    return peak, answers
+    yield "Peak memory", "", f"{session.peak_bytes / 1e9:.1f} GB"
