@@ -91,7 +91,7 @@ class Streamed(NamedTuple):
     data: bytes
     span: Span | None
 
-    def pour(self) -> None:
+    def write(self) -> None:
         try:
             if number := _DESCRIPTOR.fullmatch(self.path):
                 # Opening it again would lose its place in a file that it is redirected to.
@@ -112,7 +112,7 @@ class Streamed(NamedTuple):
 
 
 # Set in a worker, whose session sees to both.
-tell_session: Callable[[Scratch | Streamed], None] | None = None
+notify_session: Callable[[Scratch | Streamed], None] | None = None
 
 
 def is_stream(path: str) -> bool:
@@ -143,8 +143,8 @@ def _scratch(folder: str | None) -> Iterator[str]:
 
         folder = gettempdir()
     scratch = Scratch(os.path.join(folder, f".maudlin-{os.urandom(8).hex()}"))
-    if tell_session is not None:
-        tell_session(scratch)
+    if notify_session is not None:
+        notify_session(scratch)
     try:
         yield scratch.path
     finally:
@@ -169,7 +169,7 @@ def replacing(path: str, span: Span | None = None) -> Iterator[str]:
             yield scratch
             if streamed:
                 with open(scratch, "rb") as file:
-                    (tell_session or Streamed.pour)(Streamed(path, file.read(), span))
+                    (notify_session or Streamed.write)(Streamed(path, file.read(), span))
                 return
             if os.path.exists(target):
                 os.chmod(scratch, os.stat(target).st_mode)

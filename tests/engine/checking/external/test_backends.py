@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from maudlin.engine.checking.external.backends import by_spot
-from maudlin.engine.checking.external.backends.task import Task
+from maudlin.engine.checking.external.backends.task import BackendTask
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.dispatch import dispatch
@@ -47,7 +47,7 @@ def test_verdicts_and_counterexamples(backend, cases):
         random = Random(case)
         system = systems.random_system(random, starts=1 + case % 2)
         formula, space, naive = random_formula(random, backend), system.space(), Naive(system)
-        decision = decide(Task(formula, space))
+        decision = decide(BackendTask(formula, space))
         verdicts.add(decision.holds)
         assert decision.holds == naive.holds(formula), case
         if not decision.holds and backend != "pymc":

@@ -29,7 +29,7 @@ def test_branching_logics_and_ltl_still_work(session):
     assert session.execute("check mu X . (eats(0) \\/ <.> X)").holds
     verdict = session.execute("check [] <> eats(0) -> [] <> eats(1)")
     assert (verdict.holds, verdict.backends) == (False, ("maude",))
-    assert verdict.story is not None
+    assert verdict.trace is not None
     assert session.execute("strategy first-left !\ncheck [] <> ~ eats(0)").holds
 
 

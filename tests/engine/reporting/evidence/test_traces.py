@@ -54,7 +54,7 @@ def text(result, width=160):
 def test_changes(session, model, before, after, changes):
     model(SHAPES)
     result = session.execute(f"init jump({before}, {after})\nstep go")
-    found = next(result.story.rows()).changes
+    found = next(result.trace.rows()).changes
     assert len(found) == len(changes)
     for change, expected in zip(found, changes, strict=True):
         assert expected in str(change)
@@ -121,7 +121,7 @@ def test_labels(session):
         DINING
         + "check [] ~ eats(0) --slabel '{%t |= eats(0)}/%.3t/{ {fork(1 + 1)} }' --elabel %.5l:%n%o"
     )
-    last = list(result.story.rows())[-1]
+    last = list(result.trace.rows())[-1]
     assert (last.state_label, last.edge_label[:6]) == ("true/{fo/{fork(2)}", "secon:")
     assert "true/{fo/{fork(2)}" in text(result)
     assert result.facts()["evidence"]["prefix"][-1]["label"] == last.state_label

@@ -61,8 +61,8 @@ def _by_others(
     names: list[str], question: Question, space: StateSpace, builtin: Callable[[], Decision]
 ) -> Decision:
     from maudlin.engine.checking.external.backends.consulting import by_backends
-    from maudlin.engine.checking.external.backends.task import Task
+    from maudlin.engine.checking.external.backends.task import BackendTask
 
     plain = not (question.fairness or question.control.kleene or question.bound is not None)
-    task, comparing = Task(question.formula, space) if plain else None, "all" in names
+    task, comparing = BackendTask(question.formula, space) if plain else None, "all" in names
     return by_backends(("builtin", *OTHERS) if comparing else names, task, builtin, comparing)

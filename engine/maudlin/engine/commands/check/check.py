@@ -14,8 +14,13 @@ from maudlin.engine.commands.check.specs import VERBOSE
 from maudlin.engine.commands.context import PastQuery
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.outputs import Output
-from maudlin.engine.commands.show.trace import nothing_to_tell, output_of, tell, told_of
-from maudlin.engine.reporting.evidence.verdict import Verdict
+from maudlin.engine.commands.show.trace import (
+    no_trace_warnings,
+    output_of,
+    trace_source,
+    with_trace,
+)
+from maudlin.engine.reporting.evidence.results import Verdict
 from maudlin.grammar.formulas import Formula, Proposition, subformulas
 from maudlin.grammar.spans import Message
 
@@ -68,14 +73,14 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
     if not answer.origin:
         request.warnings += no_rule_fires(space)
     request.warnings += _undefined(request, question.formula)
-    if (told := told_of(answer)) is None:
-        request.warnings += nothing_to_tell(output)
+    if (source := trace_source(answer)) is None:
+        request.warnings += no_trace_warnings(output)
         return verdict
     if isinstance(evidence, Trace) and not verdict.holds:
         starvation = starved(space, evidence, question.fairness)
         if starvation is not None:
             verdict = replace(verdict, advice=starvation.line, preface=tuple(_advice(starvation)))
-    return tell(request, verdict, told, output)
+    return with_trace(request, verdict, source, output)
 
 
 def _undefined(request: Request, formula: Formula) -> list[Message]:

@@ -74,10 +74,10 @@ def _commands(request: Request, directory: str) -> list[str]:
 def _walk(request: Request) -> list[str]:
     if request.context.walk is None:
         return []
-    from maudlin.engine.commands.walk.replay import retracing
+    from maudlin.engine.commands.walk.replay import replay_commands
 
     try:
-        return retracing(request)
+        return replay_commands(request)
     except MaudlinError as error:
         request.warnings.append(Message(f"the walk is not saved: {error}"))
         return []

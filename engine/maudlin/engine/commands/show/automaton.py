@@ -24,10 +24,10 @@ from maudlin.engine.commands.formulas.sat_equiv import free_formula
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.pictures import deliver, finite, output_for, present
 from maudlin.engine.commands.show.specs import AUTOMATON_FORMAT, PRODUCT_FORMAT
-from maudlin.engine.commands.show.trace import manner_of
-from maudlin.engine.reporting.evidence.rows import Manner, atoms_of
+from maudlin.engine.commands.show.trace import trace_options
+from maudlin.engine.reporting.evidence.rows import TraceOptions, atoms_of
 from maudlin.engine.reporting.pictures.automata import automaton_diagram, product_diagram
-from maudlin.engine.reporting.pictures.graphs import View
+from maudlin.engine.reporting.pictures.graphs import GraphView
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -41,7 +41,7 @@ _ADVICE = "choose a smaller instance"
 def show_automaton(request: Request) -> Job:
     asker = _asker(request)
     formula = path_of(free_formula(asker, asker.argument))
-    output = output_for(request, AUTOMATON_FORMAT, Manner(), {".hoa": "hoa"})
+    output = output_for(request, AUTOMATON_FORMAT, TraceOptions(), {".hoa": "hoa"})
 
     def job() -> Result:
         if output.format == "hoa":
@@ -67,13 +67,15 @@ def show_product(request: Request) -> Job:
     if question.bound is not None:
         raise MaudlinError("the last check had a bound, and so no product; give a formula")
     about = replace(request, context=replace(asker.context, settings=request.context.settings))
-    output = output_for(request, PRODUCT_FORMAT, manner_of(request, about))
+    output = output_for(request, PRODUCT_FORMAT, trace_options(request, about))
 
     def job() -> Result:
-        space, full = space_of(asker, question), output.manner.full
+        space, full = space_of(asker, question), output.options.full
         with finite(request, _ADVICE):
             product = _product(question, space, FULL_PRODUCT_STATES if full else PRODUCT_STATES)
-        view = View(space, output.manner, optional=[(show(a), a) for a in atoms_of([formula])])
+        view = GraphView(
+            space, output.options, optional=[(show(a), a) for a in atoms_of([formula])]
+        )
         title = f"product of {asker.model.name} and {show(f.Not(formula))}"
         return present(product_diagram(title, product, view), output)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.reporting.evidence.inspection import Coverage, Use
+from maudlin.engine.reporting.evidence.inspection import Coverage, RuleUse
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.spans import Message
 
@@ -43,7 +43,7 @@ def _count(space: StateSpace) -> Coverage:
     rewrites = np.bincount(ids, minlength=len(rules))
     pairs = np.unique(graph.sources.astype(np.int64) * len(rules) + ids)
     states = np.bincount(pairs % max(1, len(rules)), minlength=len(rules))
-    uses = map(Use, rules, rewrites.tolist(), states.tolist())
+    uses = map(RuleUse, rules, rewrites.tolist(), states.tolist())
     return Coverage(
         uses=tuple(use for use in uses if not use.rule.finished),
         states=int(graph.expanded.sum()),

@@ -23,20 +23,20 @@ from maudlin.engine.commands.show.pictures import (
     finite,
     output_for,
     present,
-    story_to_draw,
+    trace_to_draw,
 )
 from maudlin.engine.commands.show.specs import DEPTH, GRAPH_FORMAT, PASSIGN
-from maudlin.engine.commands.show.trace import Told, manner_of, told_of
-from maudlin.engine.reporting.evidence.rows import Manner
+from maudlin.engine.commands.show.trace import TraceSource, trace_options, trace_source
+from maudlin.engine.reporting.evidence.rows import TraceOptions
 from maudlin.engine.reporting.pictures.diagram import Diagram
-from maudlin.engine.reporting.pictures.graphs import Reach, View
+from maudlin.engine.reporting.pictures.graphs import GraphView, Reach
 from maudlin.engine.reporting.pictures.rendering import (
     MOST_EDGES,
     MOST_NODES,
     PAGE_EDGES,
     PAGE_NODES,
 )
-from maudlin.engine.reporting.pictures.stories import followed, marked
+from maudlin.engine.reporting.pictures.traces import mapped, marked
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.formula_syntax.printing import show
@@ -51,7 +51,7 @@ MOST_COUNTED = 20_000
 
 def show_graph(request: Request) -> Job:
     request.workspace.validate_system(request.scope)
-    output = output_for(request, GRAPH_FORMAT, manner_of(request), EXPORT_EXTENSIONS)
+    output = output_for(request, GRAPH_FORMAT, trace_options(request), EXPORT_EXTENSIONS)
     if output.format in EXPORT_LANGUAGES:
         return _exporting(request, export(request, output.format), output)
     depth, written = request.option(DEPTH), request.option(PASSIGN)
@@ -79,35 +79,37 @@ def _exporting(request: Request, text: Callable[[], str], output: Output) -> Job
 
 
 def _diagram(request: Request, output: Output, depth: int | None, method: Method | None) -> Diagram:
-    told, manner = _last_evidence(request), output.manner
+    source, options = _last_evidence(request), output.options
     weights = None if method is None else weights_of(request, method)
     control = request.control("state", labelled=True)
     space = request.workspace.space(request.scope, control) if weights is None else weights.space
-    view = _view_of(request, space, manner, told.atoms if told else [])._replace(weights=weights)
+    view = _view_of(request, space, options, source.atoms if source else [])._replace(
+        weights=weights
+    )
     title, notes = f"graph of {request.model.name}", []
     if method is not None:
         notes.append(f"The numbers on the edges are those of the method `{method.name}`.")
-    story = told and followed(story_to_draw(told, manner), told.space, view)
+    trace = source and mapped(trace_to_draw(source, options), source.space, view)
     page = output.format == "html"
     if output.format in LAID_OUT:
         limits = (PAGE_NODES, PAGE_EDGES) if page else (MOST_NODES, MOST_EDGES)
         reach = view.reach(depth, *limits)
         if reach.cut and not (page and depth is None and reach.states):
             raise MaudlinError(_too_large(reach, *limits))
-    elif output.format == "text" and output.path is None and depth is None and not manner.full:
+    elif output.format == "text" and output.path is None and depth is None and not options.full:
         reach = view.reach(None, max(MOST_LISTED, len(space.explorer.initial)))
     else:
         reach = view.reach(depth)
     states, cut = reach.states, page and reach.cut
-    if cut and story:
-        states = list(dict.fromkeys([*states, *(row.state for row in story.rows())]))
+    if cut and trace:
+        states = list(dict.fromkeys([*states, *(row.state for row in trace.rows())]))
     diagram = view.diagram(title, states)
-    if told and story:
-        diagram = marked(diagram, states, story, gaps=cut)
-        notes += [f"The marked states show that {claim(told)}."] * bool(diagram.steps)
+    if source and trace:
+        diagram = marked(diagram, states, trace, gaps=cut)
+        notes += [f"The marked states show that {claim(source)}."] * bool(diagram.steps)
     within = f"within {count(reach.depth, 'step')}"
     if cut and any(node.unexplored for node in diagram.nodes):
-        about = f"those {within}{' and the trace' * bool(story)}; `-o FILE.dot` writes all"
+        about = f"those {within}{' and the trace' * bool(trace)}; `-o FILE.dot` writes all"
         return diagram._replace(notes=notes).cut_to(view.extent(len(states), MOST_COUNTED), about)
     if any(node.unexplored for node in diagram.nodes):
         more = f" `--depth {reach.depth + 1}` shows more, and `--full` all." * reach.cut
@@ -121,14 +123,14 @@ def _too_large(reach: Reach, most_nodes: int, most_edges: int) -> str:
     return f"{problem}\n{offer * bool(reach.states)}`-o FILE.dot` writes all of a finite graph."
 
 
-def _last_evidence(request: Request) -> Told | None:
+def _last_evidence(request: Request) -> TraceSource | None:
     """That of the last check, if it was answered, on this system and from its initial state."""
     past = request.context.last_check
     if past is None or not past.answered or _system(past.context) != _system(request.context):
         return None
     with suppress(MaudlinError):  # An edit of the model may have left the formula without meaning.
         answer = _within_reach(request)
-        return told_of(answer) if answer and answer.origin is None else None
+        return trace_source(answer) if answer and answer.origin is None else None
     return None
 
 
@@ -151,14 +153,16 @@ def _system(context: Context) -> tuple[object, ...]:
     return context.selection, context.initial, context.strategy
 
 
-def _view_of(request: Request, space: StateSpace, manner: Manner, atoms: list[Formula]) -> View:
+def _view_of(
+    request: Request, space: StateSpace, options: TraceOptions, atoms: list[Formula]
+) -> GraphView:
     """With the propositions of `--aprops`, or else the `atoms` and the model's constant ones."""
     named = named_propositions(request)
     if named or not request.model.is_maude:
-        return View(space, manner, named)
+        return GraphView(space, options, named)
     optional = {show(atom): atom for atom in atoms}
     for declared in request.model.vocabulary().propositions:
         if declared.sort == "Prop" and not declared.arguments:
             with suppress(MaudlinError):
                 optional.setdefault(declared.name, request.model.atom(Text(declared.name)))
-    return View(space, manner, optional=list(optional.items()))
+    return GraphView(space, options, optional=list(optional.items()))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from maudlin.engine.base.files import is_stream, write_whole
 from maudlin.engine.base.results import Result, plain
 from maudlin.engine.commands.request import Request
-from maudlin.engine.reporting.evidence.rows import Manner
+from maudlin.engine.reporting.evidence.rows import TraceOptions
 from maudlin.grammar.spans import MaudlinError, Text
 
 FILE_WIDTH = 160
@@ -23,7 +23,7 @@ FORMATS = {
 class Output(NamedTuple):
     """Where and how the user wants evidence."""
 
-    manner: Manner
+    options: TraceOptions
     format: str
     path: str | None = None
     written: Text | None = None

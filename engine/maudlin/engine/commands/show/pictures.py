@@ -12,16 +12,16 @@ from maudlin.engine.base.results import Done, Result
 from maudlin.engine.commands.options import FORMAT, OUTPUT, given, setting
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.outputs import FORMATS, Output, as_file, destination
-from maudlin.engine.commands.show.trace import Told
+from maudlin.engine.commands.show.trace import TraceSource
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.reporting.evidence.rows import Manner
-from maudlin.engine.reporting.evidence.story import Story
-from maudlin.engine.reporting.evidence.transcription import steps_in
+from maudlin.engine.reporting.evidence.json_form import steps_in
+from maudlin.engine.reporting.evidence.rows import TraceOptions
+from maudlin.engine.reporting.evidence.trace import TraceView
 from maudlin.engine.reporting.pictures.diagram import Diagram
-from maudlin.engine.reporting.pictures.graphs import View
+from maudlin.engine.reporting.pictures.graphs import GraphView
 from maudlin.engine.reporting.pictures.picture import Picture
 from maudlin.engine.reporting.pictures.rendering import MOST_NODES, render
-from maudlin.engine.reporting.pictures.stories import surrounded, trace_diagram
+from maudlin.engine.reporting.pictures.traces import trace_diagram, with_neighbours
 from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import ForAll
 from maudlin.grammar.spans import MaudlinError
@@ -34,24 +34,24 @@ LAID_OUT = ("html", "tikz", "svg", "png", "pdf")
 
 
 def output_for(
-    request: Request, option: Option[str], manner: Manner, extensions: Mapping[str, str] = {}
+    request: Request, option: Option[str], options: TraceOptions, extensions: Mapping[str, str] = {}
 ) -> Output:
     """`option` is the command's `--format`, and `extensions` are those that it adds."""
     format = request.option(option) if given(request.command, option) else None
     if (written := request.option(OUTPUT)) is not None:
         path, format = destination(request, written, format, {**FORMATS, **extensions})
-        return Output(manner, format, path, written)
+        return Output(options, format, path, written)
     if format in ("png", "pdf"):
         span = given(request.command, option)[-1].span
         raise MaudlinError(f"a {format.upper()} needs a file; add `-o FILE.{format}`", span)
-    return Output(manner, format or setting(request.context, FORMAT))
+    return Output(options, format or setting(request.context, FORMAT))
 
 
 def present(diagram: Diagram, output: Output) -> Result:
     if output.format not in ("text", "json"):
         result = deliver(render(diagram, output.format), output)
         return replace(result, warnings=diagram.warnings())
-    picture = Picture(diagram=diagram._replace(steps=()), full=output.manner.full)
+    picture = Picture(diagram=diagram._replace(steps=()), full=output.options.full)
     if output.path is None:
         return picture
     result = deliver(as_file(picture, output.format).encode(), output)
@@ -80,35 +80,37 @@ def finite(request: Request, advice: str) -> Iterator[None]:
         raise
 
 
-def story_to_draw(told: Told, manner: Manner) -> Story:
+def trace_to_draw(source: TraceSource, options: TraceOptions) -> TraceView:
     """Every step if there is room, and otherwise the steps that the terminal shows."""
-    fits = steps_in(told.evidence) < MOST_NODES
-    return told.story(manner._replace(full=manner.full and fits, unfolded=fits))
+    fits = steps_in(source.evidence) < MOST_NODES
+    return source.trace(options._replace(full=options.full and fits, unfolded=fits))
 
 
-def claim(told: Told) -> str:
+def claim(source: TraceSource) -> str:
     """What the evidence shows, without the `A` that an LTL formula leaves unsaid."""
-    formula = told.evidence.formula
-    if told.formula is not None and formula == ForAll(told.formula):
-        formula = told.formula
-    return f"`{show(formula)}` {'holds' if told.evidence.holds else 'fails'}"
+    formula = source.evidence.formula
+    if source.formula is not None and formula == ForAll(source.formula):
+        formula = source.formula
+    return f"`{show(formula)}` {'holds' if source.evidence.holds else 'fails'}"
 
 
-def evidence_diagram(told: Told, manner: Manner, format: str) -> Diagram:
-    title = "a walk" if told.formula is None else claim(told).replace("`", "")
+def evidence_diagram(source: TraceSource, options: TraceOptions, format: str) -> Diagram:
+    title = "a walk" if source.formula is None else claim(source).replace("`", "")
     if format == "html":
-        story = story_to_draw(told, manner)
+        trace = trace_to_draw(source, options)
     elif format == "dot":
-        story = told.story(manner._replace(unfolded=True))._replace(full=True)
+        trace = source.trace(options._replace(unfolded=True))._replace(full=True)
     else:
-        story = told.story(manner._replace(unfolded=steps_in(told.evidence) <= STEPS_IN_IMAGE))
-    if format in LAID_OUT and len({row.number for row in story.rows()}) > MOST_NODES:
+        trace = source.trace(options._replace(unfolded=steps_in(source.evidence) <= STEPS_IN_IMAGE))
+    if format in LAID_OUT and len({row.number for row in trace.rows()}) > MOST_NODES:
         raise MaudlinError(
             f"over {MOST_NODES} states are too many to draw; choose some, as in "
             "`show trace 0..50`, or write DOT"
         )
     if format == "html":
-        view = View(told.space, manner, optional=[(show(atom), atom) for atom in told.atoms])
+        view = GraphView(
+            source.space, options, optional=[(show(atom), atom) for atom in source.atoms]
+        )
         with suppress(MaudlinError):  # A run that was only sampled has no graph around it.
-            return surrounded(title, story, view)
-    return trace_diagram(title, story)
+            return with_neighbours(title, trace, view)
+    return trace_diagram(title, trace)

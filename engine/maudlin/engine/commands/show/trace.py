@@ -15,19 +15,19 @@ from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.labels import labels_of
 from maudlin.engine.commands.show.outputs import Output, as_file, destination
 from maudlin.engine.commands.show.specs import FULL, SHOW_STRAT
-from maudlin.engine.reporting.evidence.narration import narrate
-from maudlin.engine.reporting.evidence.rows import Manner, atoms_of
-from maudlin.engine.reporting.evidence.story import Story
-from maudlin.engine.reporting.evidence.transcription import steps_in, transcribe
-from maudlin.engine.reporting.evidence.verdict import Telling
+from maudlin.engine.reporting.evidence.builder import build_trace
+from maudlin.engine.reporting.evidence.json_form import steps_in, transcribe
+from maudlin.engine.reporting.evidence.results import TraceResult
+from maudlin.engine.reporting.evidence.rows import TraceOptions, atoms_of
+from maudlin.engine.reporting.evidence.trace import TraceView
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
-T = TypeVar("T", bound=Telling)
+T = TypeVar("T", bound=TraceResult)
 
 
-class Told(NamedTuple):
+class TraceSource(NamedTuple):
     """Evidence about `formula`, or a walk if there is none. Its first state is numbered `start`."""
 
     space: StateSpace
@@ -36,64 +36,70 @@ class Told(NamedTuple):
     atoms: list[Formula]
     start: int = 0
 
-    def story(self, manner: Manner) -> Story:
-        return narrate(self.evidence, self.space, self.atoms, manner, self.formula, self.start)
+    def trace(self, options: TraceOptions) -> TraceView:
+        return build_trace(self.evidence, self.space, self.atoms, options, self.formula, self.start)
 
 
-def told_of(answer: Checked) -> Told | None:
+def trace_source(answer: Checked) -> TraceSource | None:
     formula, evidence = answer.question.formula, answer.decision.evidence
     if evidence is None:
         return None
-    return Told(answer.space, evidence, formula, atoms_of([formula]), answer.origin or 0)
+    return TraceSource(answer.space, evidence, formula, atoms_of([formula]), answer.origin or 0)
 
 
-def manner_of(request: Request, about: Request | None = None) -> Manner:
+def trace_options(request: Request, about: Request | None = None) -> TraceOptions:
     """Reads the options. `about` has the context that the states belong to, if it is another."""
     states, edges = labels_of(replace(about or request, command=request.command))
-    return Manner(request.option(FULL), False, states, edges, request.option(SHOW_STRAT))
+    return TraceOptions(request.option(FULL), False, states, edges, request.option(SHOW_STRAT))
 
 
 def output_of(request: Request, about: Request | None = None) -> Output:
-    manner, format = manner_of(request, about), request.option(FORMAT)
+    options, format = trace_options(request, about), request.option(FORMAT)
     if (written := request.option(OUTPUT)) is None:
-        return Output(manner, format)
+        return Output(options, format)
     path, format = destination(request, written, format if given(request.command, FORMAT) else None)
-    return Output(manner, format, path, written)
+    return Output(options, format, path, written)
 
 
-def tell(request: Request, result: T, told: Told, output: Output) -> T:
+def with_trace(request: Request, result: T, source: TraceSource, output: Output) -> T:
     """The result with its evidence, which is also written to the file that `-o` names."""
-    manner, format, path, _ = output
+    options, format, path, _ = output
     for_programs = "json" in (format, request.option(FORMAT))
-    if isinstance(told.evidence, Region) and path is None and request.command.name.text == "check":
+    if (
+        isinstance(source.evidence, Region)
+        and path is None
+        and request.command.name.text == "check"
+    ):
         for_programs = False  # a region is often the whole model, which a verdict does not need
     result = replace(
         result,
-        story=told.story(manner),
-        transcript=transcribe(told.evidence, told.space, manner, for_programs),
-        steps=steps_in(told.evidence),
+        trace=source.trace(options),
+        transcript=transcribe(source.evidence, source.space, options, for_programs),
+        steps=steps_in(source.evidence),
     )
     if path is not None:
-        output.write(_content(request, result, told, output))
+        output.write(_content(request, result, source, output))
     elif format not in ("text", "json"):
-        result = replace(result, document=_drawn(request, told, manner, format).decode())
+        result = replace(result, document=_drawn(request, source, options, format).decode())
     return result
 
 
-def _content(request: Request, result: Telling, told: Told, output: Output) -> str | bytes:
+def _content(
+    request: Request, result: TraceResult, source: TraceSource, output: Output
+) -> str | bytes:
     if output.format not in ("text", "json"):
-        return _drawn(request, told, output.manner, output.format)
+        return _drawn(request, source, output.options, output.format)
     if output.format == "text":
-        result = replace(result, story=told.story(output.manner._replace(unfolded=True)))
+        result = replace(result, trace=source.trace(output.options._replace(unfolded=True)))
     return as_file(result, output.format)
 
 
-def _drawn(request: Request, told: Told, manner: Manner, format: str) -> bytes:
+def _drawn(request: Request, source: TraceSource, options: TraceOptions, format: str) -> bytes:
     """The evidence in one of the drawn `FORMATS`."""
     from maudlin.engine.commands.show.pictures import evidence_diagram
     from maudlin.engine.reporting.pictures.rendering import render
 
-    diagram = evidence_diagram(told, manner, format)
+    diagram = evidence_diagram(source, options, format)
     request.warnings += diagram.warnings()
     return render(diagram, format)
 
@@ -108,25 +114,27 @@ def show_trace(request: Request) -> Job:
     past = past_check(request)
     about = replace(request, context=replace(past.context, settings=request.context.settings))
     output = output_of(request, about)
-    output = output._replace(manner=output.manner._replace(window=window))
+    output = output._replace(options=output.options._replace(window=window))
 
     def job() -> Result:
         answer = last_check(request)
         asked = f"`{' '.join(past.command.argument.text.split())}`"
         verdict = f"{asked} {'holds' if answer.decision.holds else 'fails'}"
-        if (told := told_of(answer)) is None:
+        if (source := trace_source(answer)) is None:
             raise MaudlinError(f"there is no trace: {verdict}, and no single run can show that")
-        return shown(tell(request, Telling(preface=(f"{verdict}:",)), told, output), output)
+        return shown(
+            with_trace(request, TraceResult(preface=(f"{verdict}:",)), source, output), output
+        )
 
     return job
 
 
-def shown(result: Telling, output: Output) -> Result:
+def shown(result: TraceResult, output: Output) -> Result:
     """What a command that only shows evidence says."""
     return result if output.path is None else Done(f"wrote {output.path}")
 
 
-def nothing_to_tell(output: Output) -> list[Message]:
+def no_trace_warnings(output: Output) -> list[Message]:
     """The warning for a verdict without evidence, if a file or a drawing was asked for."""
     if output.path is None and output.format in ("text", "json"):
         return []

@@ -10,7 +10,7 @@ from maudlin.engine.checking.temporal.state_tests import state_test
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.labels import example_state
 from maudlin.engine.commands.walk.current_state import route_of, walk_of
-from maudlin.engine.reporting.evidence.inspection import Value
+from maudlin.engine.reporting.evidence.inspection import EvalResult
 from maudlin.engine.reporting.evidence.labels import state_function
 from maudlin.engine.reporting.evidence.routes import Route
 from maudlin.engine.reporting.evidence.rows import atoms_of
@@ -24,7 +24,7 @@ def evaluate(request: Request) -> Job:
     return lambda: reader(route_of(request, walk_of(request)))
 
 
-def _reader(request: Request) -> Callable[[Route], Value]:
+def _reader(request: Request) -> Callable[[Route], EvalResult]:
     """The argument is a formula if it can be, and otherwise a term."""
     example = example_state(request)
     try:
@@ -45,26 +45,26 @@ def _promise(error: MaudlinError) -> tuple[object, ...]:
     return bool(suggestions), span.start if span else ()
 
 
-def _of_formula(formula: f.Formula, route: Route) -> Value:
+def _of_formula(formula: f.Formula, route: Route) -> EvalResult:
     def truth(part: f.Formula) -> bool:
         return state_test(route.space, part)(route.states[-1])
 
     settled = logic_of(formula) is Logic.PROPOSITIONAL
-    return Value(
+    return EvalResult(
         text=str(truth(formula)).lower() if settled else None,
         position=len(route.choices),
         atoms=tuple((show(atom), truth(atom)) for atom in atoms_of([formula])),
     )
 
 
-def _of_term(request: Request, example: Any) -> Callable[[Route], Value]:
+def _of_term(request: Request, example: Any) -> Callable[[Route], EvalResult]:
     from maudlin.engine.models.maude.terms.numbers import number
 
     function = state_function(request.argument, request.model, example)
 
-    def read(route: Route) -> Value:
+    def read(route: Route) -> EvalResult:
         value = function(route.space.explorer.term(route.states[-1]))
-        return Value(
+        return EvalResult(
             text=str(value),
             position=len(route.choices),
             sort=str(value.getSort()),

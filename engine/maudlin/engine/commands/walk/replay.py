@@ -4,14 +4,14 @@ from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.walk.current_state import route_of, walk_of
 from maudlin.engine.reporting.evidence.choices import choices_in, name_for
-from maudlin.engine.reporting.evidence.outline import is_idle
+from maudlin.engine.reporting.evidence.numbering import is_idle
 from maudlin.engine.reporting.evidence.routes import steps_on
 from maudlin.grammar.spans import MaudlinError
 
 STEPS_A_LINE = 4
 
 
-def retracing(request: Request) -> list[str]:
+def replay_commands(request: Request) -> list[str]:
     """Steps go by label where they can, so that the script survives most edits of the model."""
     walk = walk_of(request)
     space, states, edges = route_of(request, walk)

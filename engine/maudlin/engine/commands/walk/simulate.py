@@ -18,12 +18,12 @@ from maudlin.engine.commands.options import HERE
 from maudlin.engine.commands.pcheck.assign import method_of, own_method, read_method
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import SEED
-from maudlin.engine.commands.show.trace import Told, output_of, tell
+from maudlin.engine.commands.show.trace import TraceSource, output_of, with_trace
 from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
 from maudlin.engine.commands.walk.step import watched_atoms
-from maudlin.engine.reporting.evidence.routes import Route, beginning, carried_over, trail_of
+from maudlin.engine.reporting.evidence.results import RandomRun
+from maudlin.engine.reporting.evidence.routes import Route, beginning, trail_of, transferred
 from maudlin.engine.reporting.evidence.sampling import wander
-from maudlin.engine.reporting.evidence.verdict import RandomRun
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.commands import Command, OptionUse
@@ -64,9 +64,9 @@ def simulate(request: Request) -> Job:
         request.update(
             walk=walk._replace(trail=trail_of(route, walk.trail), position=length, simulated=True)
         )
-        told = Told(route.space, route.trace(start), None, watched_atoms(request), start)
+        source = TraceSource(route.space, route.trace(start), None, watched_atoms(request), start)
         run = RandomRun(length=length - start, seed=drawn, method=used.name)
-        return tell(request, run, told, output)
+        return with_trace(request, run, source, output)
 
     return moving(request, job, simulated=True)
 
@@ -89,7 +89,7 @@ def _wander(
     so_far = route_of(request, walk)
     control = walk.control._replace(merge=request.control().merge)
     weights = weights_for(request.workspace, request.scope, method, control)
-    route = carried_over(so_far, beginning(weights.space))
+    route = transferred(so_far, beginning(weights.space))
     source, trail, goal = Random(seed), b"", len(route.choices) + steps
     try:
         # The trail keeps up, so that little is left to do if the run is stopped.
@@ -101,7 +101,7 @@ def _wander(
     except Interrupted as reason:
         request.warnings.append(Message(f"the run is cut short: {reason}"))
     request.workspace.budget.max_states = None
-    return walk._replace(trail=trail), carried_over(route, beginning(so_far.space))
+    return walk._replace(trail=trail), transferred(route, beginning(so_far.space))
 
 
 def _record(

@@ -11,15 +11,15 @@ from maudlin.engine.commands.check.decisions import last_check
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.outputs import Output
-from maudlin.engine.commands.show.trace import Told, output_of, shown, tell, window_of
+from maudlin.engine.commands.show.trace import TraceSource, output_of, shown, window_of, with_trace
 from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
+from maudlin.engine.reporting.evidence.builder import build_trace
 from maudlin.engine.reporting.evidence.choices import choices_in, chosen
-from maudlin.engine.reporting.evidence.narration import narrate
-from maudlin.engine.reporting.evidence.outline import route_to, sections
-from maudlin.engine.reporting.evidence.routes import DIGEST, Route, carried_over, steps_on, trail_of
-from maudlin.engine.reporting.evidence.rows import Teller, atoms_of
-from maudlin.engine.reporting.evidence.story import Chapter
-from maudlin.engine.reporting.evidence.verdict import Position, Telling
+from maudlin.engine.reporting.evidence.numbering import route_to, sections
+from maudlin.engine.reporting.evidence.results import TraceResult, WalkPosition
+from maudlin.engine.reporting.evidence.routes import DIGEST, Route, steps_on, trail_of, transferred
+from maudlin.engine.reporting.evidence.rows import RowBuilder, atoms_of
+from maudlin.engine.reporting.evidence.trace import Segment
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
@@ -37,7 +37,7 @@ def step(request: Request) -> Job:
         for written in split_at(";", request.argument) if request.argument else ():
             state, number = route.states[-1], len(route.choices)
             if not (choices := choices_in(route.space, state)):
-                rest = Teller(route.space, (), output.manner).rest(number, state) or "Nothing."
+                rest = RowBuilder(route.space, (), output.options).rest(number, state) or "Nothing."
                 raise MaudlinError(f"{rest[0].lower()}{rest[1:-1]}; try `back`", written.span)
             route.take(chosen(choices, written, f"state {number:,}").edge)
         if request.argument and walk.recording is None:
@@ -89,15 +89,15 @@ def goto(request: Request) -> Job:
 def show_walk(request: Request, whole: bool = False) -> Job:
     """With `whole`, also the steps that were taken back."""
     output = output_of(request)
-    output = output._replace(manner=output.manner._replace(window=window_of(request.argument)))
+    output = output._replace(options=output.options._replace(window=window_of(request.argument)))
 
     def job() -> Result:
         walk = walk_of(request)
         if whole and walk.trail:
             walk = walk._replace(position=steps_on(walk.trail))
         route = route_of(request, walk)
-        told = Told(route.space, route.trace(), None, watched_atoms(request))
-        return shown(tell(request, Telling(), told, output), output)
+        source = TraceSource(route.space, route.trace(), None, watched_atoms(request))
+        return shown(with_trace(request, TraceResult(), source, output), output)
 
     return job
 
@@ -153,35 +153,35 @@ def _into_evidence(request: Request, number: int) -> tuple[Walk, Route]:
     inside = Route(space, *route_to(outline, number))
     if len(space.explorer.initial) > 1:
         start = Route(start.space, inside.states[:1], [])
-    route = carried_over(inside, start)
+    route = transferred(inside, start)
     return Walk(trail_of(route), control=walk.control), route
 
 
 def _arrive(
     request: Request, walk: Walk, route: Route, output: Output, start: int | None = None
-) -> Position:
+) -> WalkPosition:
     """Makes the route's end the current state, and tells the steps since `start` and the next."""
     space, state, position = route.space, route.states[-1], len(route.choices)
     if walk.trail:
         request.update(walk=walk._replace(position=position))
     start = position if start is None else start
-    atoms, manner = watched_atoms(request), output.manner
+    atoms, options = watched_atoms(request), output.options
     last_recorded = walk.recording is not None and position == steps_on(walk.trail)
     choices = [] if last_recorded else choices_in(space, state)
-    story = narrate(route.trace(start), space, atoms, manner, start=start)
-    (path,) = story.chapters
-    teller = Teller(space, atoms, manner)
-    listed = choices if manner.full else choices[:MOST_CHOICES]
-    rows = [teller.rewrite(position, n, state, one.rewrite) for n, one in enumerate(listed, 1)]
+    trace = build_trace(route.trace(start), space, atoms, options, start=start)
+    (path,) = trace.segments
+    builder = RowBuilder(space, atoms, options)
+    listed = choices if options.full else choices[:MOST_CHOICES]
+    rows = [builder.rewrite(position, n, state, one.rewrite) for n, one in enumerate(listed, 1)]
     notes = []
     if len(listed) < len(choices):
         notes.append(f"… and {len(choices) - len(listed):,} more, which `step --full` lists.")
     if choices and _may_finish(route):
         notes.append("The strategy may also finish here.")
     steps = path.rows[1:] if start < position else path.rows
-    chapters = path._replace(rows=steps), Chapter("choices", tuple(rows), notes=tuple(notes))
-    return Position(
-        story=story._replace(chapters=chapters),
+    segments = path._replace(rows=steps), Segment("choices", tuple(rows), notes=tuple(notes))
+    return WalkPosition(
+        trace=trace._replace(segments=segments),
         position=position,
         state=space.explorer.text(state),
         choices=tuple((choice.rule.label, choice.bindings) for choice in choices),

@@ -70,7 +70,7 @@ def report_ignored(listing: Listing) -> None:
                 problem = "the graph has ended before this; is there a `}` too many?"
                 listing.fault(problem, *token.span())
             return
-        if listing.hopeless:
+        if listing.has_too_many_faults:
             return
         if not lists:
             continue

@@ -16,10 +16,10 @@ _FORMS = "expected `init = {STATE}`, `STATE = {PROPOSITIONS}` or `STATE => STATE
 
 
 def read(source: Text) -> Listing:
-    return _Reader(source).read()
+    return _KripkeReader(source).read()
 
 
-class _Reader:
+class _KripkeReader:
     def __init__(self, source: Text) -> None:
         self._text = without_comments(source.text)
         self._listing = Listing(source, "name one with `init = {STATE}`")
@@ -47,7 +47,7 @@ class _Reader:
                 listing.declare(subject, statement.start(), labels)
             else:
                 listing.fault(_FORMS, statement.start(), statement.end())
-            if listing.hopeless:
+            if listing.has_too_many_faults:
                 break
         return listing.finish()
 

@@ -78,7 +78,7 @@ class Listing:
         self.faults.append(Message(message, self._locator.span(start, end)))
 
     @property
-    def hopeless(self) -> bool:
+    def has_too_many_faults(self) -> bool:
         return len(self.faults) >= MOST_PROBLEMS
 
     def finish(self) -> Listing:
@@ -92,7 +92,7 @@ class Listing:
                 for name in [name for name in names if "\ufffd" in name][:MOST_PROBLEMS]:
                     problem = f"`{name}` is not UTF-8, as the file must be"
                     self.faults.append(Message(problem, span(name)))
-        if len(self._labels) < len(self.states) and not self.hopeless:
+        if len(self._labels) < len(self.states) and not self.has_too_many_faults:
             states = list(self.states)
             declared = [states[number] for number in list(self._labels)[:OFFERED_NAMES]]
             missing = [name for name, number in self.states.items() if number not in self._labels]
@@ -105,7 +105,7 @@ class Listing:
 
     def problems(self) -> list[Message]:
         """Everything that `validate` reports."""
-        if self.hopeless or (self.faults and not self.states):
+        if self.has_too_many_faults or (self.faults and not self.states):
             return self.faults
         found = [*self.faults, *(() if self.initial else (self.no_initial_state(),))]
         found += [

@@ -50,6 +50,6 @@ def read(source: Text) -> Listing:
             section = heading.lower()
         else:
             listing.fault(_FORMS[section], line.start(), line.start() + len(line[0].rstrip()))
-            if listing.hopeless:
+            if listing.has_too_many_faults:
                 break
     return listing.finish()

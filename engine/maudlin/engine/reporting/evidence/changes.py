@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from maudlin.engine.reporting.evidence.story import Change
+from maudlin.engine.reporting.evidence.trace import Change
 from maudlin.engine.statespace.explorer import Explorer, Rewrite
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ _WORD = r"(?:[\w'.]|-(?!-))+"
 _PLAIN = re.compile(rf"{_WORD}(?:\({_WORD}(?:, {_WORD})*\))?")
 
 
-class Choice(NamedTuple):
+class WalkChoice(NamedTuple):
     """`edge` is its index among the state's successors."""
 
     edge: int
@@ -30,15 +30,15 @@ class Choice(NamedTuple):
     bindings: tuple[tuple[str, str], ...]
 
 
-def choices_in(space: StateSpace, state: int) -> list[Choice]:
+def choices_in(space: StateSpace, state: int) -> list[WalkChoice]:
     """By rule, bindings and target, which is an order that exploration has no say in."""
-    known, choices = space.derived.get(Choice, (None, []))
+    known, choices = space.derived.get(WalkChoice, (None, []))
     if known != state:
-        space.derived[Choice] = state, (choices := _listed(space, state))
+        space.derived[WalkChoice] = state, (choices := _listed(space, state))
     return list(choices)
 
 
-def _listed(space: StateSpace, state: int) -> list[Choice]:
+def _listed(space: StateSpace, state: int) -> list[WalkChoice]:
     explorer, targets = space.explorer, space.successors(state)
     steps = zip(explorer.rule_ids(state, targets), targets, strict=True)
     edges = {step: edge for edge, step in enumerate(steps)}
@@ -47,10 +47,10 @@ def _listed(space: StateSpace, state: int) -> list[Choice]:
         space.budget.tick()
         if not (rule := explorer.rules[rewrite.rule]).finished:
             short = tuple(bindings(explorer, rewrite).items())
-            choice = Choice(edges[rewrite[:2]], rule, rewrite, short)
+            choice = WalkChoice(edges[rewrite[:2]], rule, rewrite, short)
             found[choice.edge, choice.bindings] = choice
 
-    def key(choice: Choice) -> tuple[object, ...]:
+    def key(choice: WalkChoice) -> tuple[object, ...]:
         return _place(choice), [(name, _natural(text)) for name, text in choice.bindings]
 
     ordered = []
@@ -61,7 +61,7 @@ def _listed(space: StateSpace, state: int) -> list[Choice]:
     return ordered
 
 
-def _place(choice: Choice) -> tuple[int, str]:
+def _place(choice: WalkChoice) -> tuple[int, str]:
     """Rules with no text, such as the labels of a plain system, are numbered as they are met."""
     return (choice.rewrite.rule, "") if choice.rule.text else (-1, choice.rule.label or "")
 
@@ -72,7 +72,7 @@ def _natural(text: str) -> list[tuple[int, str]]:
     return [(len(part) if n % 2 else 0, part) for n, part in enumerate(parts)]
 
 
-def chosen(choices: Sequence[Choice], written: Text, where: str) -> Choice:
+def chosen(choices: Sequence[WalkChoice], written: Text, where: str) -> WalkChoice:
     """The one that a number, or a label with some bindings, names. `where` names the state."""
     if re.fullmatch(r"[0-9]{1,12}", written.text):
         if not 1 <= int(written.text) <= len(choices):
@@ -107,7 +107,7 @@ def chosen(choices: Sequence[Choice], written: Text, where: str) -> Choice:
     )
 
 
-def name_for(choices: Sequence[Choice], rule: int | None, target: int) -> str:
+def name_for(choices: Sequence[WalkChoice], rule: int | None, target: int) -> str:
     """The shortest words for a step that `chosen` understands; its number if there are none."""
     numbered = enumerate(choices, 1)
     number, choice = next((n, one) for n, one in numbered if one.rewrite[:2] == (rule, target))
@@ -136,8 +136,8 @@ def _read_bindings(written: Text) -> list[tuple[str, str]]:
     return pairs
 
 
-def _fitting(choices: Sequence[Choice], label: str, wanted: list[tuple[str, str]]) -> list[int]:
-    def agrees(choice: Choice, name: str, text: str) -> bool:
+def _fitting(choices: Sequence[WalkChoice], label: str, wanted: list[tuple[str, str]]) -> list[int]:
+    def agrees(choice: WalkChoice, name: str, text: str) -> bool:
         value = dict(choice.bindings).get(name, choice.rewrite.bindings.get(name))
         return value is not None and "".join(str(value).split()) == "".join(text.split())
 

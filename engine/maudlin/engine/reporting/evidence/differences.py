@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from maudlin.engine.models.maude.terms.trees import Operator, Tree
-from maudlin.engine.reporting.evidence.story import Change
+from maudlin.engine.reporting.evidence.trace import Change
 
 # A term of at most this many characters is clearer whole than taken apart.
 SHORT = 24

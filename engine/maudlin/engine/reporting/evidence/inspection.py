@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from maudlin.engine.base.layout import columns, sentence, short_place, wrap
 from maudlin.engine.base.results import Expected, Line, Range, Result, Status, count
-from maudlin.engine.reporting.evidence.story import name_of
+from maudlin.engine.reporting.evidence.trace import name_of
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import Message
 
@@ -16,7 +16,7 @@ LONGEST_HEADLINE, BAR = 60, 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Value(Result):
+class EvalResult(Result):
     """`text` is None for a formula that one state does not settle."""
 
     text: str | None
@@ -51,7 +51,7 @@ class Value(Result):
         return self.number is not None and low <= self.number <= high
 
 
-class Use(NamedTuple):
+class RuleUse(NamedTuple):
     """How many rewrites are due to a rule, and from how many states."""
 
     rule: Rule
@@ -63,7 +63,7 @@ class Use(NamedTuple):
 class Coverage(Result):
     """If exploration was `stopped`, the counts are those of the `states` expanded by then."""
 
-    uses: tuple[Use, ...]
+    uses: tuple[RuleUse, ...]
     states: int
     deadlocks: int
     stopped: str = ""

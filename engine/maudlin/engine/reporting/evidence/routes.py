@@ -81,7 +81,7 @@ def follow(space: StateSpace, trail: bytes, position: int) -> Route:
     return route.up_to(position)  # type: ignore[no-any-return]
 
 
-def carried_over(route: Route, start: Route) -> Route:
+def transferred(route: Route, start: Route) -> Route:
     """`start`, continued through the same terms as `route` and, where it can, the same labels.
 
     The two spaces are views of one system, and `route` begins with the term where `start` ends.

@@ -9,7 +9,7 @@ from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.checking.temporal.state_tests import state_test
 from maudlin.engine.reporting.evidence.changes import bindings, changes
 from maudlin.engine.reporting.evidence.labels import EdgeLabel, StateLabel
-from maudlin.engine.reporting.evidence.story import Row
+from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -20,8 +20,8 @@ MOST_COLUMNS, MOST_CHANGES = 8, 50
 LONGEST_TEXT = 4000
 
 
-class Manner(NamedTuple):
-    """How much is told, and in which words."""
+class TraceOptions(NamedTuple):
+    """How much is source, and in which words."""
 
     full: bool = False
     unfolded: bool = False
@@ -37,24 +37,24 @@ def atoms_of(formulas: Iterable[Formula]) -> list[Formula]:
     return list(dict.fromkeys(part for part in parts if isinstance(part, kinds)))
 
 
-class Teller:
+class RowBuilder:
     """Makes rows. It explores nothing: what is not known yet is left open."""
 
-    def __init__(self, space: StateSpace, atoms: Sequence[Formula], manner: Manner) -> None:
-        self.space, self.manner = space, manner
-        self.atoms = atoms if manner.full else atoms[:MOST_COLUMNS]
+    def __init__(self, space: StateSpace, atoms: Sequence[Formula], options: TraceOptions) -> None:
+        self.space, self.options = space, options
+        self.atoms = atoms if options.full else atoms[:MOST_COLUMNS]
         self._tests = [state_test(space, atom) for atom in self.atoms]
 
     def state(self, number: int, state: int) -> Row:
-        explorer, manner = self.space.explorer, self.manner
+        explorer, options = self.space.explorer, self.options
         self.space.budget.tick()
         return Row(
             number,
             state,
             self._cut(explorer.text(state)),
             tuple(self._value(column, state) for column in range(len(self.atoms))),
-            continuation=explorer.continuation(state) if manner.show_strategy else None,
-            state_label=manner.state_label and manner.state_label(explorer, state),
+            continuation=explorer.continuation(state) if options.show_strategy else None,
+            state_label=options.state_label and options.state_label(explorer, state),
         )
 
     def step(self, source: int, number: int, state: int, choice: int) -> Row:
@@ -67,9 +67,9 @@ class Teller:
         return self.rewrite(source, number, state, next(alike, taken))
 
     def rewrite(self, source: int, number: int, state: int, rewrite: Rewrite) -> Row:
-        explorer, manner = self.space.explorer, self.manner
+        explorer, options = self.space.explorer, self.options
         rule, found = explorer.rules[rewrite.rule], changes(explorer, state, rewrite.target)
-        if not manner.full:
+        if not options.full:
             found = [
                 change._replace(before=self._cut(change.before), after=self._cut(change.after))
                 for change in found[:MOST_CHANGES]
@@ -77,9 +77,9 @@ class Teller:
         return self.state(number, rewrite.target)._replace(
             source=source,
             rule=rule,
-            bindings=tuple(bindings(explorer, rewrite, manner.full).items()),
+            bindings=tuple(bindings(explorer, rewrite, options.full).items()),
             changes=tuple(found),
-            edge_label=manner.edge_label and manner.edge_label(rule),
+            edge_label=options.edge_label and options.edge_label(rule),
         )
 
     def rest(self, number: int, state: int) -> str | None:
@@ -102,4 +102,4 @@ class Teller:
             return None
 
     def _cut(self, text: str) -> str:
-        return text if self.manner.full or len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+        return text if self.options.full or len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"

@@ -1,4 +1,4 @@
-"""Lays a story out as a table: a row for each step, a column for each proposition."""
+"""Lays a trace out as a table: a row for each step, a column for each proposition."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import groupby
 
 from maudlin.engine.base.layout import cut, length, paragraph, wrap
 from maudlin.engine.base.results import Line, Style, count
-from maudlin.engine.reporting.evidence.story import Change, Chapter, Fold, Row, Story, name_of
+from maudlin.engine.reporting.evidence.trace import Change, Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.statespace.vocabulary import Rule
 
 NARROWEST = 40
@@ -20,19 +20,19 @@ MARKS: dict[bool | None, tuple[Style, str]] = {
 }
 
 
-def table(story: Story, width: int) -> list[Line]:
-    return [_trimmed(line) for line in _Table(story, max(width, NARROWEST)).lines()]
+def table(trace: TraceView, width: int) -> list[Line]:
+    return [_trimmed(line) for line in _TraceTable(trace, max(width, NARROWEST)).lines()]
 
 
-class _Table:
-    def __init__(self, story: Story, width: int) -> None:
-        self._story, self._width = story, width
-        rows = list(story.rows())
+class _TraceTable:
+    def __init__(self, trace: TraceView, width: int) -> None:
+        self._trace, self._width = trace, width
+        rows = list(trace.rows())
         steps = [row for row in rows if row.rule is not None]
         self._digits = len(str(max((row.number for row in rows), default=0)))
-        regions = any(chapter.kind == "region" for chapter in story.chapters)
+        regions = any(segment.kind == "region" for segment in trace.segments)
         self._numbers = 2 * self._digits + 3 if regions else self._digits
-        columns = len(story.propositions)
+        columns = len(trace.propositions)
         self._indent = 3 + self._numbers + 2 + 2 * columns + bool(columns)
         room = self._room = max(width - self._indent, NARROWEST // 2)
         # A cause that is wider than its column gets a line to itself.
@@ -42,7 +42,7 @@ class _Table:
         changes = max((length(_joined(_grouped(row.changes))) for row in steps), default=0)
         spare = room - self._rules - changes
         self._bindings = (
-            0 if story.full or room < NARROWEST else min(bindings, max(spare, room // 5))
+            0 if trace.full or room < NARROWEST else min(bindings, max(spare, room // 5))
         )
         # Whole states stand beside the changes if all of them fit, and say more than those do.
         longest = max((len(row.text) for row in steps), default=0)
@@ -50,48 +50,48 @@ class _Table:
             [change.after for change in row.changes] != [row.text] for row in steps if row.changes
         )
         labelled = any(row.state_label is not None for row in rows)
-        fits = self._bindings + 3 + longest <= spare and not labelled and not story.full
+        fits = self._bindings + 3 + longest <= spare and not labelled and not trace.full
         self._changes = changes + 3 if fits and partial else 0
         # They stand in for the changes where those need more room than the states themselves.
         economy = sum(len(row.text) - length(_joined(_grouped(row.changes))) for row in steps)
         self._instead = economy < 0 and longest <= room - self._rules - self._bindings < changes
-        self._instead &= not story.full
-        self._states_shown = story.full or labelled or self._instead or fits or not partial
+        self._instead &= not trace.full
+        self._states_shown = trace.full or labelled or self._instead or fits or not partial
 
     def lines(self) -> Iterator[Line]:
-        if self._story.chapters[0].formula:
-            yield from self._prose(_title(self._story.chapters[:1]))
-        for column, name in enumerate(self._story.propositions):
+        if self._trace.segments[0].formula:
+            yield from self._prose(_title(self._trace.segments[:1]))
+        for column, name in enumerate(self._trace.propositions):
             stems = " " * (5 + self._numbers) + "│ " * column + "╭ "
             yield [("faint", stems), ("strong", cut(name, max(10, self._width - len(stems))))]
-        for _, group in groupby(self._story.chapters, _sameness):
-            yield from self._chapter(list(group))
+        for _, group in groupby(self._trace.segments, _sameness):
+            yield from self._segment(list(group))
 
-    def _chapter(self, alike: Sequence[Chapter]) -> Iterator[Line]:
-        chapter = alike[0]
-        if chapter.depth or (chapter.kind == "choices" and chapter.rows):
+    def _segment(self, alike: Sequence[Segment]) -> Iterator[Line]:
+        segment = alike[0]
+        if segment.depth or (segment.kind == "choices" and segment.rows):
             yield []
-        if chapter.depth:
+        if segment.depth:
             yield from self._prose(_title(alike))
-        if chapter.kind == "choices" and chapter.rows:
+        if segment.kind == "choices" and segment.rows:
             yield [("faint", "   Next, `step N`:")]
-        if chapter.kind == "claim" and chapter.depth:
+        if segment.kind == "claim" and segment.depth:
             return
-        for row, (first, margin) in zip(chapter.rows, _margins(chapter), strict=True):
+        for row, (first, margin) in zip(segment.rows, _margins(segment), strict=True):
             if isinstance(row, Fold):
                 yield self._fold(row, first)
-            elif row.source is not None or not chapter.depth:
-                yield from self._row(row, chapter, first, margin)
-        if chapter.notes:
-            yield from self._prose(" ".join(chapter.notes))
-        if (landmark := chapter.landmark) is not None and not self._states_shown:
-            name = f"   State {landmark.number:,}: "
-            text = wrap([("term", landmark.text)], self._width - len(name), STATE_LINES)
+            elif row.source is not None or not segment.depth:
+                yield from self._row(row, segment, first, margin)
+        if segment.notes:
+            yield from self._prose(" ".join(segment.notes))
+        if (key_state := segment.key_state) is not None and not self._states_shown:
+            name = f"   State {key_state.number:,}: "
+            text = wrap([("term", key_state.text)], self._width - len(name), STATE_LINES)
             for n, line in enumerate(text):
                 yield [("faint", " " * len(name) if n else name), *line]
 
     def _prose(self, text: str) -> list[Line]:
-        return paragraph(text, self._width, None if self._story.full else STATE_LINES)
+        return paragraph(text, self._width, None if self._trace.full else STATE_LINES)
 
     def _fold(self, fold: Fold, margin: str) -> Line:
         start = "⋮".rjust(self._numbers).ljust(self._indent - 3)
@@ -102,15 +102,15 @@ class _Table:
         about = cut(f"{steps}: {rules}" if rules else steps, self._room - len(hint))
         return [("unsure", margin), ("faint", start + about + hint)]
 
-    def _row(self, row: Row, chapter: Chapter, first: str, margin: str) -> Iterator[Line]:
+    def _row(self, row: Row, segment: Segment, first: str, margin: str) -> Iterator[Line]:
         number = str(row.number)
-        if chapter.kind == "region" and row.source is not None:
+        if segment.kind == "region" and row.source is not None:
             number = f"{row.source} → {number:>{self._digits}}"
-        number = number.rjust(self._numbers) + (") " if chapter.kind == "choices" else "  ")
+        number = number.rjust(self._numbers) + (") " if segment.kind == "choices" else "  ")
         style: Style = "faint"
-        if chapter.kind == "choices":
+        if segment.kind == "choices":
             style = "strong"
-        elif row.number == chapter.loop:
+        elif row.number == segment.loop:
             style = "unsure"
         head: Line = [("unsure", first), (style, number)]
         head += [MARKS[value] for value in row.values]
@@ -120,7 +120,7 @@ class _Table:
             head = [("unsure", margin), ("", " " * (self._indent - 3))]
 
     def _body(self, row: Row) -> Iterator[Line]:
-        full, room = self._story.full, self._room
+        full, room = self._trace.full, self._room
         state: Line = [("term", row.text if row.state_label is None else row.state_label)]
         if row.source is None:
             yield from wrap(state, room, None if full else STATE_LINES)
@@ -141,7 +141,7 @@ class _Table:
         head: Line = [("rule", cause.ljust(self._rules)), ("faint", bindings.ljust(self._bindings))]
         if cause and len(cause) + 2 > self._rules:
             alone: Line = [("rule", cause), ("faint", f"  {_fitted(row, self._room // 2)}")]
-            yield from wrap(alone[:1] if self._story.full else alone, self._room)
+            yield from wrap(alone[:1] if self._trace.full else alone, self._room)
             start = max(start, 2)
             head = [("", " " * start)]
         room = self._room - start
@@ -156,7 +156,7 @@ class _Table:
             head = [("", " " * start)]
 
     def _effects(self, row: Row, room: int) -> list[Line]:
-        groups, full = _grouped(row.changes), self._story.full
+        groups, full = _grouped(row.changes), self._trace.full
         if length(together := _joined(groups)) <= room:
             return [together]
         lines = []
@@ -174,10 +174,10 @@ class _Table:
         return lines
 
 
-def _margins(chapter: Chapter) -> list[tuple[str, str]]:
+def _margins(segment: Segment) -> list[tuple[str, str]]:
     """What stands before the first line of each row and before its others: the loop's bracket."""
-    numbers = [row[0] for row in chapter.rows]
-    steps = 0 if chapter.loop is None else len(numbers) - 1 - numbers.index(chapter.loop)
+    numbers = [row[0] for row in segment.rows]
+    steps = 0 if segment.loop is None else len(numbers) - 1 - numbers.index(segment.loop)
     loop = [(" ╭ ", " │ "), *[(" │ ", " │ ")] * (steps - 2), (" ╰ ", "   ")]
     loop = loop if steps > 1 else [(" ↺ ", "   ")] * steps
     return [("   ", "   ")] * (len(numbers) - steps) + loop
@@ -237,21 +237,21 @@ def _fitted(row: Row, width: int) -> str:
     return ""
 
 
-def _sameness(chapter: Chapter) -> object:
+def _sameness(segment: Segment) -> object:
     """The same claim about several states is made once."""
-    return (chapter.formula, chapter.holds) if chapter.kind == "claim" else id(chapter)
+    return (segment.formula, segment.holds) if segment.kind == "claim" else id(segment)
 
 
-def _title(alike: Sequence[Chapter]) -> str:
-    chapter = alike[0]
+def _title(alike: Sequence[Segment]) -> str:
+    segment = alike[0]
     numbers = dict.fromkeys(str(one.rows[0][0]) for one in alike)
-    title = f"`{chapter.formula}` {'holds' if chapter.holds else 'fails'}"
-    if not chapter.depth:
+    title = f"`{segment.formula}` {'holds' if segment.holds else 'fails'}"
+    if not segment.depth:
         return f"{title}:"
     title = f"In state{'s' * (len(numbers) > 1)} {', '.join(numbers)}, {title}"
-    if chapter.kind == "claim":
-        return f"{title}: {chapter.notes[0]}."
-    return f"{title}:" if chapter.rows[1:] else f"{title} with no step taken."
+    if segment.kind == "claim":
+        return f"{title}: {segment.notes[0]}."
+    return f"{title}:" if segment.rows[1:] else f"{title} with no step taken."
 
 
 def _indented(lines: list[Line]) -> list[Line]:

@@ -5,9 +5,15 @@ from __future__ import annotations
 from maudlin.engine.algorithms.automata.tableau import Automaton
 from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.checking.temporal.views import ProductView, accepting_states
-from maudlin.engine.reporting.evidence.rows import Teller
-from maudlin.engine.reporting.pictures.diagram import Diagram, Edge, Mark, Node, Step
-from maudlin.engine.reporting.pictures.graphs import View
+from maudlin.engine.reporting.evidence.rows import RowBuilder
+from maudlin.engine.reporting.pictures.diagram import (
+    Diagram,
+    DiagramEdge,
+    DiagramNode,
+    DiagramStep,
+    Mark,
+)
+from maudlin.engine.reporting.pictures.graphs import GraphView
 from maudlin.grammar.formula_syntax.printing import show
 
 
@@ -19,11 +25,13 @@ def automaton_diagram(title: str, automaton: Automaton, product: ProductView | N
             source, target, _ = product.edges[number]
             marks[product.nodes[source].phase, product.nodes[target].phase] = mark
     nodes = [
-        Node(f"q{number}", initial=number == automaton.initial, accepting=accepting)
+        DiagramNode(f"q{number}", initial=number == automaton.initial, accepting=accepting)
         for number, accepting in enumerate(accepting_states(automaton))
     ]
     edges = [
-        Edge(source, move.target, show(move.guard), mark=marks.get((source, move.target), ""))
+        DiagramEdge(
+            source, move.target, show(move.guard), mark=marks.get((source, move.target), "")
+        )
         for source, row in enumerate(automaton.transitions)
         for move in row
     ]
@@ -31,23 +39,23 @@ def automaton_diagram(title: str, automaton: Automaton, product: ProductView | N
     return Diagram(title, nodes, edges, notes=notes, sideways=True)
 
 
-def product_diagram(title: str, product: ProductView, view: View) -> Diagram:
+def product_diagram(title: str, product: ProductView, view: GraphView) -> Diagram:
     """A node `s3,q1` is in state `q1` of the automaton, which has yet to read the state `s3`."""
     space, lasso = view.space, _lasso(product)
     # Rewrites by one rule between the same nodes are drawn as one edge.
-    numbers, drawn, choices = dict[Edge, int](), [], [set[int]() for _ in product.nodes]
+    numbers, drawn, choices = dict[DiagramEdge, int](), [], [set[int]() for _ in product.nodes]
     for source, target, choice in product.edges:
         rule = rule_of(space, product.nodes[source].state, choice)
         label = "(deadlock)" if rule is None else view.edge_label(space.explorer.rules[rule])
-        drawn.append(numbers.setdefault(Edge(source, target, label), len(numbers)))
+        drawn.append(numbers.setdefault(DiagramEdge(source, target, label), len(numbers)))
         choices[source].add(choice)
-    edges, teller, steps = list(numbers), Teller(space, (), view.manner), list[Step]()
+    edges, builder, steps = list(numbers), RowBuilder(space, (), view.options), list[DiagramStep]()
     for position, (number, mark) in enumerate(lasso):
         source, target, choice = product.edges[number]
         state, edge = product.nodes[source].state, drawn[number]
         edges[edge] = edges[edge]._replace(mark=mark)
-        steps += [] if steps else [Step(teller.state(0, state), source)]
-        steps.append(Step(teller.step(position, position + 1, state, choice), target, edge))
+        steps += [] if steps else [DiagramStep(builder.state(0, state), source)]
+        steps.append(DiagramStep(builder.step(position, position + 1, state, choice), target, edge))
 
     states = list(dict.fromkeys(node.state for node in product.nodes))
     plain = view.diagram(title, states, only=())

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from maudlin.engine.base.layout import wrap
 from maudlin.engine.base.results import plain
-from maudlin.engine.reporting.evidence.story import Row
+from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.grammar.spans import Message
 
 # Whether an edge is part of the evidence, and then whether it repeats for ever.
@@ -23,7 +23,7 @@ LABEL_LINES = 8
 _CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-class Node(NamedTuple):
+class DiagramNode(NamedTuple):
     """`label` is drawn, and `term` is the whole state. An `unexplored` one lacks successors."""
 
     name: str
@@ -43,7 +43,7 @@ class Node(NamedTuple):
         return fitted(", ".join(self.holds), 40)
 
 
-class Edge(NamedTuple):
+class DiagramEdge(NamedTuple):
     """Between indices of nodes. `action` is the rule's label; a `gap` stands for many steps."""
 
     source: int
@@ -54,7 +54,7 @@ class Edge(NamedTuple):
     gap: bool = False
 
 
-class Step(NamedTuple):
+class DiagramStep(NamedTuple):
     """A row of the evidence, at the indices of its node and of the edge that leads there."""
 
     row: Row
@@ -67,10 +67,10 @@ class Diagram(NamedTuple):
     """If it was cut down to fit, `extent` says what is left, as in "23 of 243 states"."""
 
     title: str
-    nodes: Sequence[Node]
-    edges: Sequence[Edge]
+    nodes: Sequence[DiagramNode]
+    edges: Sequence[DiagramEdge]
     propositions: Sequence[str] = ()
-    steps: Sequence[Step] = ()
+    steps: Sequence[DiagramStep] = ()
     notes: Sequence[str] = ()
     sideways: bool = False
     extent: str = ""

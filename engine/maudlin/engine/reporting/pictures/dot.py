@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from functools import cache
 from html import escape
 
-from maudlin.engine.reporting.pictures.diagram import COLOURS, Diagram, Mark, Node, fitted, visible
+from maudlin.engine.reporting.pictures.diagram import (
+    COLOURS,
+    Diagram,
+    DiagramNode,
+    Mark,
+    fitted,
+    visible,
+)
 
 # The page finds the parts of a drawing by these colours.
 INK, FAINT, PROPOSITION = "#1f2937", "#5b6472", "#0b6e99"
@@ -78,7 +85,7 @@ def _colour(mark: Mark, fill: int = 0) -> str:
     return f'"#{COLOURS[mark][fill]}"'
 
 
-def _node_style(node: Node, mark: Mark) -> list[str]:
+def _node_style(node: DiagramNode, mark: Mark) -> list[str]:
     parts = [f"color={_colour(mark)}, fillcolor={_colour(mark, 1)}"] if mark else []
     parts += ['style="rounded,filled,dashed"'] * node.unexplored
     return parts + ["peripheries=2"] * node.accepting
@@ -91,7 +98,7 @@ def _edge_style(mark: Mark, gap: bool) -> list[str]:
     return [f"color={colour}, fontcolor={colour}, penwidth=2", *["style=dotted"] * gap]
 
 
-def _table(node: Node) -> str:
+def _table(node: DiagramNode) -> str:
     """A label in Graphviz's HTML."""
     term = node.label_lines()
     align = "left" if term else "center"

@@ -12,9 +12,9 @@ import numpy as np
 from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.temporal.truths import truths
-from maudlin.engine.reporting.evidence.rows import Manner
-from maudlin.engine.reporting.evidence.story import name_of
-from maudlin.engine.reporting.pictures.diagram import Diagram, Edge, Node
+from maudlin.engine.reporting.evidence.rows import TraceOptions
+from maudlin.engine.reporting.evidence.trace import name_of
+from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramEdge, DiagramNode
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Formula
@@ -32,11 +32,11 @@ class Reach(NamedTuple):
     cut: bool = False
 
 
-class View(NamedTuple):
+class GraphView(NamedTuple):
     """How a space is shown. Propositions that are `optional` are left out if they have no value."""
 
     space: StateSpace
-    manner: Manner
+    options: TraceOptions
     propositions: Sequence[tuple[str, Formula]] = ()
     optional: Sequence[tuple[str, Formula]] = ()
     weights: Weights | None = None
@@ -90,7 +90,7 @@ class View(NamedTuple):
             self.space.budget.tick()
             moves = self._moves(state)
             kept = [
-                Edge(number, numbers[target], label, action)
+                DiagramEdge(number, numbers[target], label, action)
                 for target, label, action in moves
                 if target in numbers and (only is None or (state, target) in only)
             ]
@@ -103,18 +103,18 @@ class View(NamedTuple):
             )
         return Diagram(title, nodes, edges, list(holding))
 
-    def node(self, name: str, state: int) -> Node:
-        explorer, manner = self.space.explorer, self.manner
+    def node(self, name: str, state: int) -> DiagramNode:
+        explorer, options = self.space.explorer, self.options
         term = explorer.text(state)
         if isinstance(explorer.term(state), str):  # A listed state has a name of its own.
             name, term = term, ""
-        label = manner.state_label(explorer, state) if manner.state_label else term
-        remaining = explorer.continuation(state) if manner.show_strategy else None
-        return Node(name, f"{label}\n@ {remaining}" if remaining else label, term)
+        label = options.state_label(explorer, state) if options.state_label else term
+        remaining = explorer.continuation(state) if options.show_strategy else None
+        return DiagramNode(name, f"{label}\n@ {remaining}" if remaining else label, term)
 
     def edge_label(self, rule: Rule) -> str:
-        if self.manner.edge_label is not None:
-            return self.manner.edge_label(rule)
+        if self.options.edge_label is not None:
+            return self.options.edge_label(rule)
         return name_of(rule) if rule.label or rule.finished or rule.text else ""
 
     def _moves(self, state: int) -> list[tuple[int, str, str]]:

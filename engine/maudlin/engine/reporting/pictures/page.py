@@ -9,9 +9,9 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from maudlin.engine.reporting.pictures.diagram import Diagram, Step
+from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramStep
 from maudlin.engine.reporting.pictures.rendering import is_large, laid_out
-from maudlin.engine.reporting.pictures.stories import rule_applied
+from maudlin.engine.reporting.pictures.traces import rule_applied
 
 # Longer terms are left to the panel, so that the graph stays compact.
 LONGEST_LABEL = 36
@@ -44,7 +44,7 @@ def page(diagram: Diagram) -> str:
     )
 
 
-def _step(step: Step) -> dict[str, object]:
+def _step(step: DiagramStep) -> dict[str, object]:
     row = step.row
     span = row.rule.span if row.rule else None
     return {

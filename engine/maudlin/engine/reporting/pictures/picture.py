@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from maudlin.engine.base.layout import paragraph, wrap
 from maudlin.engine.base.results import Line, Style, count
-from maudlin.engine.reporting.evidence.verdict import Telling
+from maudlin.engine.reporting.evidence.results import TraceResult
 from maudlin.engine.reporting.pictures.diagram import Diagram, Mark
 
 _STYLES: dict[Mark, Style] = {"": "strong", "path": "bad", "loop": "bad"}
@@ -16,7 +16,7 @@ MOST_LINES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Picture(Telling):
+class Picture(TraceResult):
     """A `diagram` to list, or else a `document`. `full` keeps long terms whole."""
 
     diagram: Diagram | None = None

@@ -7,7 +7,7 @@ from maudlin.engine.base.overwriting import with_checksum
 from maudlin.engine.base.results import count
 from maudlin.engine.reporting.pictures import dot
 from maudlin.engine.reporting.pictures.diagram import Diagram
-from maudlin.engine.reporting.pictures.layers import layered_positions
+from maudlin.engine.reporting.pictures.layered_layout import layered_positions
 from maudlin.grammar.spans import MaudlinError
 
 # Graphviz takes seconds for a graph of this size, and minutes for one a few times as large.

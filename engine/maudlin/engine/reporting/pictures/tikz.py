@@ -5,7 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 
-from maudlin.engine.reporting.pictures.diagram import COLOURS, Diagram, Edge, Mark, Node, fitted
+from maudlin.engine.reporting.pictures.diagram import (
+    COLOURS,
+    Diagram,
+    DiagramEdge,
+    DiagramNode,
+    Mark,
+    fitted,
+)
 from maudlin.engine.reporting.pictures.rendering import laid_out
 
 # By its code, a character of the typewriter font is itself in every font encoding.
@@ -38,7 +45,7 @@ def _lines(diagram: Diagram) -> Iterator[str]:
             styles = ["state", _style(marks[number]), *size, *["circle"] * diagram.sideways]
             yield _node(diagram.nodes[number], styles, f"(s{number}) at ({shape['pos']})")
     for spline in layout.get("edges", ()):
-        edge = diagram.edges[int(spline["id"][1:])] if "id" in spline else Edge(0, 0)
+        edge = diagram.edges[int(spline["id"][1:])] if "id" in spline else DiagramEdge(0, 0)
         yield rf"  \draw[->, {_style(edge.mark)}{', gap' * edge.gap}] {_curve(spline['pos'])};"
         if "lp" in spline:
             text = _text(fitted(edge.label))
@@ -50,7 +57,7 @@ def _style(mark: Mark) -> str:
     return f"on {mark}" if mark else "unmarked"
 
 
-def _node(node: Node, styles: list[str], place: str) -> str:
+def _node(node: DiagramNode, styles: list[str], place: str) -> str:
     styles += ["accepting"] * node.accepting + ["unexplored"] * node.unexplored
     text = _text([*fitted(node.name), *node.label_lines(), *node.holds_lines(), *fitted(node.note)])
     return rf"  \node[{', '.join(styles)}] {place} {{{text}}};"

@@ -46,7 +46,7 @@ def main(descriptor: int, lifeline: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.setrecursionlimit(RECURSION_LIMIT)
     channel, workspace = Channel(descriptor), Workspace()
-    files.tell_session = channel.send
+    files.notify_session = channel.send
     cold, pause = list(WARM_UP), 0.0
     with suppress(EOFError, OSError):
         while True:

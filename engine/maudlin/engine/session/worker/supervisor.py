@@ -100,7 +100,7 @@ class Supervisor:
                 case Scratch():
                     cleanup.callback(message.remove)
                 case Streamed():
-                    message.pour()
+                    message.write()
                     continue  # a slow reader does not count against the worker
             now = monotonic()
             if now - started >= QUIET_SECONDS:

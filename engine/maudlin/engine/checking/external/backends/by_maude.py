@@ -12,7 +12,7 @@ from maudlin.engine.algorithms.formulas.fragments import Logic
 from maudlin.engine.base.files import scratch_folder
 from maudlin.engine.base.stack import stack_limit
 from maudlin.engine.checking.external.backends.programs import output_of
-from maudlin.engine.checking.external.backends.task import Task
+from maudlin.engine.checking.external.backends.task import BackendTask
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.checking.temporal.truths import truths
 from maudlin.engine.models.maude.explorer import RewriteExplorer
@@ -53,13 +53,13 @@ endm
 _LETTER = """op {name} : -> Prop [ctor] . eq at(N) |= {name} = substr("{truth}", N, 1) == "1" .\n"""
 
 
-def decide(task: Task) -> Decision:
+def decide(task: BackendTask) -> Decision:
     task.require(Logic.LTL)
     with stack_limit(STACK_BYTES):
         return _on_the_module(task) or _on_a_copy(task)
 
 
-def _on_the_module(task: Task) -> Decision | None:
+def _on_the_module(task: BackendTask) -> Decision | None:
     """Maude explores no more than it needs, but nothing can stop it at a number of states."""
     space, explorer = task.space, task.space.explorer
     if not isinstance(explorer, RewriteExplorer) or space.budget.max_states is not None:
@@ -74,7 +74,7 @@ def _on_the_module(task: Task) -> Decision | None:
     return Decision(True) if lasso is None else task.refuted(*lasso)
 
 
-def _on_a_copy(task: Task) -> Decision:
+def _on_a_copy(task: BackendTask) -> Decision:
     """In a process of its own, where no module of the user's can be disturbed."""
     kripke = task.kripke
     module = _MODULE.format(

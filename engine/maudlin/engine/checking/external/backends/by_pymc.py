@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from maudlin.engine.algorithms.formulas.fragments import Logic
-from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar import formulas as f
 
@@ -23,7 +23,7 @@ _CLASSES: dict[type, str] = {
 }
 
 
-def decide(task: Task) -> Decision:
+def decide(task: BackendTask) -> Decision:
     task.require(Logic.CTL)
     try:
         from pyModelChecking import CTL, Kripke

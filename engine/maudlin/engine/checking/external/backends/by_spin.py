@@ -9,7 +9,7 @@ from pathlib import Path
 from maudlin.engine.algorithms.formulas.fragments import Logic
 from maudlin.engine.base.files import scratch_folder
 from maudlin.engine.checking.external.backends.programs import failure, output_of
-from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.external.exports import promela
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar import formulas as f
@@ -31,7 +31,7 @@ _FORMS = {
 }
 
 
-def decide(task: Task) -> Decision:
+def decide(task: BackendTask) -> Decision:
     task.require(Logic.LTL)
     if any(isinstance(part, f.Next) for part in f.subformulas(task.formula)):
         raise Inapplicable("has no next operator")
@@ -57,7 +57,7 @@ def decide(task: Task) -> Decision:
     return Decision(True)
 
 
-def _never_claim(task: Task, folder: str) -> str:
+def _never_claim(task: BackendTask, folder: str) -> str:
     command = ("spin", "-f", f"!({promela.guarded(task.kripke, task.written(_FORMS))})")
     try:
         return output_of("Spin", command, folder, task.space.budget, TRANSLATION_SECONDS)
@@ -65,7 +65,7 @@ def _never_claim(task: Task, folder: str) -> str:
         raise Inapplicable(f"did not translate the formula in {TRANSLATION_SECONDS} s") from None
 
 
-def _refutation(task: Task, trail: str) -> Decision:
+def _refutation(task: BackendTask, trail: str) -> Decision:
     """The trail lists the states that are entered, and its cycle ends where it began."""
     before, _, after = trail.partition("START OF CYCLE")
     prefix, cycle = ([int(n) for n in re.findall(r"\[state = (\d+)\]", p)] for p in (before, after))

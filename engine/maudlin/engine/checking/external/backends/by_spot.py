@@ -6,7 +6,7 @@ from importlib import import_module
 
 from maudlin.engine.algorithms.automata.translation import spot_version
 from maudlin.engine.algorithms.formulas.fragments import Logic
-from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar import formulas as f
 
@@ -22,7 +22,7 @@ _FORMS = {
 }
 
 
-def decide(task: Task) -> Decision:
+def decide(task: BackendTask) -> Decision:
     task.require(Logic.LTL)
     if spot_version() is None:
         raise Inapplicable("is not installed; its wheel needs Linux and Python 3.11 to 3.13")

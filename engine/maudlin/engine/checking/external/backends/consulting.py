@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from maudlin.engine.algorithms.automata.translation import SpotMissing
-from maudlin.engine.checking.external.backends.task import Inapplicable, Task
+from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar.spans import MaudlinError
 
@@ -14,7 +14,7 @@ class NoBackend(MaudlinError):
 
 
 def by_backends(
-    names: Sequence[str], task: Task | None, builtin: Callable[[], Decision], comparing: bool
+    names: Sequence[str], task: BackendTask | None, builtin: Callable[[], Decision], comparing: bool
 ) -> Decision:
     """With no `task`, the question has more to it than the other checkers can be given."""
 

@@ -26,7 +26,7 @@ class Inapplicable(Exception):
     """A back end cannot take the task. The text completes a sentence that begins with its name."""
 
 
-class Task:
+class BackendTask:
     def __init__(self, formula: Formula, space: StateSpace) -> None:
         self.formula, self.space = formula, space
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 
 from maudlin.engine.checking.external.exports.kripke import Label
-from maudlin.engine.checking.external.exports.markov import Choice, MarkovModel, balanced
+from maudlin.engine.checking.external.exports.markov import MarkovChoice, MarkovModel, balanced
 
 # Readers hold integers in 64 bits.
 LARGEST_INTEGER = 2**63 - 1
@@ -47,7 +47,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
     yield json.dumps(document)
 
 
-def _edge(model: MarkovModel, choice: Choice) -> dict[str, object]:
+def _edge(model: MarkovModel, choice: MarkovChoice) -> dict[str, object]:
     total = sum(choice.amounts, Fraction(0))
     edge: dict[str, object] = {
         "location": "only",

@@ -13,7 +13,7 @@ from maudlin.engine.checking.probability.chain import Chain
 T = TypeVar("T")
 
 
-class Choice(NamedTuple):
+class MarkovChoice(NamedTuple):
     """`amounts` are rates in a CTMC, and otherwise probabilities."""
 
     source: int
@@ -30,7 +30,7 @@ class MarkovModel(NamedTuple):
     describe: Callable[[int], str]
     description: str  # names the assignment method
 
-    def choices(self) -> Iterator[Choice]:
+    def choices(self) -> Iterator[MarkovChoice]:
         """Only an MDP has actions. A deadlock is given a loop."""
         chain, transitions = self.chain, self.chain.transitions
         measure = transitions.weights if chain.kind == "ctmc" else transitions.probabilities
@@ -42,11 +42,11 @@ class MarkovModel(NamedTuple):
         actions = dict(zip(named, identifiers(named, taken), strict=True))
         for state in range(chain.size):
             if firsts[state] == firsts[state + 1]:
-                yield Choice(state, None, [state], [Fraction(1)])
+                yield MarkovChoice(state, None, [state], [Fraction(1)])
             for choice in range(firsts[state], firsts[state + 1]):
                 action = actions.get(names.get(int(transitions.labels[choice])) or "")
                 part = slice(ends[choice], ends[choice + 1])
-                yield Choice(state, action, targets[part], amounts[part])
+                yield MarkovChoice(state, action, targets[part], amounts[part])
 
 
 def balanced(operands: Sequence[T], join: Callable[[T, T], T]) -> T:

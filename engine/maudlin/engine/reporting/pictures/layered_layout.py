@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from maudlin.engine.reporting.pictures.diagram import Diagram, Node, fitted
+from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramNode, fitted
 
 # In points.
 LETTER_WIDTH, LINE_HEIGHT, NODE_GAP, LAYER_GAP = 7, 16, 30, 50
@@ -29,7 +29,7 @@ def layered_positions(diagram: Diagram) -> list[tuple[float, float]]:
     return positions
 
 
-def _lines(node: Node) -> list[str]:
+def _lines(node: DiagramNode) -> list[str]:
     return [*fitted(node.name), *node.label_lines(), *node.holds_lines()] or [""]
 
 

@@ -50,7 +50,7 @@ class Visit(NamedTuple):
 
 
 def sections(evidence: Evidence, space: StateSpace, start: int = 0) -> list[Section]:
-    """In reading order. No two states of the story have the same number."""
+    """In reading order. No two states of the trace have the same number."""
     found: list[Section] = []
 
     def add(evidence: Evidence, parent: Section | None, position: int) -> None:
@@ -118,7 +118,7 @@ def visits(region: Region) -> Iterator[Visit]:
 
 
 def route_to(outline: Sequence[Section], number: int) -> tuple[list[int], list[int]]:
-    """The states and choices from the start of the story to the state that has this number."""
+    """The states and choices from the start of the trace to the state that has this number."""
     section = next(one for one in outline if number <= one.base + one.length)
     return _route(section, number - section.base)
 

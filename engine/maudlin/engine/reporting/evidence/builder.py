@@ -1,4 +1,4 @@
-"""Turns a checker's evidence, which is about state numbers, into a story.
+"""Turns a checker's evidence, which is about state numbers, into a trace.
 
 Only what will be shown is described, so a long trace costs no more than a short one.
 """
@@ -14,9 +14,9 @@ import numpy as np
 
 from maudlin.engine.base.results import count
 from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace, rule_of
-from maudlin.engine.reporting.evidence.outline import Section, is_idle, sections, visits
-from maudlin.engine.reporting.evidence.rows import Manner, Teller
-from maudlin.engine.reporting.evidence.story import Chapter, Fold, Row, Story, name_of
+from maudlin.engine.reporting.evidence.numbering import Section, is_idle, sections, visits
+from maudlin.engine.reporting.evidence.rows import RowBuilder, TraceOptions
+from maudlin.engine.reporting.evidence.trace import Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -34,34 +34,34 @@ REGION_STEPS = 10
 MOST_ROWS = 100_000
 
 
-def narrate(
+def build_trace(
     evidence: Evidence,
     space: StateSpace,
     atoms: Sequence[Formula],
-    manner: Manner = Manner(),  # noqa: B008
+    options: TraceOptions = TraceOptions(),  # noqa: B008
     asked: Formula | None = None,
     start: int = 0,
-) -> Story:
+) -> TraceView:
     """`atoms` become the columns, the formula `asked` goes without saying, and the first state is
     numbered `start`.
     """
-    teller = Teller(space, atoms, manner)
-    chapters = []
+    builder = RowBuilder(space, atoms, options)
+    segments = []
     for section in sections(evidence, space, start):
-        chapter, formula = _chapter(teller, section), section.evidence.formula
+        segment, formula = _segment(builder, section), section.evidence.formula
         evident = asked is None or formula in (asked, f.ForAll(asked))
         if section.depth or not evident:
-            chapter = chapter._replace(formula=show(formula), holds=section.evidence.holds)
-        chapters.append(chapter._replace(depth=section.depth))
-    return Story(tuple(map(show, teller.atoms)), tuple(chapters), manner.full)
+            segment = segment._replace(formula=show(formula), holds=section.evidence.holds)
+        segments.append(segment._replace(depth=section.depth))
+    return TraceView(tuple(map(show, builder.atoms)), tuple(segments), options.full)
 
 
-def _chapter(teller: Teller, section: Section) -> Chapter:
+def _segment(builder: RowBuilder, section: Section) -> Segment:
     match evidence := section.evidence:
         case Trace():
-            return _path(teller, section, evidence)
+            return _path(builder, section, evidence)
         case Region():
-            return _region(teller, section, evidence)
+            return _region(builder, section, evidence)
         case Claim(formula, holds, state):
             if not section.depth:
                 note = f"It {'holds' if holds else 'fails'} in this initial state."
@@ -72,27 +72,27 @@ def _chapter(teller: Teller, section: Section) -> Chapter:
                 note = f"{which} run from there satisfies `{show(formula.operand)}`"
             else:
                 note = "the run that shows it is too long to find"
-            return Chapter("claim", (teller.state(section.start, state),), notes=(note,))
+            return Segment("claim", (builder.state(section.start, state),), notes=(note,))
 
 
-def _path(teller: Teller, section: Section, trace: Trace) -> Chapter:
+def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
     length, number = section.length, section.number
-    loop = trace.loop if trace.loop is not None and _goes_round(teller.space, trace) else None
-    rows: list[Row | Fold] = [teller.state(section.start, trace.states[0])]
-    for previous, position in pairwise([*_shown(teller, section, trace, loop), length + 1]):
+    loop = trace.loop if trace.loop is not None and _goes_round(builder.space, trace) else None
+    rows: list[Row | Fold] = [builder.state(section.start, trace.states[0])]
+    for previous, position in pairwise([*_shown(builder, section, trace, loop), length + 1]):
         if position > previous + 1:
-            counted = _rules_fired(teller.space, trace, range(previous, position - 1))
+            counted = _rules_fired(builder.space, trace, range(previous, position - 1))
             rows.append(Fold(number(previous + 1), number(position - 1), counted))
         if position <= length or loop is not None:
             arrival = number(position if position <= length else loop or 0)
             step = trace.states[position - 1], trace.choices[position - 1]
-            rows.append(teller.step(number(position - 1), arrival, *step))
+            rows.append(builder.step(number(position - 1), arrival, *step))
     notes = []
     if loop is not None:
         steps = length + 1 - loop
         circle = f"The loop of {count(steps, 'step')} returns to state {number(loop):,}"
         notes.append(f"{circle} and repeats for ever.")
-    elif (rest := teller.rest(number(length), trace.states[length])) is not None:
+    elif (rest := builder.rest(number(length), trace.states[length])) is not None:
         notes.append(rest)
     elif length < len(trace.choices):
         notes.append(f"The strategy finishes in state {number(length):,}.")
@@ -101,12 +101,12 @@ def _path(teller: Teller, section: Section, trace: Trace) -> Chapter:
     if trace.omitted:
         notes.append(f"The evidence for {count(trace.omitted, 'more case')} is left out.")
     key = length if loop is None else loop
-    return Chapter(
+    return Segment(
         "path",
         tuple(rows),
         loop=None if loop is None else number(loop),
         notes=tuple(notes),
-        landmark=teller.state(number(key), trace.states[key]) if key else None,
+        key_state=builder.state(number(key), trace.states[key]) if key else None,
     )
 
 
@@ -117,36 +117,36 @@ def _goes_round(space: StateSpace, trace: Trace) -> bool:
     return not all(is_idle(space, *step) for step in steps)
 
 
-def _shown(teller: Teller, section: Section, trace: Trace, loop: int | None) -> list[int]:
+def _shown(builder: RowBuilder, section: Section, trace: Trace, loop: int | None) -> list[int]:
     """The positions that get a row, in order."""
-    manner, length = teller.manner, section.length
+    options, length = builder.options, section.length
     unfolded, ends = (NESTED_UNFOLDED, NESTED_AT_ENDS) if section.depth else (UNFOLDED, AT_ENDS)
     kept = {0, loop or 0}
-    if (window := manner.window) is not None:
+    if (window := options.window) is not None:
         first = max(0, window.start - section.base)
         kept.update(range(first, min(window.stop - section.base, first + MOST_ROWS)))
         return sorted(position for position in kept if position <= length)
-    if manner.full or manner.unfolded:
+    if options.full or options.unfolded:
         unfolded, ends = MOST_ROWS, MOST_ROWS // 2
     if length <= unfolded:
         return list(range(length + 1))
     kept.update(range(ends + 1), range(length + 1 - ends, length + 1))
     kept.update(range(loop - 1, loop + AT_LOOP + 1) if loop else ())
     kept.update(part.position for part in trace.parts)
-    kept.update(_turns(teller, trace))
+    kept.update(_turns(builder, trace))
     kept.update([position + 1 for position in kept if position + 2 in kept])
     return sorted(position for position in kept if position <= length)
 
 
-def _turns(teller: Teller, trace: Trace) -> list[int]:
+def _turns(builder: RowBuilder, trace: Trace) -> list[int]:
     """Some of the positions at which a proposition changes its value."""
     if len(trace.states) > LONGEST_SCANNED:
         return []
     states, turning = np.array(trace.states, dtype=np.int32), np.zeros(len(trace.states) - 1, bool)
-    for atom in teller.atoms:
+    for atom in builder.atoms:
         if isinstance(atom, f.Proposition):
             with suppress(MaudlinError):
-                turning |= np.diff(teller.space.holds(atom, states))
+                turning |= np.diff(builder.space.holds(atom, states))
     turns: list[int] = (np.flatnonzero(turning) + 1).tolist()
     return turns[:TURNS] + turns[-TURNS:]
 
@@ -159,27 +159,27 @@ def _rules_fired(space: StateSpace, trace: Trace, steps: range) -> tuple[tuple[s
     return tuple(Counter(names).most_common())
 
 
-def _region(teller: Teller, section: Section, region: Region) -> Chapter:
-    manner, number = teller.manner, section.number
+def _region(builder: RowBuilder, section: Section, region: Region) -> Segment:
+    options, number = builder.options, section.number
     chosen = visits(region)
-    if (window := manner.window) is not None:
+    if (window := options.window) is not None:
         chosen = (visit for visit in chosen if number(visit.source) in window)
     steps = [
-        teller.step(number(source), number(target), region.sources[move], region.choices[move])
+        builder.step(number(source), number(target), region.sources[move], region.choices[move])
         for source, target, move in islice(
-            chosen, MOST_ROWS if manner.full or manner.unfolded or window else REGION_STEPS
+            chosen, MOST_ROWS if options.full or options.unfolded or window else REGION_STEPS
         )
     ]
-    rows = teller.state(section.start, region.states[0]), *steps
+    rows = builder.state(section.start, region.states[0]), *steps
     size = f"{count(len(region.states), 'state')} and {count(len(region.sources), 'step')}"
     notes = [f"These {size} show it, whatever the rest of the model does."]
     if len(steps) < len(region.sources):
         every = f"show trace {section.start}..{number(section.length)}"
         notes = [f"It takes {size} to show it; `{every}` lists them."]
-    notes += islice(_ends(teller, rows), 3)
-    return Chapter("region", rows, notes=tuple(notes))
+    notes += islice(_ends(builder, rows), 3)
+    return Segment("region", rows, notes=tuple(notes))
 
 
-def _ends(teller: Teller, rows: Sequence[Row]) -> Iterator[str]:
+def _ends(builder: RowBuilder, rows: Sequence[Row]) -> Iterator[str]:
     states = {row.number: row.state for row in rows}
-    return filter(None, (teller.rest(*numbered) for numbered in states.items()))
+    return filter(None, (builder.rest(*numbered) for numbered in states.items()))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace, rule_of
-from maudlin.engine.reporting.evidence.outline import visits
-from maudlin.engine.reporting.evidence.rows import Manner
-from maudlin.engine.reporting.evidence.story import Transcript
+from maudlin.engine.reporting.evidence.numbering import visits
+from maudlin.engine.reporting.evidence.rows import TraceOptions
+from maudlin.engine.reporting.evidence.trace import Transcript
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -24,13 +24,13 @@ def steps_in(evidence: Evidence) -> int:
 
 
 def transcribe(
-    evidence: Evidence, space: StateSpace, manner: Manner, wanted: bool
+    evidence: Evidence, space: StateSpace, options: TraceOptions, wanted: bool
 ) -> Transcript | None:
     """None if it is of more than ordinary length, and not `wanted` all the same."""
     if not wanted and steps_in(evidence) > ORDINARY_STEPS:
         return None
     try:
-        return _Scribe(space, manner, wanted).write(evidence)
+        return _Scribe(space, options, wanted).write(evidence)
     except _TooLong:
         return None
 
@@ -40,8 +40,8 @@ class _TooLong(Exception):
 
 
 class _Scribe:
-    def __init__(self, space: StateSpace, manner: Manner, wanted: bool) -> None:
-        self._space, self._manner = space, manner
+    def __init__(self, space: StateSpace, options: TraceOptions, wanted: bool) -> None:
+        self._space, self._manner = space, options
         self._room = float("inf") if wanted else ORDINARY_CHARACTERS
 
     def write(self, evidence: Evidence) -> Transcript:

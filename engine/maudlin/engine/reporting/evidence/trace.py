@@ -42,7 +42,7 @@ class Row(NamedTuple):
     """A state, and the step that leads to it from the state numbered `source`.
 
     `number` is what the user sees and `goto` takes; `state` is its id in the state space. `values`
-    are those of the story's propositions, or None where one has none.
+    are those of the trace's propositions, or None where one has none.
     """
 
     number: int
@@ -66,7 +66,7 @@ class Fold(NamedTuple):
     rules: tuple[tuple[str, int], ...] = ()  # how often each fires, if that was counted
 
 
-class Chapter(NamedTuple):
+class Segment(NamedTuple):
     """One path, region or claim. It shows that `formula` holds, or fails, in its first state.
 
     If it has a `loop`, its last row returns to the state of that number.
@@ -79,18 +79,18 @@ class Chapter(NamedTuple):
     depth: int = 0
     loop: int | None = None
     notes: tuple[str, ...] = ()  # sentences that follow it, with code in backquotes
-    landmark: Row | None = None  # the state that is worth seeing whole
+    key_state: Row | None = None  # the state that is worth seeing whole
 
 
-class Story(NamedTuple):
+class TraceView(NamedTuple):
     """`full` asks for whole states, and for nothing to be cut."""
 
     propositions: tuple[str, ...]
-    chapters: tuple[Chapter, ...]
+    segments: tuple[Segment, ...]
     full: bool = False
 
     def rows(self) -> Iterator[Row]:
-        return (row for chapter in self.chapters for row in chapter.rows if isinstance(row, Row))
+        return (row for segment in self.segments for row in segment.rows if isinstance(row, Row))
 
     def places(self) -> list[Message]:
         """The rules in the source, in the order in which they fire."""

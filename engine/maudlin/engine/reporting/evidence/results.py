@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 from maudlin.engine.base.layout import columns, paragraph
 from maudlin.engine.base.results import Expected, Line, Result, Status, count, duration
-from maudlin.engine.reporting.evidence.story import Story, Transcript
+from maudlin.engine.reporting.evidence.trace import TraceView, Transcript
 from maudlin.grammar.spans import Message
 
 
 @dataclass(frozen=True, kw_only=True)
-class Telling(Result):
-    """A story below some sentences, or else a `document`, which is all that is printed.
+class TraceResult(Result):
+    """A trace below some sentences, or else a `document`, which is all that is printed.
 
     The `transcript` is missing where it would be too long; `steps` then says how long.
     """
 
     preface: tuple[str, ...] = ()
-    story: Story | None = None
+    trace: TraceView | None = None
     transcript: Transcript | None = None
     steps: int = 0
     document: str | None = None
@@ -29,10 +29,10 @@ class Telling(Result):
         if self.document is not None:
             return [[("", line)] for line in self.document.rstrip("\n").split("\n")]
         lines = [line for text in self.preface for line in paragraph(text, width)]
-        return lines + (table(self.story, width) if self.story else [])
+        return lines + (table(self.trace, width) if self.trace else [])
 
     def places(self) -> list[Message]:
-        return self.story.places() if self.story else []
+        return self.trace.places() if self.trace else []
 
     def facts(self) -> dict[str, object]:
         if self.transcript is not None:
@@ -41,7 +41,7 @@ class Telling(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict(Telling):
+class Verdict(TraceResult):
     """`stages` have a name, states, edges and seconds. `advice` is a `fair` command."""
 
     holds: bool
@@ -104,7 +104,7 @@ class Verdict(Telling):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RandomRun(Telling):
+class RandomRun(TraceResult):
     length: int
     seed: int
     method: str
@@ -120,7 +120,7 @@ class RandomRun(Telling):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Position(Telling):
+class WalkPosition(TraceResult):
     """Where a walk stands. Each of the `choices` is a label with its short bindings."""
 
     position: int
