@@ -1,4 +1,4 @@
-"""How long work may go on, and how it reports progress."""
+"""Limits on long work, and its progress reports."""
 
 from collections.abc import Callable
 from time import monotonic
@@ -23,7 +23,7 @@ class Interrupted(Exception):
 class Budget:
     """Long loops call `tick` often, at points where stopping leaves every cache valid.
 
-    `poll` hears the progress about every `POLL_SECONDS`, and raises `Interrupted` to stop the work.
+    `poll` is called about every `POLL_SECONDS`, and raises `Interrupted` to stop the work.
     """
 
     def __init__(
@@ -35,6 +35,11 @@ class Budget:
         self._poll = poll
         self._next_poll = monotonic() + POLL_SECONDS
 
+    @property
+    def over_state_limit(self) -> bool:
+        """Whether the limit on states, and not `poll`, is what stops the work."""
+        return self.max_states is not None and self.states > self.max_states
+
     def tick(self) -> None:
         if self._poll is not None and monotonic() >= self._next_poll:
             self._poll(Progress(self.states, self.note))
@@ -43,6 +48,6 @@ class Budget:
     def before_growing(self, states: int) -> None:
         """A `tick` for a state space that has `states` states and is about to get more."""
         self.states = states
-        if self.max_states is not None and states > self.max_states:
+        if self.over_state_limit:
             raise Interrupted(f"stopped at the limit of {self.max_states:,} states")
         self.tick()

@@ -1,4 +1,4 @@
-"""Everything that commands have set up. A worker can be rebuilt from it alone."""
+"""The context: everything that commands have set up. A new worker needs nothing else."""
 
 from __future__ import annotations
 
@@ -34,9 +34,9 @@ class Walk(NamedTuple):
     position: int = 0  # how many of those steps lead to the current state
     control: Control = Control()
     simulated: bool = False  # whether it is a random run, and newer than the last check
-    # The `simulate`, with its seed, whose run it follows, if that method has no state space.
+    # Under a method that has no state space: the `simulate`, with its seed, that made the run.
     recording: PastQuery | None = None
-    # Commands that a dry run has passed over, each with the check before it. They come next.
+    # Moves that a dry run has skipped, each with the check before it. They follow the trail.
     pending: tuple[tuple[PastQuery, PastQuery | None], ...] = ()
 
 
@@ -58,5 +58,5 @@ class Context:
 
     @property
     def selection(self) -> tuple[object, ...]:
-        """What decides the model."""
+        """The fields that determine the model."""
         return self.files, self.module, self.metamodule

@@ -1,4 +1,4 @@
-"""What a handler is given."""
+"""The request that a command's handler gets, and the job that it may return."""
 
 from __future__ import annotations
 

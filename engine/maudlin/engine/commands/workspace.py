@@ -28,9 +28,9 @@ KEPT_SYSTEMS = 16
 KEPT_STATES = 500_000
 # Each proposition asked of a space takes up to two bytes a state.
 KEPT_TRUTH_BYTES = 128 << 20
-# Spaces lie in cycles, and the collector does not see their weight. It runs after this many
-# states go, and the smallest system weighs as much as some hundreds.
-GARBAGE_STATES, LIGHTEST = 5_000, 200
+# Spaces are in reference cycles, and Python's collector cannot see the memory that they hold in
+# Maude. So it is run when this many states have been dropped, with a minimum for each system.
+GARBAGE_STATES, LEAST_COUNTED = 5_000, 200
 
 
 class Workspace:
@@ -126,7 +126,7 @@ class Workspace:
         ):
             oldest = next(iter(self._systems))
             states = sum(space.size for space in self._systems.pop(oldest).values())
-            self._forgotten += max(states, LIGHTEST)
+            self._forgotten += max(states, LEAST_COUNTED)
         if self._forgotten > GARBAGE_STATES:
             self._forgotten = 0
             gc.collect()

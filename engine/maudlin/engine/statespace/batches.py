@@ -1,4 +1,4 @@
-"""Evaluating a proposition in many states: in batches that can be stopped, on several cores."""
+"""Slow work on many states, divided into batches so that it can be stopped or use more cores."""
 
 from __future__ import annotations
 
@@ -23,10 +23,10 @@ UNKNOWN = -1
 # A batch doubles until it takes about this long.
 BATCH_SECONDS = 0.002
 FIRST_BATCH = 16
-# A helper is started for each stretch of work this long, which repays the fork.
-HELPER_SECONDS = 0.04
-MAX_HELPERS = 3
-# Maude's garbage collector writes to every page, so a helper can end up with a copy of them all.
+# A child process is forked for each stretch of work this long, which repays the fork.
+CHILD_SECONDS = 0.04
+MAX_CHILDREN = 3
+# Maude's garbage collector writes to every page, so a child can end up with a copy of them all.
 MAX_FORKED_KILOBYTES = 2 << 20
 
 _unreaped: list[int] = []
@@ -49,8 +49,8 @@ def evaluate_into(
 ) -> None:
     """Sets `truth[states]`. What is set before an interruption or an error is valid.
 
-    Helpers work from the far end, and nobody waits for them: this process evaluates whatever
-    they have not, so it meets the same first error as it would alone.
+    Child processes work backwards from the last state. This process never waits for them: it
+    evaluates whatever they have not, so it meets the same first error as it would alone.
     """
     start, size, shared = 0, FIRST_BATCH, None
     with ExitStack() as stack:
@@ -66,11 +66,11 @@ def evaluate_into(
             if shared is None and seconds < BATCH_SECONDS:
                 size *= 2
             elif shared is None and explorer.evaluates_in_forks:
-                stretches = int(seconds * (len(states) - start) / size / HELPER_SECONDS)
-                if (count := min(stretches - 1, _spare_cores(), MAX_HELPERS)) > 0:
+                stretches = int(seconds * (len(states) - start) / size / CHILD_SECONDS)
+                if (count := min(stretches - 1, _spare_cores(), MAX_CHILDREN)) > 0:
                     starts = range(start, len(states), size)[::-1]
-                    helpers = _helpers(explorer, proposition, states, starts, count)
-                    shared = stack.enter_context(helpers)
+                    children = _children(explorer, proposition, states, starts, count)
+                    shared = stack.enter_context(children)
 
 
 def _spare_cores() -> int:
@@ -81,7 +81,7 @@ def _spare_cores() -> int:
 
 
 @contextmanager
-def _helpers(
+def _children(
     explorer: Explorer, proposition: Proposition, states: Ids, starts: range, count: int
 ) -> Iterator[NDArray[np.int8]]:
     """Yields the array in which `count` processes put the truth of the batches at `starts`."""
@@ -90,7 +90,7 @@ def _helpers(
     _unreaped[:] = [pid for pid in _unreaped if os.waitpid(pid, os.WNOHANG)[0] == 0]
     children = []
     try:
-        for helper in range(count):
+        for child in range(count):
             try:
                 pid = os.fork()
             except OSError:
@@ -98,7 +98,7 @@ def _helpers(
             if pid == 0:
                 try:
                     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-                    for start in starts[helper::count]:
+                    for start in starts[child::count]:
                         batch = slice(start, start - starts.step)
                         shared[batch] = explorer.holds(proposition, states[batch])
                 finally:

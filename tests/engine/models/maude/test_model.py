@@ -193,8 +193,8 @@ def test_terms_are_shown_on_one_plain_line(maude_files):
     assert maude_files.states("a ; a") == ["a ; a"]
 
 
-def test_helper_processes_give_the_same_truth_and_errors(maude_files, monkeypatch):
-    monkeypatch.setattr(batches, "HELPER_SECONDS", 0.001)
+def test_child_processes_give_the_same_truth_and_errors(maude_files, monkeypatch):
+    monkeypatch.setattr(batches, "CHILD_SECONDS", 0.001)
     monkeypatch.setattr(batches, "_spare_cores", lambda: 2)
     maude_files.load("mod M is pr NAT . sort S . op c : Nat -> S . op n : S -> Nat . var N : Nat ."
         " eq n(c(N)) = N . crl c(N) => c(s N) if N < 19999 . endm")  # fmt: skip

@@ -1,4 +1,4 @@
-"""A view of a strategy's state space in which a choice is made only when it shows.
+"""A view of a strategy's state space that merges successors with the same term.
 
 `a ; (b | c)` and `(a ; b) | (a ; c)` allow the same executions, and branching-time logics must not
 tell them apart. The subset construction gives both the same graph.

@@ -11,15 +11,16 @@ from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.views.view import View
 
 State = TypeVar("State", bound=Hashable)
-# A search that gets this deep, and again at each doubling, looks around for a way out.
-FIRST_LOOK_AROUND = 256
+# At this depth, and at each doubling of it, the search tries a short breadth-first one.
+FIRST_WIDE_DEPTH = 256
 
 
 class Survival(Generic[State]):
-    """Finds out, exploring as little as it can, from which states an infinite path starts.
+    """Decides which states survive, that is, start an infinite path. It explores on demand.
 
-    `evident` may vouch for a state unseen. The search is depth-first: meeting its own stack or a
-    known survivor settles the whole stack, so each state is entered once.
+    `evident` may say that a state survives without a search. The search is depth-first: if it
+    reaches its own stack or a known survivor, the whole stack survives, so each state is entered
+    once.
     """
 
     def __init__(
@@ -38,15 +39,15 @@ class Survival(Generic[State]):
     def _search(self, state: State) -> bool:
         known = self._known
         stack: dict[State, Iterator[State]] = {}
-        look_around = FIRST_LOOK_AROUND
+        wide_depth = FIRST_WIDE_DEPTH
         while True:
             targets = self._successors(state)
             stack[state] = iter(targets)
-            escapes = self._meets(targets, stack)
-            if not escapes and len(stack) == look_around:
-                escapes = self._escapes_nearby(state, stack)
-                look_around *= 2
-            if escapes:
+            found = self._meets(targets, stack)
+            if not found and len(stack) == wide_depth:
+                found = self._survivor_nearby(state, stack)
+                wide_depth *= 2
+            if found:
                 known.update(dict.fromkeys(stack, True))
                 return True
             while True:
@@ -63,7 +64,7 @@ class Survival(Generic[State]):
         known, evident = self._known, self._evident
         return any(known.get(t) or t in stack or evident(t) for t in targets)
 
-    def _escapes_nearby(self, start: State, stack: dict[State, Iterator[State]]) -> bool:
+    def _survivor_nearby(self, start: State, stack: dict[State, Iterator[State]]) -> bool:
         """Breadth-first, so that one endless branch does not hide a short way to the end."""
         queue, seen = [start], {start}
         for visited, state in enumerate(queue):
