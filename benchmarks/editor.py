@@ -52,7 +52,7 @@ SCRIPT = "\n".join(
 LAST_LINE = SCRIPT.count("\n")
 
 
-class Editor:
+class MinimalClient:
     """A minimal LSP client, so that the time measured is the server's."""
 
     def __init__(self) -> None:
@@ -126,7 +126,7 @@ class Editor:
 
 def measure() -> dict[str, float]:
     """Seconds, each the 95th percentile but for the time from opening to the 200th verdict."""
-    editor = Editor()
+    editor = MinimalClient()
     watchdog = threading.Timer(PATIENCE_SECONDS, editor.server.kill)
     watchdog.start()
     try:
@@ -137,7 +137,7 @@ def measure() -> dict[str, float]:
         editor.server.communicate()
 
 
-def _measure(editor: Editor) -> dict[str, float]:
+def _measure(editor: MinimalClient) -> dict[str, float]:
     refreshes = {"refreshSupport": True}
     editor.ask(
         "initialize",

@@ -10,9 +10,19 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from measuring import MODELS, Json, Row, Run, maudlin, ratio_text, run, seconds_text, take_turns
+from measuring import (
+    MODELS,
+    Json,
+    Row,
+    TimedRun,
+    maudlin,
+    ratio_text,
+    run,
+    seconds_text,
+    take_turns,
+)
 from peer import require_agreement, umaudemc
-from systems import System, commit, dining, peterson
+from systems import BenchmarkModel, commit, dining, peterson
 
 _COMPARISON = ("States", "Explorer", "Maudlin", "umaudemc", "Ratio")
 COLD_HEADER = ("Model", "Formula", *_COMPARISON, "First use")
@@ -25,11 +35,11 @@ SIZES = {dining: 12, peterson: 5, commit: 4}
 BYTES_AN_EDGE = 6
 
 
-def _systems() -> list[System]:
+def _systems() -> list[BenchmarkModel]:
     return [family(size) for family, size in SIZES.items()]
 
 
-def _holds(ours: Run) -> Json:
+def _holds(ours: TimedRun) -> Json:
     """The result of a check that must hold, since only then is every state explored."""
     result = ours.results()[-1]
     if result["verdict"] is not True:
@@ -73,7 +83,7 @@ def outside(listing: Path) -> Iterator[Row]:
             yield "Geometric mean", held_out, "", "", "", "", ratio_text(geometric_mean(group))
 
 
-def _footprint(system: System) -> tuple[int, int, int]:
+def _footprint(system: BenchmarkModel) -> tuple[int, int, int]:
     """The states, the edges and the peak memory of a check. Another run counts the edges."""
     check = maudlin(*system.check(system.invariant))
     coverage = system.script([f"check {system.invariant}", "show coverage"]).results()[-1]
@@ -108,7 +118,7 @@ def spin() -> Iterator[Row]:
     size, searches = SIZES[dining], []
     system = dining(size)
 
-    def verify() -> Run:
+    def verify() -> TimedRun:
         with tempfile.TemporaryDirectory() as folder:
             steps = [
                 run(command, folder=Path(folder))

@@ -10,7 +10,7 @@ from statistics import median
 import editor
 import pexpect
 from measuring import ENVIRONMENT, EXAMPLES, GIVE_UP_SECONDS, MAUDLIN, Row, run, seconds_text
-from systems import System, hanoi
+from systems import BenchmarkModel, hanoi
 
 from maudlin.engine import Session, Status
 from maudlin.engine.commands.spec import Effect
@@ -45,7 +45,7 @@ READY = "\x1b[?2004h"
 Times = list[float | None]
 
 
-def _commands(system: System) -> list[str]:
+def _commands(system: BenchmarkModel) -> list[str]:
     return [line.format(file=system.file, initial=system.initial) for line in SETUP] + list(WORK)
 
 
@@ -60,7 +60,7 @@ def _open_prompt(home: str) -> pexpect.spawn:
     return prompt
 
 
-def at_prompt(system: System) -> Times:
+def at_prompt(system: BenchmarkModel) -> Times:
     """From Enter to the next prompt, after a pause for typing."""
     times: Times = []
     with tempfile.TemporaryDirectory() as home, _open_prompt(home) as prompt:
@@ -74,7 +74,7 @@ def at_prompt(system: System) -> Times:
     return times
 
 
-def in_script(system: System) -> Times:
+def in_script(system: BenchmarkModel) -> Times:
     """As `maudlin run` reports them; the first includes starting the worker."""
     with Session() as session:
         outcomes = list(session.run("\n".join(_commands(system))))
@@ -82,7 +82,7 @@ def in_script(system: System) -> Times:
     return [outcome.seconds for outcome in outcomes]
 
 
-def one_shot(system: System) -> Times:
+def one_shot(system: BenchmarkModel) -> Times:
     """Whole processes, for the commands that the shell has."""
     times: Times = []
     for command in parse_script(Text("\n".join(_commands(system))), SIGNATURES):
@@ -99,9 +99,9 @@ def one_shot(system: System) -> Times:
     return times
 
 
-def in_editor(system: System) -> Times:
+def in_editor(system: BenchmarkModel) -> Times:
     """From typing a query at the end of a script to seeing its answer beside it."""
-    client, times, lines = editor.Editor(), [], []
+    client, times, lines = editor.MinimalClient(), [], []
     try:
         client.ask("initialize", capabilities={}, initializationOptions={"timeBudget": 0})
         item = {"uri": editor.URI, "languageId": "maudlin", "version": 0, "text": ""}

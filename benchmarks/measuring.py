@@ -40,7 +40,7 @@ Json = dict[str, Any]
 Row = tuple[str, ...]
 
 
-class Run(NamedTuple):
+class TimedRun(NamedTuple):
     """`peak_bytes` is the most resident memory of any one of the program's processes."""
 
     seconds: float
@@ -63,7 +63,7 @@ def run(
     environment: dict[str, str] = ENVIRONMENT,
     cores: Collection[int] = (),
     deep_stack: bool = False,
-) -> Run:
+) -> TimedRun:
     """Runs a program, on these `cores` if any are given."""
 
     def prepare() -> None:
@@ -94,12 +94,12 @@ def run(
             seconds = time.perf_counter() - started
             alarm.cancel()
         output.seek(0)
-        return Run(seconds, usage.ru_maxrss * 1024, output.read())
+        return TimedRun(seconds, usage.ru_maxrss * 1024, output.read())
 
 
 def maudlin(
     *arguments: str, stdin: str = "", cores: Collection[int] = (), first_use: bool = False
-) -> Run:
+) -> TimedRun:
     """Runs Maudlin with no code cached for the model, or with none at all on its `first_use`."""
     with tempfile.TemporaryDirectory() as folder:
         if not first_use:
@@ -117,9 +117,9 @@ def _warm_cache() -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def take_turns(*programs: Callable[[], Run]) -> list[Run]:
+def take_turns(*programs: Callable[[], TimedRun]) -> list[TimedRun]:
     """Repeats the programs in turn. Returns the first run of each, with the median time."""
-    runs: list[list[Run]] = [[] for _ in programs]
+    runs: list[list[TimedRun]] = [[] for _ in programs]
     for _ in range(MOST_REPEATS):
         for program, done in zip(programs, runs, strict=True):
             if sum(each.seconds for each in done) < REPEAT_SECONDS:

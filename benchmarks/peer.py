@@ -6,7 +6,7 @@ import subprocess
 import venv
 from pathlib import Path
 
-from measuring import Json, Run, run
+from measuring import Json, TimedRun, run
 
 HOME = Path(os.environ.get("MAUDLIN_PEER", Path(__file__).parent / ".peer"))
 REQUIREMENTS = ["umaudemc==0.19.*", "stormpy<2", "pyModelChecking", "scipy", "pyyaml"]
@@ -21,7 +21,7 @@ def install() -> str:
     return str(program)
 
 
-def umaudemc(*arguments: str) -> Run:
+def umaudemc(*arguments: str) -> TimedRun:
     """It crashes on deep graphs unless it has a deep stack."""
     return run([install(), *arguments], deep_stack=True)
 
@@ -36,7 +36,7 @@ def _answer(text: str) -> bool | list[float]:
     return [float(number) for number in numbers]
 
 
-def require_agreement(ours: Json, theirs: Run) -> None:
+def require_agreement(ours: Json, theirs: TimedRun) -> None:
     expected = _answer(theirs.output)
     if isinstance(expected, bool):
         agree = ours["verdict"] is expected

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import MODELS, Run, maudlin
+from measuring import MODELS, TimedRun, maudlin
 
 # These hold, so that a checker has to look at every state.
 LTL = r"[] ~ ({p} /\ {q})"
@@ -15,7 +15,7 @@ CTL = r"A [] ({p} -> E <> ~ {q})"
 MU = r"nu X . ([.] X /\ (~ {p} \/ (mu Y . (~ {q} \/ <.> Y))))"
 
 
-class System(NamedTuple):
+class BenchmarkModel(NamedTuple):
     """`p`, `q` and `r` are propositions: p and q exclude each other, and r comes before p."""
 
     file: str
@@ -36,30 +36,36 @@ class System(NamedTuple):
         """The arguments of a one-shot check."""
         return ["check", self.file, self.initial, self.fill(formula)]
 
-    def script(self, commands: Sequence[str]) -> Run:
+    def script(self, commands: Sequence[str]) -> TimedRun:
         """Runs the commands in one session."""
         lines = [f'load "{self.file}"', f"init {self.initial}", *map(self.fill, commands)]
         return maudlin(stdin="\n".join(lines))
 
 
-def dining(size: int) -> System:
-    return System("dining.maude", f"table({size})", "eats(0)", "eats(1)", "waits(0)")
+def dining(size: int) -> BenchmarkModel:
+    return BenchmarkModel("dining.maude", f"table({size})", "eats(0)", "eats(1)", "waits(0)")
 
 
-def peterson(size: int) -> System:
-    return System("peterson.maude", f"start({size})", "critical(1)", "critical(2)", "trying(1)")
+def peterson(size: int) -> BenchmarkModel:
+    return BenchmarkModel(
+        "peterson.maude", f"start({size})", "critical(1)", "critical(2)", "trying(1)"
+    )
 
 
-def commit(size: int) -> System:
+def commit(size: int) -> BenchmarkModel:
     liveness = "[] <> done(1) -> <> [] done(1)"
-    return System("commit.maude", f"start({size})", invariant="[] ~ mixed", liveness=liveness)
+    return BenchmarkModel(
+        "commit.maude", f"start({size})", invariant="[] ~ mixed", liveness=liveness
+    )
 
 
-def election(size: int) -> System:
-    return System(
+def election(size: int) -> BenchmarkModel:
+    return BenchmarkModel(
         str(MODELS / "election.maude"), f"ring({size})", "leads(0)", "leads(1)", "runs(0)"
     )
 
 
-def hanoi(size: int) -> System:
-    return System(str(MODELS / "hanoi.maude"), f"towers({size})", "solved", "~ started", "started")
+def hanoi(size: int) -> BenchmarkModel:
+    return BenchmarkModel(
+        str(MODELS / "hanoi.maude"), f"towers({size})", "solved", "~ started", "started"
+    )

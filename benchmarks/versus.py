@@ -7,7 +7,7 @@ from functools import partial
 
 from measuring import MODELS, Row, maudlin, ratio_text, seconds_text, take_turns
 from peer import require_agreement, umaudemc
-from systems import CTL, LIVENESS, LTL, MU, System, dining, election, hanoi, peterson
+from systems import CTL, LIVENESS, LTL, MU, BenchmarkModel, dining, election, hanoi, peterson
 
 HEADER = ("Job", "Model", "Maudlin", "umaudemc", "Ratio")
 SYSTEMS = (dining(10), peterson(4), peterson(5))
@@ -26,13 +26,13 @@ TEN = (
 )
 
 
-def row(job: str, system: System, ours: float, theirs: float) -> Row:
+def row(job: str, system: BenchmarkModel, ours: float, theirs: float) -> Row:
     return job, str(system), seconds_text(ours), seconds_text(theirs), ratio_text(theirs / ours)
 
 
 def one_shot(
     job: str,
-    system: System,
+    system: BenchmarkModel,
     command: str,
     *arguments: str,
     backends: Sequence[str] = (),
@@ -80,8 +80,11 @@ def scripts() -> Iterator[Row]:
 
 
 def pcheck() -> Iterator[Row]:
-    metadata, channel = ("--assign", "metadata"), System("channel.maude", "transfer(10000, 5)")
-    tandem, query = System("tandem.maude", "start(300)"), "~ {q} U {p}"
+    metadata, channel = (
+        ("--assign", "metadata"),
+        BenchmarkModel("channel.maude", "transfer(10000, 5)"),
+    )
+    tandem, query = BenchmarkModel("tandem.maude", "start(300)"), "~ {q} U {p}"
     yield one_shot("`metadata`", dining(10), "pcheck", query, *metadata)
     yield one_shot("`strategy`", channel, "pcheck", "<> ok", "lossy", "--assign", "strategy")
     yield one_shot(
@@ -102,7 +105,7 @@ def scheck() -> Iterator[Row]:
         (dining(6), "uniform", 100_000, eating),
         (dining(25), "uniform", 1_500, eating),
         (dining(6), "step", 10_000, eating),
-        (System("queue.maude", "idle"), "pmaude", 10_000, "queue.quatex", "-D", "jobs=3"),
+        (BenchmarkModel("queue.maude", "idle"), "pmaude", 10_000, "queue.quatex", "-D", "jobs=3"),
     ):
         options = ("--assign", method, "--nsims", str(runs), *more)
         job = f"{runs:,} runs, `{method}`"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from support.random_modules.algebra import algebra
 from support.random_modules.arithmetic import registers
-from support.random_modules.parts import Draft, Rule, call, conditional
+from support.random_modules.parts import Draft, RuleText, call, conditional
 from support.random_modules.systems import containers, objects, processes
 
 FAMILIES = {algebra: 0.75, registers: 0.3, containers: 0.15, objects: 0.15, processes: 0.08}
@@ -58,7 +58,7 @@ def _add_rules(draft, parts):
             for position, each in joined.items():
                 left[position], right[position] = each.left, each.right
                 conditions += each.conditions
-            draft.add_rule(Rule(call("st", *left), call("st", *right), conditions))
+            draft.add_rule(RuleText(call("st", *left), call("st", *right), conditions))
 
 
 def _add_propositions(draft, parts):

@@ -4,8 +4,8 @@ A pattern generalises a ground term, so that it is likely to match. A right-hand
 its left-hand side without adding to it, which keeps nearly all state spaces finite.
 """
 
-from support.random_modules.parts import Part, Rule, conditional
-from support.random_modules.signature import CONSTANTS, Signature, Term
+from support.random_modules.parts import RuleText, StatePart, conditional
+from support.random_modules.signature import CONSTANTS, RandomSignature, Term
 
 # The sorts of variables that may match an identity.
 MAY_BE_EMPTY = ("C1", "C2", "[Elt]")
@@ -22,7 +22,7 @@ def _variables(term):
 class _Algebra:
     def __init__(self, draft, size):
         self.draft, self.size = draft, size
-        self.signature = Signature(draft, size)
+        self.signature = RandomSignature(draft, size)
         self.collections = self.signature.collections
         self.initial = self.signature.ground(draft.pick(*[(3, 4), (4, 5), (5, 6)][size - 1]))
         # The ground term that each variable of the current statement stands for.
@@ -40,7 +40,9 @@ class _Algebra:
             draft.add_rule(self._rule(self._redex(), extension=True))
         self._add_turning_rule()
         whole = [self._rule(self.initial) for _ in range(draft.pick(1, 2))]
-        rules = [Rule(f"terms({left})", f"terms({right})", tests) for left, right, tests in whole]
+        rules = [
+            RuleText(f"terms({left})", f"terms({right})", tests) for left, right, tests in whole
+        ]
         if not draft.confluent:
             rules.append(self._order_dependent_rule())
         observations = []
@@ -48,7 +50,7 @@ class _Algebra:
             pattern = self._statement_pattern(self.initial)
             observations.append((f"terms({pattern})", self._tests(pattern)))
         observations.append(("terms(L:[Elt])", [f"sum(L:[Elt]) rem 3 = {draft.pick(0, 1, 2)}"]))
-        return Part("Terms", f"terms({self.initial})", rules, observations)
+        return StatePart("Terms", f"terms({self.initial})", rules, observations)
 
     def _add_equations(self):
         """Confluent equations on constructors. Those on collections match with extension."""
@@ -75,10 +77,12 @@ class _Algebra:
     def _add_turning_rule(self):
         """A rule on single constants, which brings about terms that the other rules match."""
         first, second = self.draft.rng.sample(self.signature.constants, 2)
-        variable = Rule("X:Atom", "turn(X:Atom)", [f"X:Atom =/= {first}"])
+        variable = RuleText("X:Atom", "turn(X:Atom)", [f"X:Atom =/= {first}"])
         present = [term for _, term in self.initial.positions() if term.operator in CONSTANTS]
         start = self.draft.pick(*present or [second])
-        self.draft.add_rule(self.draft.pick(variable, *[Rule(str(start), f"turn({start})")] * 3))
+        self.draft.add_rule(
+            self.draft.pick(variable, *[RuleText(str(start), f"turn({start})")] * 3)
+        )
 
     def _order_dependent_rule(self):
         """A rule whose result depends on the match or the equation that Maude tries first."""
@@ -97,7 +101,7 @@ class _Algebra:
         if collection.assoc and draft.chance(0.3):
             draft.add(f"eq {name}(X:A, b, Y:A) = {name}(b, X:A)")
         changed = f"{name}(pick({name}(Y:Elt, {rest})), map({rest}))"
-        return Rule(f"terms({name}(Y:Elt, {rest}))", f"terms({changed})")
+        return RuleText(f"terms({name}(Y:Elt, {rest}))", f"terms({changed})")
 
     def _redex(self):
         source = self.initial if self.draft.chance(0.8) else self.signature.ground(3)
@@ -216,7 +220,7 @@ class _Algebra:
         draft = self.draft
         job, sort = draft.fresh("job"), draft.pick("Atom", "A", "B")
         draft.add(f"sort {job.title()}", f"op {job} : [Elt] -> {job.title()} [ctor frozen]")
-        draft.add_rule(Rule(f"{job}(X:Atom)", f"{job}(turn(X:Atom))"))
+        draft.add_rule(RuleText(f"{job}(X:Atom)", f"{job}(turn(X:Atom))"))
         found = Term(f"{draft.fresh('X')}:{sort}", sort=sort)
         return f"{job}({variable}) => {job}({found})", found
 
@@ -246,7 +250,7 @@ class _Algebra:
         bound = _variables(right)
         for _ in range(draft.pick(1, 2, 2)):
             right = self._rearranged(right)
-        return Rule(str(left), str(self._relabelled(right, bound)), conditions)
+        return RuleText(str(left), str(self._relabelled(right, bound)), conditions)
 
     def _rearranged(self, term):
         """The term with arguments permuted, or with subterms swapped, moved or dropped."""

@@ -2,7 +2,7 @@
 
 import re
 
-from support.random_modules.parts import Part, Rule, call
+from support.random_modules.parts import RuleText, StatePart, call
 
 EDGES = [2**bits + offset for bits in (28, 30, 31, 32, 62, 63, 64) for offset in (-1, 0)]
 LITERALS = {
@@ -134,12 +134,14 @@ def registers(draft, size):
     initial = call("reg", size + 1 + draft.pick(0, 1), *(expressions.of(sort, 0) for sort in held))
     rules = [_update(draft, expressions, held, plain=n < 2) for n in range(draft.pick(3, 3, 4))]
     if draft.chance(0.5):
-        rules.append(Rule(call("reg", 0, *(f"R{n}:[{s}]" for n, s in enumerate(held))), initial))
+        rules.append(
+            RuleText(call("reg", 0, *(f"R{n}:[{s}]" for n, s in enumerate(held))), initial)
+        )
     observations = []
     for _ in range(2):
         pattern = call("reg", "Fuel:Nat", *_bind(draft, expressions, held, plain=True))
         observations.append((pattern, [expressions.of("Bool", 1)]))
-    return Part("Registers", initial, rules, observations)
+    return StatePart("Registers", initial, rules, observations)
 
 
 def _function(draft, expressions, sort, overlapping=False):
@@ -188,4 +190,4 @@ def _update(draft, expressions, held, plain):
     right = list(left)
     for at in draft.some(range(len(held)), 1):
         right[at] = expressions.of(held[at], draft.pick(1, 1, 2))
-    return Rule(call("reg", "s Fuel:Nat", *left), call("reg", "Fuel:Nat", *right), conditions)
+    return RuleText(call("reg", "s Fuel:Nat", *left), call("reg", "Fuel:Nat", *right), conditions)

@@ -5,18 +5,18 @@ from itertools import count
 from typing import NamedTuple
 
 
-class Rule(NamedTuple):
+class RuleText(NamedTuple):
     left: str
     right: str
     conditions: Sequence[str] = ()
 
 
-class Part(NamedTuple):
+class StatePart(NamedTuple):
     """`rules` match the whole part. An observation is a pattern for it, with conditions."""
 
     sort: str
     initial: str
-    rules: list[Rule]
+    rules: list[RuleText]
     observations: list[tuple[str, list[str]]]
 
 

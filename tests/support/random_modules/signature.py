@@ -56,7 +56,7 @@ class Collection(NamedTuple):
         return " ".join(["ctor", *axioms] + [f"{self.side}: {self.identity}"] * bool(self.side))
 
 
-class Signature:
+class RandomSignature:
     def __init__(self, draft, size):
         self.draft = draft
         self.constants = list(CONSTANTS)[: draft.pick(*[(2, 3), (3,), (3, 4)][size - 1])]

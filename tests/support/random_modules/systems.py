@@ -2,7 +2,7 @@
 
 import re
 
-from support.random_modules.parts import Part, Rule
+from support.random_modules.parts import RuleText, StatePart
 
 
 def _typed(text, sorts):
@@ -13,7 +13,7 @@ def _typed(text, sorts):
 def _rule(text, sorts):
     """Reads `LEFT => RIGHT when CONDITION when CONDITION ...`."""
     body, *conditions = _typed(text, sorts).split(" when ")
-    return Rule(*body.split(" => "), conditions)
+    return RuleText(*body.split(" => "), conditions)
 
 
 def containers(draft, size):
@@ -69,7 +69,7 @@ def containers(draft, size):
         (_typed(f"store(L, ({keys[0]}, S), M)", sorts), []),
         (_typed("store(K L, S, M)", sorts), [_typed("M[K] = 0", sorts)]),
     ]
-    return Part("Store", initial, [_rule(text, sorts) for text in chosen], observations)
+    return StatePart("Store", initial, [_rule(text, sorts) for text in chosen], observations)
 
 
 def objects(draft, size):
@@ -125,7 +125,7 @@ def objects(draft, size):
         (_typed("net(C)", sorts), [_typed("total(C) > 1", sorts)]),
     ]
     initial = f"net({' '.join(members)})"
-    return Part("Network", initial, [_rule(text, sorts) for text in rules], observations)
+    return StatePart("Network", initial, [_rule(text, sorts) for text in rules], observations)
 
 
 def processes(draft, size):
@@ -169,4 +169,4 @@ def processes(draft, size):
     rules = [f"system(M, P) => system({label}, Q) when P => did(N, Q)"]
     rules += [f"system(3, P) => {initial}"] * draft.chance(0.5)
     observations = [(_typed("system(s N, par(stop, P))", sorts), [])]
-    return Part("System", initial, [_rule(text, sorts) for text in rules], observations)
+    return StatePart("System", initial, [_rule(text, sorts) for text in rules], observations)
