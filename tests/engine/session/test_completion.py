@@ -1,6 +1,7 @@
 import pytest
 
-from maudlin.engine.commands.context import Context, Definition
+from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.commands.context import Context
 from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar.spans import Text

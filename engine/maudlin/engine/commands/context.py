@@ -5,17 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.statespace.control import Control
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Text
-
-
-class Definition(NamedTuple):
-    """`let NAME := BODY` or `prop NAME := BODY`. The body sees the definitions before it."""
-
-    keyword: str
-    name: Text
-    body: Text
 
 
 class PastQuery(NamedTuple):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
+from maudlin.engine.algorithms.graphs.sets import distinct, members
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.statespace.batches import UNKNOWN, evaluate_into, timed_batches
 from maudlin.engine.statespace.explorer import Explorer
@@ -209,16 +210,19 @@ class StateSpace:
 
     def holds(self, proposition: Proposition, states: Ids | None = None) -> Bits:
         """Whether the proposition holds in each of the `states`, or in each discovered state."""
-        truth = self._truth_of(proposition)
         if states is None:
-            truth = truth[: self.size]
-            missing = np.flatnonzero(truth == UNKNOWN).astype(np.int32)
-        else:
-            missing = np.sort(states[truth[states] == UNKNOWN])
-            missing = missing[np.diff(missing, prepend=UNKNOWN) > 0]
-        if len(missing):
+            return self.where(proposition, np.ones(self.size, dtype=np.bool_))
+        truth = self._truth_of(proposition)
+        if len(missing := distinct(states[truth[states] == UNKNOWN])):
             evaluate_into(truth, self.explorer, proposition, missing)
-        return np.equal(truth if states is None else truth[states], 1)
+        return np.equal(truth[states], 1)
+
+    def where(self, proposition: Proposition, states: Bits) -> Bits:
+        """The members of a set of states in which the proposition holds."""
+        truth = self._truth_of(proposition)[: len(states)]
+        if len(missing := members(states & (truth == UNKNOWN))):
+            evaluate_into(truth, self.explorer, proposition, missing)
+        return states & np.equal(truth, 1)
 
     def holds_in(self, proposition: Proposition, state: int) -> bool:
         truth = self._truth_of(proposition)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from maudlin.engine.base.results import Status
-from maudlin.engine.commands.context import Context, Definition, PastQuery
+from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.grammar.commands import Slot
 from maudlin.lsp.documents.answers import Memory, Question

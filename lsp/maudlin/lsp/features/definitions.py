@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from maudlin.engine.commands.context import Definition
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.arguments import is_formula, parse_definition, split_pair

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from maudlin.engine.base.files import locate
-from maudlin.engine.commands.context import Definition
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.models.maude.loading.outline import Entry, outline
 from maudlin.engine.models.maude.loading.scanner import scan

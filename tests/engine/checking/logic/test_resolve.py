@@ -6,8 +6,8 @@ from maudlin.engine.algorithms.formulas.fragments import (
     logic_of,
     mentions_rules,
 )
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.checking.logic.resolve import resolve
-from maudlin.engine.commands.context import Definition
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar import formulas as f

@@ -16,7 +16,7 @@ from maudlin.engine.algorithms.formulas.paths import (
     TRUE,
     Now,
     Path,
-    Until,
+    PathUntil,
     conjunction,
     subpaths,
 )
@@ -92,7 +92,7 @@ class Tableau:
     INITIAL, SINK = 1, 0
 
     def __init__(self, path: Path, width: int | None = None) -> None:
-        endless = (p for p in subpaths(path) if isinstance(p, Until) and p.limit is None)
+        endless = (p for p in subpaths(path) if isinstance(p, PathUntil) and p.limit is None)
         self._bits: dict[Path, int] = {p: 1 << i for i, p in enumerate(dict.fromkeys(endless))}
         self.sets = len(self._bits)
         self._width = width

@@ -11,8 +11,8 @@ from maudlin.engine.algorithms.formulas.expansion import expansion
 from maudlin.engine.algorithms.formulas.paths import (
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     definition,
     negation,
     step_bound,
@@ -110,8 +110,8 @@ class Translation:
         build = self._spot.formula
         if isinstance(path, Now):
             return self._letter(path.formula)
-        if isinstance(path, Until | Release) and path.limit is None:
-            join = build.U if isinstance(path, Until) else build.R
+        if isinstance(path, PathUntil | PathRelease) and path.limit is None:
+            join = build.U if isinstance(path, PathUntil) else build.R
             return join(self._path(path.left), self._path(path.right))
         if step_bound(path) > LARGEST_BOUND:
             raise MaudlinError(f"this command takes bounds of at most {LARGEST_BOUND} steps")

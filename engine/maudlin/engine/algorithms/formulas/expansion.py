@@ -17,8 +17,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     conjunction,
 )
 from maudlin.grammar import formulas as f
@@ -32,7 +32,7 @@ class Alternative(NamedTuple):
     later: tuple[Path, ...] = ()
 
 
-def expansion(path: Both | Either | After | Until | Release) -> list[Alternative]:
+def expansion(path: Both | Either | After | PathUntil | PathRelease) -> list[Alternative]:
     """The formula as a disjunction. An alternative that leaves nothing for later comes first."""
     match path:
         case Both(left, right):
@@ -46,7 +46,7 @@ def expansion(path: Both | Either | After | Until | Release) -> list[Alternative
     if path.limit == 0:
         return [Alternative((path.right,))]
     again = path if path.limit is None else replace(path, limit=path.limit - 1)
-    if isinstance(path, Until):
+    if isinstance(path, PathUntil):
         return [Alternative((path.right,)), Alternative((path.left,), (again,))]
     return [Alternative((path.left, path.right)), Alternative((path.right,), (again,))]
 
@@ -56,7 +56,7 @@ def in_last_state(path: Path) -> Formula:
     if isinstance(path, Now):
         return path.formula
     alternatives = expansion(path)
-    if isinstance(path, Release) or (isinstance(path, After) and path.weak):
+    if isinstance(path, PathRelease) or (isinstance(path, After) and path.weak):
         possible = alternatives[-1:]  # What it leaves for later is waived.
     else:
         possible = [one for one in alternatives if not one.later]
@@ -67,9 +67,9 @@ def in_last_state(path: Path) -> Formula:
 def implies(one: Path, other: Path) -> bool:
     """Whether the formulas are equal, or differ only in a limit that makes the first stronger."""
     match one, other:
-        case (Until(a, b, int(short)), Until(c, d, int(long))) | (
-            Release(a, b, int(long)),
-            Release(c, d, int(short)),
+        case (PathUntil(a, b, int(short)), PathUntil(c, d, int(long))) | (
+            PathRelease(a, b, int(long)),
+            PathRelease(c, d, int(short)),
         ):
             return short <= long and (a, b) == (c, d)
     return one == other
@@ -80,7 +80,7 @@ def strongest(obligations: Iterable[Path]) -> tuple[Path, ...]:
     kept: dict[object, Path] = {}
     for path in obligations:
         key: object = path
-        if isinstance(path, Until | Release) and path.limit is not None:
+        if isinstance(path, PathUntil | PathRelease) and path.limit is not None:
             key = type(path), path.left, path.right
         if key not in kept or implies(path, kept[key]):
             kept[key] = path

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from typing import TypeVar
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
+
+Tree = TypeVar("Tree")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class After:
 
 
 @dataclass(frozen=True)
-class Until:
+class PathUntil:
     """`right` holds within `limit` steps, and `left` until then."""
 
     left: Path
@@ -54,7 +56,7 @@ class Until:
 
 
 @dataclass(frozen=True)
-class Release:
+class PathRelease:
     """`right` holds now and for `limit` steps, or up to and including a state where `left` does."""
 
     left: Path
@@ -62,9 +64,9 @@ class Release:
     limit: int | None = None
 
 
-Path = Now | Both | Either | After | Until | Release
+Path = Now | Both | Either | After | PathUntil | PathRelease
 TRUE, FALSE = Now(f.TRUE), Now(f.FALSE)
-FOREVER = Release(FALSE, TRUE)
+FOREVER = PathRelease(FALSE, TRUE)
 
 
 def negation(formula: Formula) -> Formula:
@@ -77,7 +79,15 @@ def negation(formula: Formula) -> Formula:
 
 
 def conjunction(formulas: Sequence[Formula]) -> Formula:
-    return reduce(f.And, formulas) if formulas else f.TRUE
+    return balanced(f.And, formulas) if formulas else f.TRUE
+
+
+def balanced(join: Callable[[Tree, Tree], Tree], operands: Sequence[Tree]) -> Tree:
+    """Joins at least one operand into a tree of logarithmic depth."""
+    if len(operands) == 1:
+        return operands[0]
+    middle = len(operands) // 2
+    return join(balanced(join, operands[:middle]), balanced(join, operands[middle:]))
 
 
 def both(left: Path, right: Path) -> Path:
@@ -154,32 +164,32 @@ def _steps(formula: f.BoundedBinary) -> tuple[int, int | None]:
 def _until(left: Path, right: Path, first: int, last: int | None) -> Path:
     if last is not None and last < first:
         return FALSE
-    rest = Until(left, right, None if last is None else last - first)
+    rest = PathUntil(left, right, None if last is None else last - first)
     return After(left, rest, first) if first else rest
 
 
 def _release(left: Path, right: Path, first: int, last: int | None) -> Path:
     if last is not None and last < first:
         return TRUE
-    rest = Release(left, right, None if last is None else last - first)
+    rest = PathRelease(left, right, None if last is None else last - first)
     if not first:
         return rest
     late = After(TRUE, rest, first, weak=True)
-    return late if left == FALSE else Either(Until(TRUE, left, first - 1), late)
+    return late if left == FALSE else Either(PathUntil(TRUE, left, first - 1), late)
 
 
 def linear(path: Path) -> Path | None:
     """The formula as one that never asks two things of the future at once, if it is such.
 
     `E` distributes over these, so sets of states decide them as they do CTL. In the result the
-    left of `Both`, `After` and `Until` is a state formula, and `Release` is only `[] state`.
+    left operand of every operator but `Either` is a state formula, and a release is `[] state`.
     """
     match path:
-        case Now() | Release(Now(f.Constant(False)), Now()):
+        case Now() | PathRelease(Now(f.Constant(False)), Now()):
             return path
-        case Release(left, Now() as right, limit):
+        case PathRelease(left, Now() as right, limit):
             return linear(
-                Either(Until(right, both(right, left), limit), Release(FALSE, right, limit))
+                Either(PathUntil(right, both(right, left), limit), PathRelease(FALSE, right, limit))
             )
         case Either(left, right):
             first, second = linear(left), linear(right)
@@ -188,8 +198,8 @@ def linear(path: Path) -> Path | None:
             return Both(left, rest)
         case After(Now() as left, right, steps) if rest := linear(right):
             return After(left, rest, steps)
-        case Until(Now() as left, right, limit) if rest := linear(right):
-            return Until(left, rest, limit)
+        case PathUntil(Now() as left, right, limit) if rest := linear(right):
+            return PathUntil(left, rest, limit)
     return None
 
 
@@ -197,7 +207,7 @@ def step_bound(path: Path) -> int:
     """The number of steps that the outermost operator counts, or 0 if it counts none."""
     if isinstance(path, After):
         return path.steps
-    return path.limit or 0 if isinstance(path, Until | Release) else 0
+    return path.limit or 0 if isinstance(path, PathUntil | PathRelease) else 0
 
 
 def counted_steps(path: Path) -> int:

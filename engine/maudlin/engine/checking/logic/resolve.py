@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
+from maudlin.engine.algorithms.formulas.paths import balanced
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.checking.logic.fixpoints import check_fixpoints
 from maudlin.engine.checking.logic.suggestions import explain_unknown
-from maudlin.engine.commands.context import Definition
 from maudlin.engine.models.formats.listing import composed
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Vocabulary
@@ -86,7 +87,8 @@ class _Resolver:
         if isinstance(formula, f.Atom):
             return replace(self._atom(formula.text, visible), span=formula.span)
         if isinstance(formula, f.And | f.Or) and len(chain := _chain(formula)) > _LONG_CHAIN:
-            return _balanced(type(formula), [self._resolve(part, visible) for part in chain])
+            operands = [self._resolve(part, visible) for part in chain]
+            return balanced(partial(_joined, type(formula)), operands)
         if isinstance(formula, f.Modality):
             self._check_rules(formula.rules)
         return f.map_children(formula, lambda child: self._resolve(child, visible))
@@ -174,10 +176,6 @@ def _chain(formula: f.And | f.Or) -> list[f.Formula]:
     return [current, *reversed(operands)]
 
 
-def _balanced(node: type[f.And | f.Or], operands: list[f.Formula]) -> f.Formula:
-    if len(operands) == 1:
-        return operands[0]
-    middle = len(operands) // 2
-    left, right = _balanced(node, operands[:middle]), _balanced(node, operands[middle:])
+def _joined(node: type[f.And | f.Or], left: f.Formula, right: f.Formula) -> f.Formula:
     span = left.span and right.span and Span(left.span.file, left.span.start, right.span.end)
     return node(left, right, span=span)

@@ -14,8 +14,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     subpaths,
 )
 from maudlin.grammar import formulas as f
@@ -41,12 +41,12 @@ class Monitor(NamedTuple):
 
 def is_cosafe(path: Path) -> bool:
     """Whether every run that satisfies the formula shows so after some steps."""
-    return not any(isinstance(part, Release) and part.limit is None for part in subpaths(path))
+    return not any(isinstance(part, PathRelease) and part.limit is None for part in subpaths(path))
 
 
 def monitor_of(path: Path) -> Monitor:
     """By progression where finite prefixes decide the formula, since it counts steps lazily."""
-    safe = not any(isinstance(part, Until) and part.limit is None for part in subpaths(path))
+    safe = not any(isinstance(part, PathUntil) and part.limit is None for part in subpaths(path))
     if safe or is_cosafe(path):
         return Monitor(later(path), progress, lambda _: 0 if safe else 1)
     return _translated(path)
@@ -85,7 +85,7 @@ def progress(residue: Residue, letter: Letter) -> Residue:
         if path.limit == 0:
             return right
         again = later(path if path.limit is None else replace(path, limit=path.limit - 1))
-        if isinstance(path, Until):
+        if isinstance(path, PathUntil):
             return _any([right, _all([left, again])])
         return _all([right, _any([left, again])])
 
@@ -125,9 +125,9 @@ def _meets(duties: frozenset[Path], others: frozenset[Path]) -> bool:
 def _implies(one: Path, other: Path) -> bool:
     """Whether they are the same but for a limit that makes the first harder to meet."""
     match one, other:
-        case (Until(a, b, int(short)), Until(c, d, int(long))) | (
-            Release(a, b, int(long)),
-            Release(c, d, int(short)),
+        case (PathUntil(a, b, int(short)), PathUntil(c, d, int(long))) | (
+            PathRelease(a, b, int(long)),
+            PathRelease(c, d, int(short)),
         ):
             return short <= long and (a, b) == (c, d)
     return one == other

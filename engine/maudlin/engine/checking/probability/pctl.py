@@ -16,8 +16,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     negation,
     normal,
 )
@@ -144,8 +144,10 @@ class Checker:
                 last = system.overridden(last, stopped, False)
                 found = Step(system, stopped, maximise).repeat(last.numbers, steps - 1)
                 return Values(found.numbers, later.error + last.error + found.error)
-            case Until(Now(left), Now(right), limit) | Release(Now(left), Now(right), limit):
-                until = isinstance(path, Until)
+            case PathUntil(Now(left), Now(right), limit) | PathRelease(
+                Now(left), Now(right), limit
+            ):
+                until = isinstance(path, PathUntil)
                 through, goal = self.truth(left) == until, self.truth(right) == until
                 if limit is None:
                     solve = unbounded.reach if until else unbounded.avoid

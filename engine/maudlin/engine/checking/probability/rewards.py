@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
-from maudlin.engine.algorithms.formulas.paths import TRUE, Now, Until, normal
+from maudlin.engine.algorithms.formulas.paths import TRUE, Now, PathUntil, normal
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.checking.probability.bounds import is_timed
@@ -129,7 +129,7 @@ def _until(
         return _summed(markov, rewards, checker.truth(goal), horizon, maximise, aim)
     by_visit = rewards / markov.rates(aim)
     match path := normal(formula):
-        case Until(left, Now(goal)) if left == TRUE:
+        case PathUntil(left, Now(goal)) if left == TRUE:
             return unbounded.earn(
                 system, by_visit, checker.truth(goal), Task(maximise, aim, markov.initial)
             )

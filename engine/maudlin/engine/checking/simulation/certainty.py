@@ -83,9 +83,9 @@ class _Splitting:
             case p.After(_, _, steps):
                 if not self._unroll(steps, lambda left, _, later: left & later):
                     stack[-1] = np.full(len(self.origin), self._hopeful)
-            case p.Until(_, _, limit):
+            case p.PathUntil(_, _, limit):
                 self._until(limit, unbounded_stands_in=self._hopeful)
-            case p.Release(_, _, limit):
+            case p.PathRelease(_, _, limit):
                 stack[-2:] = ~stack[-2], ~stack[-1]
                 self._until(limit, unbounded_stands_in=not self._hopeful)
                 stack[-1] = ~stack[-1]

@@ -133,7 +133,7 @@ class Monitor:
             if isinstance(part, f.Proposition) and isinstance(part.meaning, m.Operation)
         }
         self.eager = any(
-            isinstance(x, p.Until | p.Release)
+            isinstance(x, p.PathUntil | p.PathRelease)
             and x.limit is None
             and self._clocked.isdisjoint(p.subpaths(x))
             for x in parts

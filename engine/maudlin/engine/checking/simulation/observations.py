@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.checking.logic.resolve import resolve
 from maudlin.engine.checking.temporal.state_tests import state_test
-from maudlin.engine.commands.context import Definition
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Enabled, Proposition

@@ -33,7 +33,10 @@ def decide_bounded(formula: Formula, space: StateSpace, length: int) -> Decision
     require_ltl(formula, "a bounded check")
     if not 1 <= length <= LONGEST:
         raise MaudlinError(f"the bound counts states, and must be from 1 to {LONGEST:,}")
-    stopwatch, search = Stopwatch(), _Search(space, Tableau(normal(formula, positive=False)))
+    stopwatch, search = (
+        Stopwatch(),
+        _BoundedProduct(space, Tableau(normal(formula, positive=False))),
+    )
     with stopwatch.stage("bounded search") as stage:
         first = np.array(space.explorer.initial, dtype=np.int64) | Tableau.INITIAL << 32
         layers = Layers(first, search.step, length - 1)
@@ -48,7 +51,7 @@ def decide_bounded(formula: Formula, space: StateSpace, length: int) -> Decision
     return Decision(False, Trace(f.ForAll(formula), False, states, choices), stopwatch.stages)
 
 
-class _Search:
+class _BoundedProduct:
     """The product of the model with a tableau for the negated formula, a step at a time."""
 
     def __init__(self, space: StateSpace, tableau: Tableau) -> None:

@@ -17,20 +17,20 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
 )
 from maudlin.engine.algorithms.graphs.components import can_reach
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.layers import Layer, Layers
 from maudlin.engine.algorithms.graphs.search import Search, attractor, reaching
 from maudlin.engine.algorithms.graphs.sets import NONE, Indices, bits, members
-from maudlin.engine.checking.temporal.evaluator import Evaluator
+from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.grammar.formulas import Formula
 
 
 class Ctl:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: FormulaEvaluator) -> None:
         self._evaluator, self._structure = evaluator, evaluator.structure
         self._graph, self._everywhere = evaluator.structure.graph, evaluator.everywhere
 
@@ -54,12 +54,12 @@ class Ctl:
                 return evaluator.remembered(
                     path, care, sure, lambda new: self._after(formula, right, steps, new, sure)
                 )
-            case Until(left, _, None) if (
+            case PathUntil(left, _, None) if (
                 not sure and left == TRUE and self._structure.may_all_grow(care)
             ):
                 return self._everywhere
-        # Only an `Until` is cheaper for fewer states.
-        care = care if isinstance(path, Until) else self._everywhere
+        # Only an `PathUntil` is cheaper for fewer states.
+        care = care if isinstance(path, PathUntil) else self._everywhere
         return evaluator.remembered(path, care, sure, lambda new: self._fixpoint(path, new, sure))
 
     def fair(self, sure: bool) -> Bits:
@@ -123,11 +123,11 @@ class Ctl:
         with self._evaluator.stopwatch.stage("sets of states") as stage:
             stage.handled(self._graph.size, len(self._graph.targets))
             match path:
-                case Until(Now(left), right, limit):
+                case PathUntil(Now(left), right, limit):
                     return self._until(left, right, limit, care, sure)
-                case Release(_, Now(formula), None):
+                case PathRelease(_, Now(formula), None):
                     return self._globally(formula, sure)
-                case Release(_, Now(formula), int(limit)):
+                case PathRelease(_, Now(formula), int(limit)):
                     return self.longest_paths(formula, sure) > min(limit, self._graph.size)
         raise TypeError(f"{path} is not linear")
 

@@ -13,7 +13,7 @@ from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.temporal.decision import Decision, Stopwatch
 from maudlin.engine.checking.temporal.evaluation import Evaluation
-from maudlin.engine.checking.temporal.evidence.explanation import Explanation
+from maudlin.engine.checking.temporal.evidence.explanation import Explainer
 from maudlin.engine.checking.temporal.evidence.kinds import Evidence, Trace
 from maudlin.engine.checking.temporal.exploration import (
     BreadthFirstSearch,
@@ -171,7 +171,7 @@ class _Check:
         with self._stopwatch.stage("evidence"):
             states = members(initial & (evaluation.sat(self._formula, initial, holds) == holds))
             found = [
-                Explanation(evaluation).of(self._formula, holds, int(state))
+                Explainer(evaluation).of(self._formula, holds, int(state))
                 for state in states[: 1 if holds else STARTS]
             ]
         return min(found, key=lambda one: len(one.states) if isinstance(one, Trace) else 0)

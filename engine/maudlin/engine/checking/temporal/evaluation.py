@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.paths import Either, Path, both, definition, linear, normal
 from maudlin.engine.algorithms.graphs.graph import Bits
-from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.checking.temporal.ctl import Ctl
 from maudlin.engine.checking.temporal.decision import Stopwatch
-from maudlin.engine.checking.temporal.evaluator import Evaluator
+from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.engine.checking.temporal.fairness.assumptions import (
     NO_ASSUMPTIONS,
     Assumptions,
@@ -27,7 +26,7 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 
-class Evaluation(Evaluator):
+class Evaluation(FormulaEvaluator):
     """Sends each operator to the checker for its logic."""
 
     def __init__(
@@ -60,7 +59,7 @@ class Evaluation(Evaluator):
             case f.Implies():
                 return self.sat(definition(formula), care, sure)
             case f.Proposition():
-                return self.remembered(formula, care, True, self._proposition(formula))
+                return self.remembered(formula, care, True, partial(self._proposition, formula))
         return self.remembered(formula, care, sure, lambda new: self._compute(formula, new, sure))
 
     def exists(self, path: Path, care: Bits, sure: bool) -> Bits:
@@ -82,16 +81,10 @@ class Evaluation(Evaluator):
             self._narrowed[conditions] = _Narrowed(self, conditions)
         return self._narrowed[conditions]
 
-    def _proposition(self, proposition: f.Proposition) -> Callable[[Bits], Bits]:
-        def answer(care: Bits) -> Bits:
-            states = members(care)
-            with self.stopwatch.stage("propositions") as stage:
-                stage.handled(len(states), 0)
-                holds = np.zeros_like(care)
-                holds[care] = self.structure.space.holds(proposition, states)
-                return holds
-
-        return answer
+    def _proposition(self, proposition: f.Proposition, care: Bits) -> Bits:
+        with self.stopwatch.stage("propositions") as stage:
+            stage.handled(int(np.count_nonzero(care)), 0)
+            return self.structure.space.where(proposition, care)
 
     def _compute(self, formula: Formula, care: Bits, sure: bool) -> Bits:
         structure = self.structure

@@ -25,7 +25,7 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 
-class Evaluator(ABC):
+class FormulaEvaluator(ABC):
     def __init__(self, structure: Structure, assumptions: Assumptions, stopwatch: Stopwatch):
         self.structure, self.assumptions, self.stopwatch = structure, assumptions, stopwatch
         self.complete = not structure.frontier.any()

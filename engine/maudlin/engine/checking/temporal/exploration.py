@@ -20,7 +20,7 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Until,
+    PathUntil,
     both,
     normal,
 )
@@ -239,6 +239,6 @@ def _continued(path: Path) -> Path:
     match path:
         case Now(formula) if goals := _goals(formula, (True,)):
             return Both(path, reduce(Either, goals))
-        case Until(left, right, limit):
-            return Until(left, _continued(right), limit)
+        case PathUntil(left, right, limit):
+            return PathUntil(left, _continued(right), limit)
     return path

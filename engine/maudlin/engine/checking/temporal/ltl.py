@@ -17,7 +17,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Offsets
 from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.algorithms.graphs.sets import bits, members
 from maudlin.engine.checking.temporal.ctl import Ctl
-from maudlin.engine.checking.temporal.evaluator import Evaluator
+from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.engine.checking.temporal.product import Product, growing_product
 from maudlin.grammar.formulas import Formula
 
@@ -25,7 +25,7 @@ from maudlin.grammar.formulas import Formula
 UNROLLED = 8
 
 
-class Run(NamedTuple):
+class AcceptingRun(NamedTuple):
     """An accepting run: the edges to the node `last` and, unless that is an end, a cycle."""
 
     product: Product
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 
 class Ltl:
-    def __init__(self, evaluator: Evaluator, ctl: Ctl) -> None:
+    def __init__(self, evaluator: FormulaEvaluator, ctl: Ctl) -> None:
         self._evaluator, self._ctl, self._structure = evaluator, ctl, evaluator.structure
 
     def exists(self, path: Path, care: Bits, sure: bool) -> Bits:
@@ -51,7 +51,7 @@ class Ltl:
             stage.handled(len(automaton.transitions), len(automaton.flat))
         return automaton
 
-    def short_run(self, automaton: Automaton, state: int) -> Run | None:
+    def short_run(self, automaton: Automaton, state: int) -> AcceptingRun | None:
         """A short run from the state that is sure to be accepting, and finite if any is."""
         start = bits(self._structure.size, state)
         guards = self._guards(automaton, start, sure=True)
@@ -63,7 +63,7 @@ class Ltl:
                 return run
         return None
 
-    def run_in(self, product: Product, starts: Bits) -> Run | None:
+    def run_in(self, product: Product, starts: Bits) -> AcceptingRun | None:
         """A shortest path to an end of the product or, if it has none, to an accepting cycle."""
         cycles = None if product.ends.any() else self._cycles(product, sure=True)
         if not (goal := product.ends if cycles is None else cycles.nodes).any():
@@ -71,7 +71,9 @@ class Ltl:
         search = Search(product.graph, np.arange(np.count_nonzero(starts)))
         nodes = search.path_to(last := search.nearest(goal))
         prefix = product.graph.edges_between(nodes[:-1], nodes[1:])
-        return Run(product, prefix, last, prefix[:0] if cycles is None else cycles.through(last))
+        return AcceptingRun(
+            product, prefix, last, prefix[:0] if cycles is None else cycles.through(last)
+        )
 
     def product(self, automaton: Automaton, starts: Bits, sure: bool) -> Product:
         """All that is reachable from the states, whose nodes come first."""

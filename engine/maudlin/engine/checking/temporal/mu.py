@@ -16,14 +16,14 @@ from maudlin.engine.algorithms.formulas.paths import definition, negation
 from maudlin.engine.algorithms.graphs.games import Game
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph
 from maudlin.engine.algorithms.graphs.sets import members
-from maudlin.engine.checking.temporal.evaluator import Evaluator
+from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
 
 @dataclass
-class Position:
+class GamePosition:
     """An open subformula, with negations pushed inwards.
 
     Its `owner` moves to one of the `children`: in the same state or, if it has `rules`, after a
@@ -40,12 +40,12 @@ class Position:
 class Solved(NamedTuple):
     """Vertex `i * size + s` of the game is `positions[i]` in state `s`. The fixpoint is first."""
 
-    positions: list[Position]
+    positions: list[GamePosition]
     game: Game
 
 
 class MuCalculus:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: FormulaEvaluator) -> None:
         self._evaluator = evaluator
         self._structure = evaluator.structure
         self._solved: dict[tuple[Formula, bool], Solved] = {}
@@ -64,7 +64,7 @@ class MuCalculus:
     def solved(self, formula: f.Fixpoint, sure: bool) -> Solved:
         key = formula, sure or self._evaluator.complete
         if key not in self._solved:
-            positions: list[Position] = []
+            positions: list[GamePosition] = []
             _add_position(positions, formula, True, {})
             with self._evaluator.stopwatch.stage("game") as stage:
                 game = self._game(positions, sure)
@@ -72,7 +72,7 @@ class MuCalculus:
             self._solved[key] = Solved(positions, game)
         return self._solved[key]
 
-    def _game(self, positions: list[Position], sure: bool) -> Game:
+    def _game(self, positions: list[GamePosition], sure: bool) -> Game:
         structure, model, size = self._structure, self._structure.graph, self._structure.size
         if len(positions) * size >= 2**31:
             raise MaudlinError("the game of this formula on this model is too large; split it")
@@ -103,7 +103,7 @@ class MuCalculus:
 
 
 def _add_position(
-    positions: list[Position],
+    positions: list[GamePosition],
     formula: Formula,
     positive: bool,
     scope: Mapping[str, tuple[int, bool]],
@@ -127,7 +127,7 @@ def _add_position(
             formula.span,
         )
     index = len(positions)
-    position = Position(owner=isinstance(formula, f.Or | f.Diamond) == positive)
+    position = GamePosition(owner=isinstance(formula, f.Or | f.Diamond) == positive)
     positions.append(position)
     if isinstance(formula, f.Fixpoint):
         scope = {**scope, formula.variable: (index, positive)}

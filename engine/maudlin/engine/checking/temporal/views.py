@@ -22,13 +22,13 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 
-class Node(NamedTuple):
+class ProductNode(NamedTuple):
     state: int
     phase: int  # the automaton's state
     accepting: bool
 
 
-class Edge(NamedTuple):
+class ProductEdge(NamedTuple):
     """Between indices of nodes. The `choice` is as in a `Trace`."""
 
     source: int
@@ -44,8 +44,8 @@ class ProductView(NamedTuple):
     """
 
     automaton: Automaton
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[ProductNode]
+    edges: list[ProductEdge]
     initial: list[int]
     prefix: list[int]
     cycle: list[int]
@@ -104,8 +104,8 @@ def product_view(
     moves = numbers[sources], numbers[graph.targets[edges]], product.choices(sources, edges)
     return ProductView(
         automaton,
-        [Node(state, phase, accepting[phase]) for state, phase in pairs],
-        [Edge(*move) for move in np.column_stack(moves).tolist()],
+        [ProductNode(state, phase, accepting[phase]) for state, phase in pairs],
+        [ProductEdge(*move) for move in np.column_stack(moves).tolist()],
         list(range(starts)),
         np.searchsorted(edges, prefix).tolist(),
         np.searchsorted(edges, cycle).tolist(),

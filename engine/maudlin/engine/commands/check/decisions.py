@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of, mentions_rules
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness
@@ -51,6 +52,9 @@ class Checked(NamedTuple):
         return walk.position if self.question.here and walk is not None and walk.trail else None
 
 
+_LAST_CHECK = Attachment[Checked]()
+
+
 def question_of(request: Request) -> Question:
     """Raises every error that can be found without exploring."""
     formula, fairness = request.formula(request.argument), fairness_in_force(request)
@@ -91,8 +95,7 @@ def checked(request: Request, question: Question) -> Checked:
 
         decision = decision._replace(evidence=relabelled(decision.evidence, space))
     answer = Checked(request, question, space, decision, space.size, space.size == known)
-    space.derived[Checked] = answer
-    return answer
+    return _LAST_CHECK.set(space, answer)
 
 
 def past_check(request: Request) -> PastQuery:
@@ -107,7 +110,7 @@ def last_check(request: Request) -> Checked:
     past = past_check(request)
     earlier = request.earlier(past)
     question = question_of(earlier)
-    kept: Checked | None = space_of(earlier, question).derived.get(Checked)
+    kept = _LAST_CHECK.get(space_of(earlier, question))
     if kept is not None and (kept.question, kept.request.command) == (question, past.command):
         return kept._replace(request=earlier)
     answer = checked(earlier, question)

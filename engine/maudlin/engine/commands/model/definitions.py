@@ -3,7 +3,7 @@
 import re
 
 from maudlin.engine.base.results import Result
-from maudlin.engine.commands.context import Definition
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
 from maudlin.grammar.command_syntax.arguments import parse_definition

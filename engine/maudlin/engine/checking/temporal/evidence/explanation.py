@@ -8,7 +8,7 @@ from maudlin.engine.algorithms.formulas.paths import definition, normal
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Part, Trace
 from maudlin.engine.checking.temporal.evidence.regions import region_of
-from maudlin.engine.checking.temporal.evidence.witnesses import TooLong, Walk, witness
+from maudlin.engine.checking.temporal.evidence.witnesses import Witness, WitnessTooLong, witness
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
@@ -18,7 +18,7 @@ PARTS_PER_SUBFORMULA, PARTS = 3, 24
 SUBJECTS = (f.ForAll, f.Exists, f.Modality, f.Fixpoint)
 
 
-class Explanation:
+class Explainer:
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
         self._allowance = PARTS
@@ -58,11 +58,11 @@ class Explanation:
             return Claim(formula, value, state)
         try:
             walk = witness(self._evaluation, normal(formula.operand, value), state)
-        except TooLong:
+        except WitnessTooLong:
             return Claim(formula, value, state)
         return Trace(formula, value, walk.states, walk.choices, walk.loop, *self._parts(walk))
 
-    def _parts(self, walk: Walk) -> tuple[tuple[Part, ...], int]:
+    def _parts(self, walk: Witness) -> tuple[tuple[Part, ...], int]:
         parts: dict[tuple[int, Formula, bool], Evidence] = {}
         shown: Counter[Formula] = Counter()
         omitted = 0

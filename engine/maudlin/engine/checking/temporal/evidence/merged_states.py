@@ -18,7 +18,7 @@ from maudlin.engine.statespace.views.view import View
 Layer = dict[int, tuple[int, int]]
 
 
-class _Run(NamedTuple):
+class _Execution(NamedTuple):
     states: Sequence[int]
     choices: Sequence[int]
     loop: int | None
@@ -42,7 +42,7 @@ def _relabelled(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | 
         parts.append(Part(position, part))
         if position == len(evidence.choices) and start is not None:
             end = start
-    run = _execution(space, _Run(evidence.states, evidence.choices, evidence.loop), end)
+    run = _execution(space, _Execution(evidence.states, evidence.choices, evidence.loop), end)
     trace = evidence._replace(states=run.states, choices=run.choices, parts=tuple(parts))
     return trace, run.start
 
@@ -59,14 +59,14 @@ def _region(region: Region, space: StateSpace) -> tuple[Evidence, int | None]:
         choices.append(choice)
     loop = positions.get(state)
     states = [*positions, state] if loop is None else [*positions]
-    run = _execution(space, _Run(states, choices, loop))
+    run = _execution(space, _Execution(states, choices, loop))
     if len(run.states) > len(states):
         return Trace(region.formula, region.holds, run.states, run.choices, loop), run.start
     choices = [run.choices[positions[source]] for source in region.sources]
     return region._replace(choices=choices), run.start
 
 
-def _execution(space: StateSpace, run: _Run, end: int | None = None) -> _Run:
+def _execution(space: StateSpace, run: _Execution, end: int | None = None) -> _Execution:
     """A cycle may have to be gone round more than once before the members repeat too."""
     (states, choices, loop, _), (merged, origin) = run, _merged(space)
     if STUTTER in choices[-1:] or all(len(merged.members[origin[s]]) == 1 for s in states):
@@ -93,7 +93,7 @@ def _execution(space: StateSpace, run: _Run, end: int | None = None) -> _Run:
     lead = layers(merged.members[origin[states[0]]], range(len(choices) if loop is None else loop))
     if loop is None:
         start, taken = back(lead, merged.members[origin[states[-1]]][0] if end is None else end)
-        return _Run(states, taken, None, start)
+        return _Execution(states, taken, None, start)
     members = merged.members[origin[states[loop]]]
     cycle, member = layers(members, range(loop, len(states))), members[0]
     rounds: dict[int, list[int]] = {}  # by the member in which each ends, the last round first
@@ -103,7 +103,7 @@ def _execution(space: StateSpace, run: _Run, end: int | None = None) -> _Run:
     repeated = list(rounds.values())[list(rounds).index(member) :][::-1]
     start, taken = back(lead, member)
     taken += [choice for one in repeated for choice in one]
-    return _Run([*states[:loop], *list(states[loop:]) * len(repeated)], taken, loop, start)
+    return _Execution([*states[:loop], *list(states[loop:]) * len(repeated)], taken, loop, start)
 
 
 def _merged(space: StateSpace) -> tuple[Merged, Sequence[int]]:

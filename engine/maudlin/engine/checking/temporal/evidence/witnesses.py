@@ -15,8 +15,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     both,
     counted_steps,
     linear,
@@ -27,19 +27,19 @@ from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.checking.temporal.evidence.kinds import STUTTER
 from maudlin.engine.checking.temporal.fairness.assumptions import own_conditions
-from maudlin.engine.checking.temporal.ltl import Run
+from maudlin.engine.checking.temporal.ltl import AcceptingRun
 from maudlin.grammar.formulas import Formula
 
 # A step bound that forces a longer path than this gets no path as evidence.
 LONGEST_FORCED = 2_000_000
 
 
-class TooLong(Exception):
+class WitnessTooLong(Exception):
     """Only a path of more than `LONGEST_FORCED` steps would do."""
 
 
 @dataclass
-class Walk:
+class Witness:
     """As in a `Trace`. Each note is a state formula that must hold at some of its positions."""
 
     states: list[int]
@@ -68,21 +68,21 @@ class Walk:
         del self.states[self.loop + period :], self.choices[self.loop + period :]
 
 
-def witness(evaluation: Evaluation, path: Path, state: int) -> Walk:
+def witness(evaluation: Evaluation, path: Path, state: int) -> Witness:
     """A fair path from the state that satisfies the formula. It must be sure that there is one."""
     start = bits(evaluation.structure.size, state)
     if isinstance(path, Either):
         sides = path.left, path.right
         options = [side for side in sides if evaluation.exists(side, start, sure=True)[state]]
-        return min((witness(evaluation, option, state) for option in options), key=Walk.cost)
+        return min((witness(evaluation, option, state) for option in options), key=Witness.cost)
     conditions, rest = own_conditions(path)
     if conditions:
         narrowed = evaluation.assuming(conditions)
         walk = witness(narrowed, rest, state)
         # Only a cycle can show that the conditions are met.
-        return _Builder(narrowed, walk).follow(FOREVER) if walk.loop is None else walk
+        return _WitnessBuilder(narrowed, walk).follow(FOREVER) if walk.loop is None else walk
     path = both(path, evaluation.assumptions.premise)
-    builder, ltl = _Builder(evaluation, Walk([state])), evaluation.ltl
+    builder, ltl = _WitnessBuilder(evaluation, Witness([state])), evaluation.ltl
     if (simple := linear(path)) is None:
         return builder.run(ltl.short_run(ltl.automaton(path), state))
     if _has_detours(simple):
@@ -93,29 +93,29 @@ def witness(evaluation: Evaluation, path: Path, state: int) -> Walk:
 
 
 def _has_detours(path: Path) -> bool:
-    """Whether the nearest state that ends an `Until` may not be on the shortest finite path."""
+    """Whether the nearest state that ends an `PathUntil` may not be on the shortest finite path."""
     small = counted_steps(path) + len(list(subpaths(path))) <= 64
     return small and any(
-        isinstance(part, Until) and _ends_at_many_depths(part.right) for part in subpaths(path)
+        isinstance(part, PathUntil) and _ends_at_many_depths(part.right) for part in subpaths(path)
     )
 
 
 def _ends_at_many_depths(path: Path) -> bool:
     parts = list(subpaths(path))
-    endless = any(isinstance(part, Release) and part.limit is None for part in parts)
+    endless = any(isinstance(part, PathRelease) and part.limit is None for part in parts)
     return any(
-        isinstance(part, Either) or (isinstance(part, Until) and not endless) for part in parts
+        isinstance(part, Either) or (isinstance(part, PathUntil) and not endless) for part in parts
     )
 
 
-class _Builder:
+class _WitnessBuilder:
     """Extends a walk by a run of an automaton, or through a linear formula."""
 
-    def __init__(self, evaluation: Evaluation, walk: Walk) -> None:
+    def __init__(self, evaluation: Evaluation, walk: Witness) -> None:
         self._evaluation, self._ctl, self._walk = evaluation, evaluation.ctl, walk
         self._graph = evaluation.structure.graph
 
-    def run(self, run: Run | None) -> Walk:
+    def run(self, run: AcceptingRun | None) -> Witness:
         assert run is not None, "the formula is sure to hold"
         product, walk, first = run.product, self._walk, len(self._walk.choices)
         automaton, edges = product.automaton, np.concatenate((run.prefix, run.cycle))
@@ -133,7 +133,7 @@ class _Builder:
         self._note(next(one for one in last if self._evaluation.has(one, True, walk.states[-1])))
         return walk
 
-    def follow(self, path: Path) -> Walk:
+    def follow(self, path: Path) -> Witness:
         evaluation, ctl, graph, walk = self._evaluation, self._ctl, self._graph, self._walk
         state = walk.states[-1]
         match path:
@@ -148,17 +148,17 @@ class _Builder:
                 layers = ctl.layers(state, formula, _affordable(count), sure=True)
                 good = ctl.exists(right, bits(graph.size, layers.last), sure=True)[layers.last]
                 self._take(*layers.path(int(np.argmax(good))), formula)
-            case Until(Now(formula), right):
+            case PathUntil(Now(formula), right):
                 goal = ctl.exists(right, evaluation.everywhere, sure=True)
                 through = evaluation.sat(formula, ~goal, sure=True)
                 search = Search(graph, np.array([state]), goal | through)
                 states = search.path_to(search.nearest(goal))
                 choices = graph.edges_between(states[:-1], states[1:]) - graph.offsets[states[:-1]]
                 self._take(states.tolist(), choices.tolist(), formula)
-            case Release(_, Now(formula), None):
+            case PathRelease(_, Now(formula), None):
                 always = Automaton([[Transition(formula, 0)]], initial=0, sets=0, sink=None)
                 return self.run(evaluation.ltl.short_run(always, state))
-            case Release(_, Now(formula), int(limit)):
+            case PathRelease(_, Now(formula), int(limit)):
                 self._take(*self._longest_path(formula, _affordable(limit)), formula)
                 self._note(formula)
                 return walk
@@ -174,14 +174,14 @@ class _Builder:
         walk.choices += choices
         walk.notes.append((meanwhile, range(first, len(walk.choices))))
 
-    def _shorter(self, options: list[Path]) -> Walk:
+    def _shorter(self, options: list[Path]) -> Witness:
         walk, start = self._walk, bits(self._graph.size, self._walk.states[-1])
         walks = []
         for option in options:
             if self._ctl.exists(option, start, sure=True)[start].all():
-                copy = Walk([*walk.states], [*walk.choices], None, [*walk.notes])
-                walks.append(_Builder(self._evaluation, copy).follow(option))
-        return min(walks, key=Walk.cost)
+                copy = Witness([*walk.states], [*walk.choices], None, [*walk.notes])
+                walks.append(_WitnessBuilder(self._evaluation, copy).follow(option))
+        return min(walks, key=Witness.cost)
 
     def _longest_path(self, formula: Formula, count: int) -> tuple[list[int], list[int]]:
         """Steps from the walk's end, each to the successor where the formula can last longest."""
@@ -196,5 +196,5 @@ class _Builder:
 
 def _affordable(steps: int) -> int:
     if steps > LONGEST_FORCED:
-        raise TooLong
+        raise WitnessTooLong
     return steps

@@ -12,8 +12,8 @@ from maudlin.engine.algorithms.formulas.paths import (
     Either,
     Now,
     Path,
-    Release,
-    Until,
+    PathRelease,
+    PathUntil,
     both,
     negation,
     normal,
@@ -114,9 +114,9 @@ def _as_condition(path: Path) -> Condition | None:
     recurring, persisting = [], []
     for option in _operands(path, Either):
         match option:
-            case Release(paths.FALSE, Until(paths.TRUE, Now(state), None), None):
+            case PathRelease(paths.FALSE, PathUntil(paths.TRUE, Now(state), None), None):
                 recurring.append(state)
-            case Until(paths.TRUE, Release(paths.FALSE, Now(state), None), None):
+            case PathUntil(paths.TRUE, PathRelease(paths.FALSE, Now(state), None), None):
                 persisting.append(state)
             case _:
                 return None

@@ -12,6 +12,7 @@ import numpy as np
 from maudlin.engine.algorithms.graphs.acceptance import EdgeStreett, Streett
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Offsets
 from maudlin.engine.algorithms.graphs.sets import Indices, distinct, members
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.evidence.kinds import STUTTER
 from maudlin.engine.checking.temporal.fairness.definitions import Constraint, RuleFairness
 from maudlin.engine.checking.temporal.structure import Projection
@@ -30,7 +31,7 @@ def rule_conditions(
     """An instance is requested where it is enabled, and responds when it fires."""
     instances: Sequence[Iterable[RuleInstance]]
     if variables := tuple(sorted({name for one in assumptions for name in one.variables})):
-        known = space.derived.setdefault((_Instances, variables), _Instances(variables))
+        known = _INSTANCES.of(space, dict).setdefault(variables, _Instances(variables))
         kinds, instances = known.on_edges(space, states), list(known.sets)
     else:
         kinds = Graph(projection.model.offsets, space.rule_ids())
@@ -135,3 +136,7 @@ class _Instances:
             kinds[list(several)] = [sets[frozenset(some)] for some in several.values()]
             store.add_rows(batch, Graph(rows.offsets, kinds))
         return store.table()
+
+
+# By the variables whose values tell instances apart.
+_INSTANCES = Attachment[dict[tuple[str, ...], _Instances]]()
