@@ -9,6 +9,7 @@ from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.models.maude.loading import scanner
 from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
+from maudlin.grammar.lark_tables.terminals import terminals
 from maudlin.grammar.quatex_syntax.checks import errors
 from maudlin.grammar.quatex_syntax.parser import parse_quatex
 from maudlin.grammar.spans import Text
@@ -19,8 +20,12 @@ VSCODE = ROOT / "editors" / "vscode"
 ELISP = (ROOT / "editors" / "emacs" / "maudlin-mode.el").read_text("utf-8")
 SPELLINGS = {spelling for operator in OPERATORS.values() for spelling in operator.spellings}
 TRUTH_VALUES = {spelling for spellings in CONSTANTS.values() for spelling in spellings}
-QUATEX_GRAMMAR = (ROOT / "grammar/maudlin/grammar/lark_tables/quatex.lark").read_text("utf-8")
-QUATEX_WORDS = set(re.findall(r'"([A-Za-z]+)"', re.sub(r"(?m)^\s*//.*", "", QUATEX_GRAMMAR)))
+QUATEX_WORDS = {
+    word
+    for name, words in terminals("quatex").items()
+    for word in words
+    if word.isalpha() and name != "TRUTH_VALUE"
+}
 
 
 def emacs_list(name):

@@ -55,7 +55,7 @@ def test_scripts(tmp_path):
         text = f"{rng.choice(list(SIGNATURES))} {scramble(rng, SCRIPT_BITS, 12)}"
         is_incomplete(text)
         for command in parse_script(Text(text), SIGNATURES):
-            errors = syntax_errors(command, SIGNATURES.get(command.name.text))
+            errors = syntax_errors(command, SIGNATURES)
             assert all(error.span for error in errors), text
         pieces = highlight(text, SIGNATURES)
         assert all(a.end <= b.start for a, b in pairwise(pieces)), text

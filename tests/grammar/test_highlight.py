@@ -2,7 +2,8 @@ import pytest
 from pygments.lexers import get_lexer_for_filename
 
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.grammar.editing.highlight import Kind, highlight
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.editing.kinds import Kind
 from maudlin.grammar.lexer import GUESSED_SLOTS, TOKEN_TYPES, MaudlinLexer
 from support.paths import EXAMPLES
 

@@ -155,14 +155,14 @@ def test_arguments():
 )
 def test_errors_that_need_no_model(line):
     (command,) = parse_script(Text(line), TABLE)
-    (error,) = syntax_errors(command, TABLE[command.name.text])
+    (error,) = syntax_errors(command, TABLE)
     assert error.span
 
 
 @pytest.mark.parametrize("formula", ["at U", "queue is []", "p && q U r", "G", 'is(" /\\ )")'])
 def test_what_some_model_accepts_is_not_underlined(formula):
     (command,) = parse(f"check {formula}")
-    assert syntax_errors(command, SIGNATURES["check"]) == []
+    assert syntax_errors(command, SIGNATURES) == []
 
 
 @pytest.mark.parametrize("text", ["p", "p ;", "p ; q ; r"])

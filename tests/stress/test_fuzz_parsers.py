@@ -9,13 +9,15 @@ from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.models.formats.model import ListedModel
 from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Vocabulary
-from maudlin.grammar import methods, quatex_checks, quatex_editing
+from maudlin.grammar.command_syntax import methods
 from maudlin.grammar.command_syntax.checks import syntax_errors
 from maudlin.grammar.command_syntax.parser import is_incomplete, parse_script
+from maudlin.grammar.editing import quatex as quatex_editing
 from maudlin.grammar.editing.highlight import highlight
 from maudlin.grammar.formula_syntax.operators import spellings
 from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.formula_syntax.printing import show
+from maudlin.grammar.quatex_syntax import checks as quatex_checks
 from maudlin.grammar.quatex_syntax.parser import parse_quatex
 from maudlin.grammar.spans import MaudlinError, Position, Text
 from support.fuzzing import COMMANDS, METHODS, ODD, mangled, rounds
@@ -44,7 +46,7 @@ def script(rng):
         is_incomplete(text), highlight(text, SIGNATURES)
         complete(text, rng.randint(0, len(text)), Context(), Vocabulary(), str(EXAMPLES))
         for command in parse_script(Text(text), SIGNATURES):
-            errors = syntax_errors(command, SIGNATURES.get(command.name.text))
+            errors = syntax_errors(command, SIGNATURES)
             assert all(error.span for error in errors)
 
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.lark_tables.terminals import terminal, terminals
 from maudlin.grammar.spans import Locator, Message, Text
 
 STRING = terminal("commands", "STRING")
+SEPARATORS = "".join(terminals("commands")["SEPARATOR"])
 CLOSER = {"(": ")", "[": "]", "{": "}"}
 
-# A quote that opens no string is passed over with the quotes that it escapes, to stay linear.
-OPAQUE = rf'{STRING}|"(?:[^"\\\n()\[\]{{}}]|\\")*\\"|{terminal("commands", "ESCAPE")}'
+# Text whose brackets do not count: a string or an escape. An unclosed quote is skipped together
+# with the quotes that it escapes, which keeps matching linear.
+QUOTED = rf'{STRING}|"(?:[^"\\\n()\[\]{{}}]|\\")*\\"|{terminal("commands", "ESCAPE")}'
 BRACKET = (
-    rf"{OPAQUE}|(?P<open>{terminal('commands', 'OPENING')})"
+    rf"{QUOTED}|(?P<open>{terminal('commands', 'OPENING')})"
     rf"|(?P<close>{terminal('commands', 'CLOSING')})"
 )
 _BRACKET = re.compile(BRACKET)
@@ -27,7 +29,7 @@ def depth_change(text: str) -> int:
 
 
 def bracket_error(text: Text) -> Message | None:
-    """What is wrong with the brackets of the text, if anything."""
+    """The error for the first bracket that does not match, if there is one."""
     opened: list[int] = []
     for match in _BRACKET.finditer(text.text):
         if match.lastgroup == "open":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -65,3 +65,10 @@ class Command(NamedTuple):
     def subject(self) -> Span:
         """Where a message about the command as a whole belongs."""
         return (self.argument or self.name).span
+
+    def values(self, signatures: Signatures) -> Iterator[tuple[Text, Slot]]:
+        """The argument and the options' values, each with what it holds."""
+        if (signature := signatures.get(self.name.text)) is not None:
+            yield self.argument, signature.argument
+            for name, value in self.options:
+                yield value, signature.options.get(name.text, Slot.FREE)

@@ -10,7 +10,8 @@ from pygments.lexer import Lexer
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String, Text, _TokenType
 
 from maudlin.grammar.commands import Signature, Signatures, Slot
-from maudlin.grammar.editing.highlight import Kind, highlight
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.editing.kinds import Kind
 
 TOKEN_TYPES: dict[Kind, _TokenType] = {
     Kind.COMMENT: Comment,
@@ -28,6 +29,8 @@ TOKEN_TYPES: dict[Kind, _TokenType] = {
     Kind.PROPOSITION: Name.Function,
     Kind.VARIABLE: Name.Variable,
     Kind.LABEL: Name.Label,
+    Kind.FUNCTION: Name.Class,
+    Kind.PARAMETER: Name.Variable,
     Kind.UNKNOWN: Error,
 }
 

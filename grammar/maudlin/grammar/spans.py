@@ -68,7 +68,7 @@ class Message(NamedTuple):
 
 
 class MaudlinError(Exception):
-    """Bad input, said so that the user can mend it."""
+    """An error in the user's input, with its place."""
 
     def __init__(
         self,

@@ -116,7 +116,7 @@ def _of_script(session: CommandRunner, source: Text) -> Iterator[Finding]:
     for command in parse_script(source, SIGNATURES):
         spec = COMMANDS.get(command.name.text)
         if lost:
-            yield from (("error", one) for one in syntax_errors(command, spec and spec.signature))
+            yield from (("error", one) for one in syntax_errors(command, SIGNATURES))
             continue
         for outcome in session.run_commands([command], os.path.dirname(source.file), dry=True):
             for warning in _finished(outcome).result.warnings:

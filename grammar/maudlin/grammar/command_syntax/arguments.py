@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import re
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from maudlin.grammar.brackets import STRING, outside_brackets
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.lark_tables.terminals import grammar, terminal, terminals
+from maudlin.grammar.lark_tables.terminals import lark_parser, terminal, terminals
 from maudlin.grammar.spans import Locator, MaudlinError, Text
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 DEFINES = terminal("commands", "DEFINES")
 OFF = terminal("commands", "OFF")
 STRENGTHS = (terminal("commands", "WEAK"), terminal("commands", "STRONG"))
-_DEFINED_NAME = re.compile(r"[^\W\d](?:[\w'?]|-(?!>))*")
+_BETWEEN_FORMULAS = terminal("commands", "BETWEEN_FORMULAS")
 
 
 class FairRule(NamedTuple):
@@ -58,8 +54,16 @@ def is_formula(text: str, slot: Slot) -> bool:
 
 
 def looks_like_path(text: str) -> bool:
-    """Whether it is one quoted text, or one word that ends in an extension or a `/`."""
-    return re.fullmatch(r'"[^"]*"?|[^\s()]*(?:\.\w*|/\w*)', text) is not None
+    return re.fullmatch(terminal("commands", "PATH"), text) is not None
+
+
+def formulas_in(text: Text, slot: Slot) -> tuple[Text, ...]:
+    """The formulas in an argument or an option's value."""
+    if slot is Slot.LET:
+        return parse_definition(text)[1:]
+    if slot is Slot.FORMULA_PAIR:
+        return split_pair(text)
+    return (text,) if text and is_formula(text.text, slot) else ()
 
 
 def parse_definition(text: Text) -> tuple[Text, Text]:
@@ -67,15 +71,15 @@ def parse_definition(text: Text) -> tuple[Text, Text]:
     text = text.strip()
     mark = text.text.find(DEFINES)
     if mark < 0:
-        if slip := re.match(r"[^\s=]+\s*(=)(?![=>])", text.text):
-            span = text.slice(*slip.span(1)).span
-            raise MaudlinError(f"a definition is written `NAME {DEFINES} …`", span, (DEFINES,))
-        raise MaudlinError(f"a definition is written `NAME {DEFINES} …`", text.span)
+        usage = f"a definition is written `NAME {DEFINES} …`"
+        if equals := re.match(r"[^\s=]+\s*(=)(?![=>])", text.text):
+            raise MaudlinError(usage, text.slice(*equals.span(1)).span, (DEFINES,))
+        raise MaudlinError(usage, text.span)
     sign = text.slice(mark, mark + len(DEFINES))
     name, body = text.slice(0, mark).strip(), text.slice(mark + len(DEFINES)).strip()
     if not name:
         raise MaudlinError(f"expected a name before `{DEFINES}`", sign.span)
-    if not _DEFINED_NAME.fullmatch(name.text):
+    if not re.fullmatch(terminal("commands", "DEFINED_NAME"), name.text):
         raise MaudlinError(
             f"`{name}` cannot be a name: use one word of letters, digits, `-` and `_`,"
             " with no parameters",
@@ -90,14 +94,14 @@ def parse_definition(text: Text) -> tuple[Text, Text]:
 
 def parse_setting(text: Text) -> tuple[Text, Text]:
     """The name, without dashes, and the value of `NAME VALUE`. The value may be empty."""
-    match = re.match(r"\s*(?:--)?([^\s=:]+)\s*(?::?=)?", text.text)
+    match = re.match(terminal("commands", "SETTING"), text.text)
     if not match:
         raise MaudlinError("expected the name of a setting and its value", text.span)
     return text.slice(*match.span(1)), text.slice(match.end()).strip()
 
 
 def parse_path(text: Text) -> Text:
-    """A path, without the quotes that it may have. Backslashes stay, for Windows' sake."""
+    """A path, without the quotes that it may have. A backslash is an ordinary character."""
     text = text.strip()
     quote = text.text[:1]
     if quote == '"' and (len(text.text) < 2 or text.text[-1] != quote):
@@ -116,9 +120,16 @@ def parse_path(text: Text) -> Text:
     return text
 
 
+def pair_separators(text: str) -> list[int]:
+    """The offset of each `;` outside brackets."""
+    return [
+        match.start() for match, outside in outside_brackets(_BETWEEN_FORMULAS, text) if outside
+    ]
+
+
 def split_pair(text: Text) -> tuple[Text, Text]:
     """The two formulas of `F ; G`."""
-    marks = [match.start() for match, outside in outside_brackets(";", text.text) if outside]
+    marks = pair_separators(text.text)
     if len(marks) > 1:
         span = text.slice(marks[1], marks[1] + 1).span
         raise MaudlinError("expected one `;`; put an atom that holds another in `{ }`", span)
@@ -146,7 +157,7 @@ def _rule_fairness(text: Text) -> RuleFairness:
 
     locator = Locator(text)
     try:
-        strength, *rules = _fairness_parser().parse(text.text).children
+        strength, *rules = lark_parser("commands", "fairness").parse(text.text).children
     except UnexpectedInput as error:
         start = error.pos_in_stream or 0
         raise MaudlinError(
@@ -162,10 +173,3 @@ def _rule_fairness(text: Text) -> RuleFairness:
     names = [[name(part) for part in rule.children] for rule in rules if isinstance(rule, Tree)]
     fair = tuple(FairRule(label, tuple(variables)) for label, *variables in names)
     return RuleFairness(strength == STRENGTHS[1], fair)
-
-
-@cache
-def _fairness_parser() -> Lark:
-    from lark import Lark
-
-    return Lark(grammar("commands"), parser="lalr", start="fairness")

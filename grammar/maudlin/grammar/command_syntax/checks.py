@@ -1,53 +1,38 @@
-"""The errors that a command has whatever the model, for underlining as one types."""
+"""The syntax errors of a command that do not depend on the model, for underlining as one types."""
 
 from __future__ import annotations
 
 import re
 
-from maudlin.grammar.brackets import OPAQUE
+from maudlin.grammar.brackets import QUOTED
 from maudlin.grammar.command_syntax.arguments import (
-    is_formula,
+    formulas_in,
     parse_definition,
     parse_fairness,
     parse_path,
-    split_pair,
 )
-from maudlin.grammar.commands import Command, Signature, Slot
+from maudlin.grammar.commands import Command, Signatures, Slot
 from maudlin.grammar.formula_syntax.operators import OPERATORS
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 _SIGNS = "|".join(re.escape(OPERATORS[name].spellings[0]) for name in ("AND", "OR"))
+_PARSERS = {Slot.FAIRNESS: parse_fairness, Slot.PROP: parse_definition, Slot.PATH: parse_path}
 
 
-def syntax_errors(command: Command, signature: Signature | None) -> list[Message]:
+def syntax_errors(command: Command, signatures: Signatures) -> list[Message]:
     """The command's own errors, or else those inside its argument and its options' values."""
-    if command.errors or signature is None:
+    if command.errors:
         return list(command.errors)
-    values = [(value, signature.options[name.text]) for name, value in command.options]
     errors = []
-    for text, slot in [(command.argument, signature.argument), *values]:
+    for text, slot in command.values(signatures):
         try:
-            if text:
-                _check(text, slot)
+            for formula in formulas_in(text, slot) if text else ():
+                _check_formula(formula)
+            if text and slot in _PARSERS:
+                _PARSERS[slot](text)
         except MaudlinError as error:
             errors.append(error.detail)
     return errors
-
-
-def _check(text: Text, slot: Slot) -> None:
-    if is_formula(text.text, slot):
-        _check_formula(text)
-    elif slot is Slot.FAIRNESS:
-        parse_fairness(text)
-    elif slot is Slot.LET:
-        _check_formula(parse_definition(text)[1])
-    elif slot is Slot.PROP:
-        parse_definition(text)
-    elif slot is Slot.PATH:
-        parse_path(text)
-    elif slot is Slot.FORMULA_PAIR:
-        for side in split_pair(text):
-            _check_formula(side)
 
 
 def _check_formula(text: Text) -> None:
@@ -58,7 +43,7 @@ def _check_formula(text: Text) -> None:
     """
     first = rf"\A(?P<before>{_SIGNS})(?!\S)"
     last = rf"(?<!\S)(?P<after>{_SIGNS})(?=\s*(?:\Z|\))|\s+(?:{_SIGNS})\s)"
-    for match in re.finditer(f"{OPAQUE}|{first}|{last}", text.text):
+    for match in re.finditer(f"{QUOTED}|{first}|{last}", text.text):
         if match.lastgroup:
             message = f"expected a formula {match.lastgroup} `{match[0]}`"
             raise MaudlinError(message, text.slice(*match.span()).span)

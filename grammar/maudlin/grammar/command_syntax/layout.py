@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from maudlin.grammar.brackets import OPAQUE, depth_change
+from maudlin.grammar.brackets import QUOTED, depth_change
 from maudlin.grammar.lark_tables.terminals import terminal
 
 _COMMENT = re.compile(
-    rf"{OPAQUE}|(?=[*-])(?:(?P<block>{terminal('commands', 'BLOCK_COMMENT')})"
+    rf"{QUOTED}|(?=[*-])(?:(?P<block>{terminal('commands', 'BLOCK_COMMENT')})"
     rf"|(?P<line>{terminal('commands', 'LINE_COMMENT')}))"
 )
 _PARENTHESIS = re.compile(r"`[()]|[()]")
@@ -65,7 +65,7 @@ def extents(text: str, code: str, names: Collection[str]) -> Iterator[tuple[int,
 
     A line continues a command if it is indented more than the command's first line, with no empty
     line between. It also does if a bracket is open, unless it starts with one of the command
-    `names` and closes nothing: then the bracket was a slip.
+    `names` and closes nothing: then the open bracket is an error of the command above.
     """
     first_words = {name.split()[0] for name in names}
     start = end = margin = depth = offset = 0

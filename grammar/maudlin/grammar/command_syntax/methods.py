@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from fractions import Fraction
-from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
+from maudlin.grammar.lark_tables.terminals import lark_parser, terminal, terminals
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import unknown
 
 if TYPE_CHECKING:
-    from lark import Lark, Token, Tree
+    from lark import Token, Tree
 
 Kind = Literal["dtmc", "mdp", "ctmc"]
 Source = Literal[
@@ -19,21 +19,16 @@ Source = Literal[
 ]
 Question = Literal["steady", "transient", "cumulative"]
 
-SIMULATION_ONLY = ("step", "strategy-fast", "pmaude")
-METHOD_NAMES = (
-    "uniform", "uaction", "metadata", "term", "strategy",
-    "mdp-uniform", "mdp-metadata", "mdp-term",
-    "ctmc-uniform", "ctmc-uaction", "ctmc-metadata", "ctmc-term", "ctmc-strategy",
-    *SIMULATION_ONLY,
-)  # fmt: skip
-QUERY_NAMES = ("@steady", "@transient", "@cumulative")
+SIMULATION_ONLY = terminals("methods")["SIMULATION_METHOD"]
+METHOD_NAMES = (*terminals("methods")["METHOD"], *SIMULATION_ONLY)
+QUERY_NAMES = terminals("methods")["QUERY"]
 # Weights and rewards stay within this factor of 1, so that floats can hold them and their sums.
 LARGEST = 10**300
 
 _NUMBER = (
     r"-?(?:(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?|\d{1,400}/[1-9]\d{0,399})"
 )
-_COMMENT_LINE = r"(?m)^[ \t]*(?:#|\*\*\*|---).*"
+_COMMENT_LINE = terminal("methods", "COMMENT_LINE")
 
 
 class Share(NamedTuple):
@@ -178,16 +173,7 @@ def _parse(text: Text, start: str, expected: str) -> Tree[Token]:
     from lark import UnexpectedInput
 
     try:
-        return _parser().parse(text.text, start=start)
+        return lark_parser("methods", start).parse(text.text)
     except UnexpectedInput as error:
         at = text.slice(max(error.pos_in_stream or 0, 0))
         raise MaudlinError(f"expected {expected}", at.span) from None
-
-
-@cache
-def _parser() -> Lark:
-    from lark import Lark
-
-    from maudlin.grammar.lark_tables.terminals import grammar
-
-    return Lark(grammar("methods"), parser="lalr", start=["method", "query"])

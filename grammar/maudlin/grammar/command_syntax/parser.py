@@ -8,18 +8,23 @@ from collections.abc import Iterator
 from maudlin.grammar.brackets import bracket_error, depth_change, outside_brackets
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
 from maudlin.grammar.commands import Command, OptionUse, Signature, Signatures, Slot
-from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.lark_tables.terminals import keyword_pattern, terminal, terminals
 from maudlin.grammar.spans import Locator, Message, Text
 from maudlin.grammar.spelling import similar
 
 _OPTION = terminal("commands", "OPTION")
-_NAME = re.compile(r"([\w-]+|\S+)(?:\s+([\w-]+))?")
-_FULL_STOP = re.compile(r"(?<=[\s)])\.\Z")
-_BINDER_AT_END = re.compile(r"(?<!\w)(?:[mn]u\s|[μµν])\s*\S+\s*\.\Z")
-# After a path's quoted part or first word, one that starts with a dash can only be a bad option.
-_DASHED_WORD = re.compile(r'(?:".*"\s*|[^"]*?\s|(?=-\w+\s))([-–—]+\w\S*)', re.S)
-_REPEATABLE = ("-D", "--define")
-# In these, a word such as `--x` may be a token of the model.
+_NAME = re.compile(terminal("commands", "COMMAND"))
+_FULL_STOP = re.compile(terminal("commands", "FULL_STOP"))
+_OPTION_AFTER_PATH = terminal("commands", "OPTION_AFTER_PATH")
+_REPEATABLE = terminals("commands")["REPEATABLE_OPTION"]
+_ALIASES = {
+    spelling: terminal("commands", name)
+    for name in ("QUIT", "HELP")
+    for spelling in terminals("commands")[name]
+}
+# A period after `mu X` belongs to the fixpoint.
+_BINDER_AT_END = re.compile(rf"(?<!\w)(?:{keyword_pattern('MU', 'NU')})\s*\S+\s*\.\Z")
+# In these slots, a word such as `--x` may be a token of the model.
 _MAUDE_SLOTS = (Slot.TERM, Slot.STRATEGY, Slot.PROP)
 _PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX)
 # What to do instead of each of Maude's own commands.
@@ -39,11 +44,10 @@ INSTEAD = {
     }.items()
     for word in words.split()
 }
-_ALIASES = {"q": "quit", "exit": "quit", "?": "help"}
 
 
 def parse_script(source: Text, signatures: Signatures) -> list[Command]:
-    """Never raises: each command carries its own errors."""
+    """The script's commands. It never raises: each command carries its own errors."""
     comments = find_comments(source.text)
     code = blank(source.text, comments)
     locator = Locator(Text(code, source.file, source.start))
@@ -67,7 +71,7 @@ def is_incomplete(text: str) -> bool:
 
 
 def parse_command(text: Text, signatures: Signatures) -> Command:
-    """One command, with its comments blanked and no space before it."""
+    """Parses one command. `text` has its comments blanked, and does not begin with a space."""
     name, rest, error = _name(text, signatures)
     if error:
         return Command(text, name, rest.strip(), errors=(error,))
@@ -123,7 +127,7 @@ def _name(text: Text, signatures: Signatures) -> tuple[Text, Text, Message | Non
 
 
 def _option_marks(rest: Text, signature: Signature) -> Iterator[tuple[int, int]]:
-    """Where the options are, with the words that can only be meant as options."""
+    """The start and end of each option's name, misspelt options included."""
     if "-" not in rest.text:
         return
     unbalanced = depth_change(rest.text) != 0
@@ -144,7 +148,7 @@ def _option_marks(rest: Text, signature: Signature) -> Iterator[tuple[int, int]]
 
 
 def _similar_options(word: str, signature: Signature) -> tuple[str, ...]:
-    """Dashes are left out of the comparison, or all short options would look alike."""
+    """Suggestions for a misspelt option. Dashes are ignored, or short options would look alike."""
     by_name = {option.lstrip("-"): option for option in signature.options}
     return tuple(by_name[name] for name in similar(word.lstrip("-"), by_name))
 
@@ -187,7 +191,7 @@ def _value_error(value: Text, slot: Slot) -> Message | None:
     if slot not in _PLAIN_SLOTS:
         return bracket_error(value)
     # A path runs to the next known option, so it would swallow one that is not known.
-    if slot is not Slot.PATH or (found := _DASHED_WORD.match(value.text)) is None:
+    if slot is not Slot.PATH or (found := re.match(_OPTION_AFTER_PATH, value.text)) is None:
         return None
     return Message(
         f"`{found[1]}` is no option here, where options have their long names; if it is part of"

@@ -1,4 +1,4 @@
-"""What kind of thing fits at a cursor, judged from the text before it."""
+"""Finds which syntactic categories may stand at a cursor, from the text before it."""
 
 from __future__ import annotations
 
@@ -6,16 +6,25 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from maudlin.grammar.brackets import depth_change, outside_brackets
-from maudlin.grammar.command_syntax.arguments import DEFINES, STRENGTHS, is_formula, looks_like_path
+from maudlin.grammar.brackets import SEPARATORS, depth_change
+from maudlin.grammar.command_syntax.arguments import (
+    DEFINES,
+    STRENGTHS,
+    is_formula,
+    looks_like_path,
+    pair_separators,
+)
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
 from maudlin.grammar.command_syntax.parser import offset_in, parse_command
 from maudlin.grammar.commands import Signatures, Slot
-from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, read
+from maudlin.grammar.formula_syntax.operators import ENABLED
+from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE
+from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
+from maudlin.grammar.lark_tables.terminals import keyword_pattern, terminal
 from maudlin.grammar.spans import Text
 
 
-class Fit(Enum):
+class Category(Enum):
     COMMAND = auto()
     OPTION = auto()
     CHOICE = auto()  # one of the choices of the command, or of its option
@@ -38,7 +47,7 @@ class Fit(Enum):
 class Expected(NamedTuple):
     """What may replace `typed`, the text just before the cursor."""
 
-    fits: tuple[Fit, ...] = ()
+    categories: tuple[Category, ...] = ()
     typed: str = ""
     subject: str = ""
     variables: tuple[str, ...] = ()  # of the fixpoints around the cursor
@@ -49,11 +58,13 @@ class Expected(NamedTuple):
 
 # Stands for the next character, so that a command is parsed as if the user typed on.
 _NEXT = "\N{LATIN SMALL LETTER AE}"
-_SEPARATORS = "()[]{},"
+# The start of a list of rules, and as much of the list as is typed.
+_OPEN_RULES = rf"(?:{ENABLED}\s*\(|\[|<(?=[^=>]))(?:{OPAQUE}\([^()]*\)|[^()\[\]>])*+"
+_BINDER_OR_BOUND = rf"{keyword_pattern('MU', 'NU', 'PROBABILITY')}|[<>]="
 _SIMPLE = {
-    Slot.MODULE: Fit.MODULE,
-    Slot.TERM: Fit.TERM,
-    Slot.STRATEGY: Fit.STRATEGY,
+    Slot.MODULE: Category.MODULE,
+    Slot.TERM: Category.TERM,
+    Slot.STRATEGY: Category.STRATEGY,
 }
 
 
@@ -73,24 +84,25 @@ def _in_command(code: str, signatures: Signatures) -> Expected:
     command = parse_command(Text(code), signatures)
     signature = signatures.get(command.name.text)
     if signature is None:
-        return Expected((Fit.COMMAND,), code[:-1])
+        return Expected((Category.COMMAND,), code[:-1])
     word = _last_word(code[:-1], "")
     name, value = command.options[-1] if command.options else (Text(""), command.argument)
     slot = signature.options.get(name.text, Slot.FREE) if name else signature.argument
     typed = code[offset_in(command, value) : -1]
     expected = _in_value(typed, slot)
+    begins_option = re.fullmatch(terminal("commands", "OPTION_PREFIX"), word)
     finished = slot is Slot.NOTHING or (slot in (Slot.WORD, Slot.MODULE) and typed)
-    if re.fullmatch(r"--?[\w-]*", word) and slot is not Slot.TOPIC and depth_change(code) <= 0:
-        others = expected.fits if expected.typed == word else ()  # such as `->`
-        expected = Expected((*others, Fit.OPTION), word)
+    if begins_option and slot is not Slot.TOPIC and depth_change(code) <= 0:
+        others = expected.categories if expected.typed == word else ()  # such as `->`
+        expected = Expected((*others, Category.OPTION), word)
     elif finished and not word:
-        expected = expected._replace(fits=(*expected.fits, Fit.OPTION))
+        expected = expected._replace(categories=(*expected.categories, Category.OPTION))
     if any(known.startswith(code[:-1]) for known in signatures):  # as `show` beside `show props`
-        expected = Expected((Fit.COMMAND,), code[:-1])
+        expected = Expected((Category.COMMAND,), code[:-1])
     return expected._replace(command=command.name.text, option=name.text)
 
 
-def _last_word(text: str, separators: str = _SEPARATORS) -> str:
+def _last_word(text: str, separators: str = SEPARATORS) -> str:
     start = len(text)
     while start and not text[start - 1].isspace() and text[start - 1] not in separators:
         start -= 1
@@ -102,85 +114,84 @@ def _in_value(text: str, slot: Slot) -> Expected:
     first = word == text
     match slot:
         case Slot.PATH:
-            return Expected((Fit.PATH,), text)
+            return Expected((Category.PATH,), text)
         case Slot.WORD | Slot.FREE:
-            return Expected((Fit.CHOICE,) if first or text.endswith(f",{word}") else (), word)
+            return Expected((Category.CHOICE,) if first or text.endswith(f",{word}") else (), word)
         case Slot.SETTING:
             name, _, value = text.partition(" ")
             if first:
-                return Expected((Fit.SETTING,), word)
-            return Expected((Fit.SETTING_VALUE,), value.lstrip(), name)
+                return Expected((Category.SETTING,), word)
+            return Expected((Category.SETTING_VALUE,), value.lstrip(), name)
         case Slot.LET | Slot.PROP if DEFINES not in text:
             return Expected()
         case Slot.LET:
             return _in_formula(text.partition(DEFINES)[2])
         case Slot.PROP:
-            return Expected((Fit.TERM,), word.rpartition(DEFINES)[2])
+            return Expected((Category.TERM,), word.rpartition(DEFINES)[2])
         case Slot.FORMULA_PAIR:
-            marks = [match.end() for match, outside in outside_brackets(";", text) if outside]
-            return _in_formula(text[max(marks, default=0) :])
+            return _in_formula(text[max(pair_separators(text), default=-1) + 1 :])
         case Slot.METHOD:
             return _in_method(text)
         case Slot.TOPIC:
-            return Expected((Fit.TOPIC,), text)
+            return Expected((Category.TOPIC,), text)
         case Slot.MODULE if not first:
             return Expected()
         case _ if slot in _SIMPLE:
-            return Expected((_SIMPLE[slot], *(Fit.CHOICE,) * first), word)
+            return Expected((_SIMPLE[slot], *(Category.CHOICE,) * first), word)
         case Slot.FAIRNESS if not first and text.split()[:1] in ([each] for each in STRENGTHS):
             if inside := re.search(r"([^\s\[\],]+)\s*\[[^\[\]]*\Z", text[-500:]):
-                return Expected((Fit.RULE_VARIABLE,), word, inside[1])
-            return Expected((Fit.LABEL,), word)
+                return Expected((Category.RULE_VARIABLE,), word, inside[1])
+            return Expected((Category.LABEL,), word)
         case Slot.NOTHING:
             return Expected((), word)
         case Slot.QUERY if text.startswith("@"):
-            return Expected((Fit.QUERY,), text)
+            return Expected((Category.QUERY,), text)
         case Slot.QUATEX if looks_like_path(text):
-            return Expected((Fit.PATH,), text)
+            return Expected((Category.PATH,), text)
         case Slot.QUATEX if not is_formula(text, slot):
-            return Expected((Fit.QUATEX,), word, text)
+            return Expected((Category.QUATEX,), word, text)
     expected = _in_formula(text)
     if expected.typed != text:
         return expected
-    others = {Slot.QUERY: (Fit.QUERY,), Slot.QUATEX: (Fit.PATH,)}.get(slot, ())
-    return expected._replace(fits=(Fit.CHOICE, *expected.fits, *others))
+    others = {Slot.QUERY: (Category.QUERY,), Slot.QUATEX: (Category.PATH,)}.get(slot, ())
+    return expected._replace(categories=(Category.CHOICE, *expected.categories, *others))
 
 
 def _in_method(text: str) -> Expected:
     if text.startswith("@"):
-        return Expected((Fit.PATH,), text[1:])
+        return Expected((Category.PATH,), text[1:])
     name, bracket, inside = text.partition("(")
     word = _last_word(text)
     if not bracket:
-        return Expected((Fit.METHOD,), text)
+        return Expected((Category.METHOD,), text)
     if depth_change(text) <= 0:
         return Expected()
-    if not name.strip().endswith("uaction"):
-        return Expected((Fit.TERM,), word)
-    return Expected((Fit.LABEL,) if "=" not in inside.rpartition(",")[2] else (), word)
+    if not re.search(terminal("methods", "UACTION"), name + bracket):
+        return Expected((Category.TERM,), word)
+    return Expected((Category.LABEL,) if "=" not in inside.rpartition(",")[2] else (), word)
 
 
 def _in_formula(text: str) -> Expected:
     try:
-        *lexemes, last = read(text + _NEXT, None, True)
+        *lexemes, last = tokenize(text + _NEXT, None, True)
     except TooDeep:
         return Expected()
     if last.kind != "UNKNOWN":
         return Expected()
     if lexemes and lexemes[-1].end == len(text) and _last_word(text) == "|":
-        return Expected((Fit.INFIX,), "|")  # a whole operator, but also the start of `|->`
+        return Expected((Category.INFIX,), "|")  # a whole operator, but also the start of `|->`
     atom = text[last.start :]
     word = _last_word(atom)
-    if re.search(r"opaque\s*\([^()]*\Z", atom[-200:]):
-        return Expected((Fit.STRATEGY,), word)
-    if re.fullmatch(r"(?:enabled\s*\(|\[|<(?=[^=>]))(?:opaque\([^()]*\)|[^()\[\]>])*+", atom):
-        return Expected((Fit.LABEL,), word.lstrip("<~!¬"))
-    if re.match(r"(?:[mn]u|P)\s|[μµν]|[<>]=", atom):  # in a binder or a bound
+    if re.search(rf"{OPAQUE}\s*\([^()]*\Z", atom[-200:]):
+        return Expected((Category.STRATEGY,), word)
+    if re.fullmatch(_OPEN_RULES, atom):
+        return Expected((Category.LABEL,), re.sub(rf"\A(?:<|{COMPLEMENT})+", "", word))
+    if re.match(_BINDER_OR_BOUND, atom):
         return Expected()
     if depth_change(atom) > 0 and not re.fullmatch(r"\{\s*\w*", atom):
-        return Expected((Fit.TERM,), word)
+        return Expected((Category.TERM,), word)
     if word != atom.lstrip("{ "):
-        return Expected((Fit.INFIX, Fit.OPTION), word)
+        return Expected((Category.INFIX, Category.OPTION), word)
     # A fixpoint's scope ends, at the latest, with the parentheses around it.
     scopes: list[list[str]] = [[]]
     for lexeme in lexemes:
@@ -191,4 +202,4 @@ def _in_formula(text: str) -> Expected:
         elif lexeme.kind in ("MU", "NU"):
             scopes[-1].append(bound_variable(text, lexeme))
     variables = tuple(dict.fromkeys(name for scope in scopes for name in scope))
-    return Expected((Fit.OPERAND,), word, variables=variables)
+    return Expected((Category.OPERAND,), word, variables=variables)

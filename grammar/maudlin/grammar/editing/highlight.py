@@ -4,54 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from enum import Enum
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
-from maudlin.grammar.brackets import STRING, outside_brackets
+from maudlin.grammar.brackets import STRING
 from maudlin.grammar.command_syntax.arguments import (
     DEFINES,
     OFF,
     STRENGTHS,
     is_formula,
     looks_like_path,
+    pair_separators,
 )
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
 from maudlin.grammar.command_syntax.parser import offset_in, parse_command
 from maudlin.grammar.commands import Signatures, Slot
+from maudlin.grammar.editing.kinds import Highlight, Kind
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
-from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
-from maudlin.grammar.formula_syntax.parameters import RULE
-from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, read
-from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, ENABLED, OPERATORS
+from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE, RULE
+from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
+from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
 from maudlin.grammar.spans import Text
-
-
-class Kind(Enum):
-    COMMENT = "comment"
-    COMMAND = "command"
-    OPTION = "option"
-    KEYWORD = "keyword"
-    OPERATOR = "operator"
-    CONSTANT = "constant"
-    NUMBER = "number"
-    STRING = "string"
-    PATH = "path"
-    MODULE = "module"
-    SETTING = "setting"
-    DEFINITION = "definition"  # a name where `let` or `prop` defines it
-    PROPOSITION = "proposition"
-    VARIABLE = "variable"
-    LABEL = "label"
-    UNKNOWN = "unknown"  # a command or an option that does not exist
-
-
-class Highlight(NamedTuple):
-    start: int
-    end: int
-    kind: Kind
-
 
 _Pieces = Iterator[Highlight]
 _NUMBER = terminal("formulas", "NUMBER")
@@ -61,15 +35,15 @@ _LITERALS = (
 )
 _FIXED = {Slot.PATH: Kind.PATH, Slot.MODULE: Kind.MODULE}
 _KEYWORDS = {
-    Slot.PROP: r"[ax]?match|s\.t\.|such that",
-    Slot.STRATEGY: rf"\A{OFF}\Z|idle|fail|[ax]?match(?:rew)?|s\.t\.|using|by|or-else|choice|sample",
+    Slot.PROP: any_of(terminals("commands")["TEST_KEYWORD"]),
+    Slot.STRATEGY: rf"\A{OFF}\Z|{any_of(terminals('commands')['STRATEGY_KEYWORD'])}",
     Slot.METHOD: r"\A[a-z-]+",
     Slot.QUERY: r"@[a-z]+",
 }
 
 
 def highlight(text: str, signatures: Signatures) -> list[Highlight]:
-    """Pieces in order, by offset, that never overlap or span lines. The rest is plain text."""
+    """The highlighted pieces, in order. They never overlap or span lines."""
     comments = find_comments(text)
     code = blank(text, comments)
     pieces = [
@@ -131,15 +105,16 @@ def _classify(text: str, slot: Slot) -> _Pieces:
         pieces = _formula(body) if slot is Slot.LET else _words(body, _KEYWORDS[slot])
         yield from _shifted(pieces, len(name + sign))
     elif slot is Slot.FORMULA_PAIR:
-        marks = (match.start() for match, outside in outside_brackets(";", text) if outside)
-        middle = next(marks, len(text))
+        middle = min(pair_separators(text), default=len(text))
         yield from _formula(text[:middle])
         yield from _shifted(_formula(text[middle + 1 :]), middle + 1)
     elif slot is Slot.FAIRNESS:
         words = rf"(?P<keyword>\A(?:{'|'.join((OFF, *STRENGTHS))}))|(?P<label>{STRING}|[^\s\[\],]+)"
         yield from _groups(rf"{words}|\[(?P<variable>[^\[\]]*)", text)
     elif slot is Slot.QUATEX:
-        yield from _classify(text, Slot.PATH) if looks_like_path(text) else _quatex(text)
+        from maudlin.grammar.editing.quatex import highlight_quatex  # it loads lark
+
+        yield from _classify(text, Slot.PATH) if looks_like_path(text) else highlight_quatex(text)
     elif slot is Slot.SETTING:
         yield from _groups(rf"(?P<setting>\A\S+)|{_LITERALS}", text)
     elif slot is Slot.WORD:
@@ -148,16 +123,8 @@ def _classify(text: str, slot: Slot) -> _Pieces:
         yield from _words(text, _KEYWORDS.get(slot, "(?!)"))
 
 
-def _quatex(text: str) -> _Pieces:
-    from maudlin.grammar.editing.quatex import highlight_quatex
-
-    kinds = {"function": Kind.DEFINITION, "parameter": Kind.VARIABLE}
-    for start, end, kind in highlight_quatex(text):
-        yield Highlight(start, end, kinds.get(kind) or Kind(kind))
-
-
 def _groups(pattern: str, text: str) -> _Pieces:
-    """Each group of the pattern is named after its kind."""
+    """Highlights the pattern's matches. The name of the group that matches is the kind."""
     for match in re.finditer(pattern, text):
         if match.lastgroup:
             yield Highlight(*match.span(match.lastgroup), Kind(match.lastgroup))
@@ -169,7 +136,7 @@ def _words(text: str, keywords: str) -> _Pieces:
 
 def _formula(text: str) -> _Pieces:
     try:
-        lexemes = read(text, None, True)
+        lexemes = tokenize(text, None, True)
     except TooDeep:
         return
     for lexeme in lexemes:
@@ -199,20 +166,22 @@ def _operator(text: str, lexeme: Lexeme) -> _Pieces:
         yield Highlight(place, place + len(name), Kind.VARIABLE)
         yield Highlight(end - 1, end, Kind.OPERATOR)
     elif head < end:
-        bound = rf"(?P<number>{_NUMBER})|(?P<operator>[<>≤≥]=?)"
+        bound = (
+            rf"(?P<number>{_NUMBER})|(?P<operator>{any_of(terminals('formulas')['COMPARISON'])})"
+        )
         yield from _shifted(_groups(bound, text[head:end]), head)
 
 
 def _rules(text: str) -> _Pieces:
-    for match in re.finditer(rf"(?P<complement>[~!¬])|{RULE}", text):
+    for match in re.finditer(rf"(?P<complement>{COMPLEMENT})|{RULE}", text):
         if match.lastgroup == "opaque":
-            yield Highlight(match.start(), match.start() + len("opaque"), Kind.KEYWORD)
+            yield Highlight(match.start(), match.start() + len(OPAQUE), Kind.KEYWORD)
         kind = Kind.OPERATOR if match.lastgroup == "complement" else Kind.LABEL
         yield Highlight(*match.span(match.lastgroup or 0), kind)
 
 
 def _atom(text: str) -> _Pieces:
-    """A call's name, or every word of a mixfix atom, is the proposition."""
+    """Marks a call's name, or every word of a mixfix atom, as a proposition."""
     call = re.match(r"([^\s()\[\]{},\"]+)(?:\(|\Z)", text)
     if not call:
         yield from _groups(rf"{_LITERALS}|(?P<proposition>[^\s()\[\]{{}},\"]+)", text)
@@ -220,5 +189,5 @@ def _atom(text: str) -> _Pieces:
     yield Highlight(0, call.end(1), Kind.KEYWORD if call[1] in BUILT_INS else Kind.PROPOSITION)
     rest = text[call.end(1) :]
     yield from _shifted(
-        _rules(rest) if call[1] == "enabled" else _groups(_LITERALS, rest), call.end(1)
+        _rules(rest) if call[1] == ENABLED else _groups(_LITERALS, rest), call.end(1)
     )

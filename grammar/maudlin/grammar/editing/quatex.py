@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from itertools import starmap
 
 from lark import Token
 
+from maudlin.grammar.editing.kinds import Completion, CompletionKind, Highlight, Kind
+from maudlin.grammar.lark_tables.terminals import terminal, terminals
 from maudlin.grammar.quatex_syntax import tree as q
 from maudlin.grammar.quatex_syntax.methods import STATISTICAL_METHODS
 from maudlin.grammar.quatex_syntax.parser import extent, heading, statements, tokens
 from maudlin.grammar.spans import Position, Span, Text
 
-Kind = Literal[
-    "keyword", "function", "parameter", "constant", "number", "string", "operator", "comment"
-]
-
-_KEYWORDS = (
-    "if", "then", "else", "fi", "eval", "parametric", "with", "import", "discard", "true", "false"
-)  # fmt: skip
-_KINDS: dict[str, Kind] = {
-    "COMMENT": "comment", "NUMBER": "number", "STRING": "string", "FORMAT": "string",
-    "RVAL": "keyword", "HASH": "keyword",
+_EXPECTATION = terminal("quatex", "EXPECTATION")
+_KEYWORDS = {
+    *(word for word, *others in terminals("quatex").values() if word.isalpha() and not others),
+    *q.TRUTH_VALUES,
+} - {_EXPECTATION}
+# Names that are keywords before one sign only, each with that sign.
+_CONTEXTUAL = (f"{_EXPECTATION}[", *(f"{name}=" for name in q.MODIFIERS))
+_KINDS = {
+    "COMMENT": Kind.COMMENT, "NUMBER": Kind.NUMBER, "STRING": Kind.STRING, "FORMAT": Kind.STRING,
+    "RVAL": Kind.KEYWORD, "HASH": Kind.KEYWORD,
 }  # fmt: skip
 _STATEMENTS = {
     "eval": "eval E[ $1 ] ;",
@@ -33,27 +35,8 @@ _OPERANDS = {"if": "if $1 then $2 else $3 fi", "s.rval": 's.rval("$1")', "discar
 _ENDS_OPERAND = ("NAME", "NUMBER", "STRING", "FORMAT", "RPAR", "RBRACE", "FI", "DISCARD")
 
 
-class Piece(NamedTuple):
-    """A stretch of one line, and how to colour it."""
-
-    start: int
-    end: int
-    kind: Kind
-
-
-class Suggestion(NamedTuple):
-    """`text` replaces `start` to `end`. `snippet`, if there is one, is in LSP's syntax."""
-
-    text: str
-    start: int
-    end: int
-    kind: Kind
-    detail: str = ""
-    snippet: str = ""
-
-
-def highlight_quatex(text: str) -> list[Piece]:
-    """In order, without overlaps. Brackets and separators are left out."""
+def highlight_quatex(text: str) -> list[Highlight]:
+    """The highlighted pieces, in order and without overlaps. Brackets and separators have none."""
     found = tokens(text)
     pieces = []
     for index, token in enumerate(found):
@@ -61,18 +44,20 @@ def highlight_quatex(text: str) -> list[Piece]:
         if (kind := _kind(token, following)) is not None:
             start = extent(token)[0]
             lines = re.finditer(r"[^\n]+", token)
-            pieces += [Piece(start + line.start(), start + line.end(), kind) for line in lines]
+            pieces += [Highlight(start + line.start(), start + line.end(), kind) for line in lines]
     return pieces
 
 
 def _kind(token: Token, following: str) -> Kind | None:
     if token.type in _KINDS:
         return _KINDS[token.type]
-    if token in _KEYWORDS or token + following in ("E[", "delta=", "method="):
-        return "keyword"
-    if token.type == "NAME":
-        return "constant" if token[0] == "$" else "function" if following == "(" else "parameter"
-    return None if token.type == "STRAY" or token in "()[]{},;" else "operator"
+    if token in _KEYWORDS or token + following in _CONTEXTUAL:
+        return Kind.KEYWORD
+    if token.type != "NAME":
+        return None if token.type == "STRAY" or token in "()[]{},;" else Kind.OPERATOR
+    if token[0] == "$":
+        return Kind.CONSTANT
+    return Kind.FUNCTION if following == "(" else Kind.PARAMETER
 
 
 def observed_term_at(text: str, offset: int) -> int | None:
@@ -81,24 +66,23 @@ def observed_term_at(text: str, offset: int) -> int | None:
     return offset - len(found[1]) if found else None
 
 
-def complete_quatex(text: str, offset: int, program: q.Program) -> list[Suggestion]:
+def complete_quatex(text: str, offset: int, program: q.Program) -> list[Completion]:
     """What may continue the text at the offset. `program` has the text and what it imports."""
     line = _line_before(text, offset)
-    options: list[tuple[Kind, str, str, str]]
-    if (term := observed_term_at(text, offset)) is not None:
-        start = term
-        options = [("constant", *entry, "") for entry in q.BUILT_IN_OBSERVATIONS.items()]
+    if (start := observed_term_at(text, offset)) is not None:
+        known = q.BUILT_IN_OBSERVATIONS.items()
+        options = [Completion(name, CompletionKind.VALUE, meaning) for name, meaning in known]
     elif named := re.search(r'\bmethod\s*=\s*"([\w-]*)\Z', line):
         start = offset - len(named[1])
-        options = [("constant", name, "", "") for name in STATISTICAL_METHODS]
+        options = [Completion(name, CompletionKind.VALUE) for name in STATISTICAL_METHODS]
     else:
         word = re.search(r"(?:\bs\.)?[\w$]*\Z", line)
         start = offset - len(word[0]) if word else offset
         options = list(_options(text, start, program))
     return [
-        Suggestion(name, start, offset, kind, detail, snippet)
-        for kind, name, detail, snippet in options
-        if name.casefold().startswith(text[start:offset].casefold())
+        option._replace(start=start, end=offset)
+        for option in options
+        if option.text.casefold().startswith(text[start:offset].casefold())
     ]
 
 
@@ -106,8 +90,12 @@ def _line_before(text: str, offset: int) -> str:
     return text[text.rfind("\n", 0, offset) + 1 : offset]
 
 
-def _options(text: str, start: int, program: q.Program) -> Iterator[tuple[Kind, str, str, str]]:
-    """The kind, text, detail and snippet of each thing that can begin at `start`."""
+def _keyword(word: str, snippet: str = "", detail: str = "") -> Completion:
+    return Completion(word, CompletionKind.KEYWORD, detail, snippet)
+
+
+def _options(text: str, start: int, program: q.Program) -> Iterator[Completion]:
+    """Everything that can begin at `start`."""
     found = tokens(text)
     for token in found:
         begins, ends = extent(token)
@@ -116,26 +104,26 @@ def _options(text: str, start: int, program: q.Program) -> Iterator[tuple[Kind, 
     around = [piece for piece in statements(found) if extent(piece[0])[0] < start]
     before = [token for token in around[-1] if extent(token)[1] <= start] if around else []
     if not before or before[-1].type == "SEMICOLON":
-        yield from (("keyword", name, "", snippet) for name, snippet in _STATEMENTS.items())
+        yield from starmap(_keyword, _STATEMENTS.items())
     elif before[-1].type == "EVAL":
-        yield "keyword", "E", "", "E[ $1 ]"
-        yield "keyword", "parametric", "", _STATEMENTS["eval parametric"][len("eval ") : -2]
+        yield _keyword(_EXPECTATION, "E[ $1 ]")
+        yield _keyword("parametric", _STATEMENTS["eval parametric"][len("eval ") : -2])
     elif before[-1].type == "WITH":
-        yield "keyword", "delta", "The radius of the interval.", "delta = $1"
-        yield "keyword", "method", "How the interval is computed.", 'method = "$1"'
+        yield _keyword("delta", "delta = $1", "The radius of the interval.")
+        yield _keyword("method", 'method = "$1"', "How the interval is computed.")
     elif before[-1].type in (*_ENDS_OPERAND, "RSQB"):
-        yield from (("keyword", word, "", "") for word in _continuations(before))
+        yield from map(_keyword, _continuations(before))
     else:
         for function in program.functions:
             holes = (f"${{{n}:{name}}}" for n, name in enumerate(function.parameters, 1))
             name = function.name.text
             snippet = name.replace("$", "\\$") + f"({', '.join(holes)})"
-            yield "function", name, function.signature, snippet
+            yield Completion(name, CompletionKind.FUNCTION, function.signature, snippet)
         if before[-1].type != "HASH":
-            yield from (("parameter", str(name), "", "") for name in _variables(around[-1]))
+            yield from (Completion(str(v), CompletionKind.VARIABLE) for v in _variables(around[-1]))
             constants = {str(token) for token in found if token[0] == "$" and token[1:]}
-            yield from (("constant", name, "", "") for name in sorted(constants))
-            yield from (("keyword", name, "", snippet) for name, snippet in _OPERANDS.items())
+            yield from (Completion(name, CompletionKind.VALUE) for name in sorted(constants))
+            yield from starmap(_keyword, _OPERANDS.items())
 
 
 def _continuations(before: list[Token]) -> list[str]:

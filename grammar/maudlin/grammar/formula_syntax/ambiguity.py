@@ -17,7 +17,7 @@ _IMPLICATIONS = ("IMPLIES", "ALWAYS_IMPLIES", *_EQUIVALENCES)
 
 
 class Phrase(NamedTuple):
-    """A formula as it was written. In parentheses it shows no operator and no operands."""
+    """A formula as it was written. One in parentheses has no `operator` and no `operands`."""
 
     formula: Formula
     start: int
@@ -31,7 +31,9 @@ class Phrase(NamedTuple):
         return self.operator.kind if self.operator else ""
 
 
-class Grouping:
+class AmbiguityCheck:
+    """Raises an error that shows both readings of an ambiguous phrase."""
+
     def __init__(self, locator: Locator, maude: bool) -> None:
         self.locator = locator
         self.text = locator.source.text
@@ -61,8 +63,8 @@ class Grouping:
         """Spot binds `U` tighter than `&&`, and Maude binds `/\\` tighter than `U`."""
         left, right = phrase.operands
         before, after = _edge(left, -1), _edge(right, 0)
-        rivals = before[:-1] + after[:-1]
-        if rivals and (not self.maude or any(map(self._spelt_for_spot, [phrase, *rivals]))):
+        competing = before[:-1] + after[:-1]
+        if competing and (not self.maude or any(map(self._spelt_for_spot, [phrase, *competing]))):
             maudes = [(side.start, side.end) for side in (left, right) if side.kind in _BOOLEAN]
             spots = [(before[-1].start, after[-1].end)]
             raise self._choice(phrase, "Maude and Spot", maudes, spots)
@@ -103,14 +105,14 @@ class Grouping:
         )
 
     def _choice(
-        self, phrase: Phrase, parties: str, *readings: list[tuple[int, int]]
+        self, phrase: Phrase, readers: str, *readings: list[tuple[int, int]]
     ) -> MaudlinError:
         """The error that shows two readings, each given by the stretches to put in parentheses."""
         one, other = (self._bracketed(phrase, stretches) for stretches in readings)
         message = (
-            f"{parties} group this differently: write `{one}` as Maude reads it,"
+            f"{readers} group this differently: write `{one}` as Maude reads it,"
             f" or `{other}` as Spot does"
-            if parties
+            if readers
             else f"this can be grouped in two ways: write `{one}` or `{other}`"
         )
         return MaudlinError(message, self.locator.span(phrase.start, phrase.end), (one, other))

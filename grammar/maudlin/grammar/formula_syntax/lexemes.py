@@ -1,29 +1,23 @@
-"""The tokens that could start at each place of a formula, before any is chosen."""
+"""The candidate tokens at each offset of a formula. tokenizer.py chooses among them."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from maudlin.grammar.brackets import BRACKET
-from maudlin.grammar.formula_syntax.operators import OPERATORS, spellings
-from maudlin.grammar.lark_tables.terminals import terminal, terminals
+from maudlin.grammar.brackets import BRACKET, SEPARATORS
+from maudlin.grammar.formula_syntax.operators import OPERATORS, PREFIX_LETTERS, spellings
+from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
 
-_SEPARATORS = frozenset("()[]{},")
 _SPACE = re.compile(r"\s*")
 _WORD_END = r"(?![^\s()\[\]{}\"!~<>≤≥¬○◯◇◊⋄□◻∀∃])"
 _NUMBER = terminal("formulas", "NUMBER")
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-
+_NOT_MAUDES = ("XOR", "STRONG_RELEASE")
 
 BOUND = (
-    rf"\s*(?:(?P<sign>{_any_of(terminals('formulas')['COMPARISON'])})\s*(?P<limit>{_NUMBER})"
+    rf"\s*(?:(?P<sign>{any_of(terminals('formulas')['COMPARISON'])})\s*(?P<limit>{_NUMBER})"
     rf"(?!\s*[,>])|\[\s*(?P<low>{_NUMBER})\s*[,:]\s*(?P<high>{_NUMBER})\s*\])"
 )
 BINDER = terminal("formulas", "BINDER")
@@ -49,13 +43,13 @@ class Lexeme(NamedTuple):
     margin: int = 0
 
 
-class Stop(NamedTuple):
+class Boundary(NamedTuple):
     """Where an operand can end: at an infix operator, a closing bracket or the end of the text."""
 
     start: int
     end: int
     kind: str  # a terminal, or "END"
-    firm: bool  # whether Maude would see it there too, so that atoms seldom hold it
+    firm: bool  # whether Maude has the same token there, which makes it unlikely to be in an atom
 
 
 @cache
@@ -63,7 +57,7 @@ def _stop_pattern(maude: bool) -> re.Pattern[str]:
     infix = [
         s for s, name in spellings(maude).items() if name in OPERATORS and OPERATORS[name].infix
     ]
-    words, signs = _any_of(filter(str.isalpha, infix)), _any_of(s for s in infix if not s.isalpha())
+    words, signs = any_of(filter(str.isalpha, infix)), any_of(s for s in infix if not s.isalpha())
     return re.compile(rf"(?P<infix>{signs}|(?<![^\s)\]}}\"])(?:{words}){_WORD_END})|{BRACKET}")
 
 
@@ -75,12 +69,11 @@ def _prefix_pattern(maude: bool) -> re.Pattern[str]:
         if name in OPERATORS and not OPERATORS[name].infix
     }
     words = [s for s in prefix if s.isascii() and s.isalpha()]
-    letters = "".join(s for s in words if len(s) == 1 and prefix[s] != "PROBABILITY")
     # Spot reads `GFa` as `G F a`.
     glued = "" if maude else r"|[FGX](?=\w)|[AE](?=[FGX])"
     return re.compile(
-        rf"{_any_of(prefix.keys() - words)}|\[\s+\]|(?:{_any_of(words)}){_WORD_END}"
-        rf"|[{letters}](?=[{letters}]{{1,20}}{_WORD_END}){glued}"
+        rf"{any_of(prefix.keys() - words)}|\[\s+\]|(?:{any_of(words)}){_WORD_END}"
+        rf"|[{PREFIX_LETTERS}](?=[{PREFIX_LETTERS}]{{1,20}}{_WORD_END}){glued}"
     )
 
 
@@ -95,14 +88,14 @@ class Lexemes:
         self.deepest = (0, 0)  # the greatest depth of brackets, and its offset
         # From each offset in `_changes` on, the enclosing bracket's stops are those in `_levels`.
         self._changes = [0]
-        self._levels: list[list[Stop]] = [[]]
+        self._levels: list[list[Boundary]] = [[]]
         opened = [(-1, self._levels[0])]
         for match in _stop_pattern(maude).finditer(text):
             start, end = match.span()
             if match.lastgroup == "infix":
                 kind = self.spellings[match[0]]
                 firm = self._is_canonical(kind, start, end) and self._separated(start)
-                opened[-1][1].append(Stop(start, end, kind, firm and kind not in _NOT_MAUDES))
+                opened[-1][1].append(Boundary(start, end, kind, firm and kind not in _NOT_MAUDES))
                 continue
             if match.lastgroup == "open":
                 opened.append((start, []))
@@ -110,14 +103,14 @@ class Lexemes:
                     self.deepest = (len(opened) - 1, start)
             elif match.lastgroup == "close" and len(opened) > 1:
                 opener, stops = opened.pop()
-                stops.append(Stop(start, end, "CLOSE", True))
+                stops.append(Boundary(start, end, "CLOSE", True))
                 self.closer[opener] = start
             else:
                 continue
             self._changes.append(end)
             self._levels.append(opened[-1][1])
         for _, stops in opened:
-            stops.append(Stop(len(text), len(text), "END", True))
+            stops.append(Boundary(len(text), len(text), "END", True))
 
     def skip(self, offset: int) -> int:
         """The first offset from this one that is not a space."""
@@ -125,12 +118,12 @@ class Lexemes:
         assert match is not None
         return match.end()
 
-    def stops(self, offset: int) -> tuple[list[Stop], int]:
+    def stops(self, offset: int) -> tuple[list[Boundary], int]:
         """The stops in the innermost bracket around `offset`, and the index of the next one."""
         level = self._levels[bisect_right(self._changes, offset) - 1]
         return level, bisect_left(level, (offset,))
 
-    def stop_at(self, offset: int) -> Stop | None:
+    def stop_at(self, offset: int) -> Boundary | None:
         """The stop that comes next, if only spaces come before it."""
         offset = self.skip(offset)
         level, index = self.stops(offset)
@@ -141,7 +134,7 @@ class Lexemes:
         return offset not in self.closer or self.stop_at(self.closer[offset] + 1) is not None
 
     def prefixes(self, start: int) -> tuple[list[Lexeme], bool]:
-        """The ways to read a prefix operator here, and whether it is firm as a `Stop` is."""
+        """The ways to read a prefix operator here, and whether it is firm as a `Boundary` is."""
         text = self.text
         if text.startswith("(", start):
             return [Lexeme("OPEN", start, start + 1)] if self.opens_operand(start) else [], True
@@ -172,14 +165,11 @@ class Lexemes:
     def _separated(self, offset: int) -> bool:
         """Whether one of Maude's tokens can end here."""
         around = self.text[max(offset - 1, 0) : offset + 1]
-        return len(around) < 2 or any(c.isspace() or c in _SEPARATORS for c in around)
-
-
-_NOT_MAUDES = ("XOR", "STRONG_RELEASE")
+        return len(around) < 2 or any(c.isspace() or c in SEPARATORS for c in around)
 
 
 def _may_start_bound(text: str, offset: int) -> bool:
-    """Spares most formulas the compiling of the pattern for bounds."""
+    """A quick test, so that most formulas never compile the pattern for bounds."""
     return text.startswith(("<", ">", "≤", "≥", "["), offset) and not text.startswith(
         ("<>", "[]"), offset
     )

@@ -27,17 +27,17 @@ def defer_to_maude(lexemes: list[Lexeme], locator: Locator, declares: Oracle) ->
     text = locator.source.text
     result: list[Lexeme] = []
     starts = [0]  # in `result`, of the contents of each open bracket
-    doubts: dict[int, Lexeme] = {}  # by depth
+    open_atoms: dict[int, Lexeme] = {}  # by depth
     edge = Lexeme("CLOSE", len(text), len(text))
     for index, lexeme in enumerate([*lexemes, edge]):
         if lexeme.kind == "CLOSE":
-            doubt = doubts.pop(len(starts), None)
+            open_atom = open_atoms.pop(len(starts), None)
             first = starts.pop()
-            if doubt:
+            if open_atom:
                 whole = Lexeme("ATOM", result[first].start, result[-1].end)
                 in_ltl = all(_in_ltl_module(token, text) for token in result[first:])
                 if not in_ltl and not declares(text[whole.start : whole.end]):
-                    raise _unclear(doubt, locator)
+                    raise _unclear(open_atom, locator)
                 result[first:] = [whole]
         elif lexeme.kind == "OPEN":
             starts.append(len(result) + 1)
@@ -45,7 +45,7 @@ def defer_to_maude(lexemes: list[Lexeme], locator: Locator, declares: Oracle) ->
             before = index > 0 and lexemes[index - 1].kind in OPERATORS
             after = index + 1 < len(lexemes) and lexemes[index + 1].kind in OPERATORS
             if _is_open(text[lexeme.start : lexeme.end], before, after, declares):
-                doubts.setdefault(len(starts), lexeme)
+                open_atoms.setdefault(len(starts), lexeme)
         result.append(lexeme)
     return result[:-1]
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from maudlin.grammar import formulas as f
-from maudlin.grammar.lark_tables.terminals import tables, terminals
+from maudlin.grammar.lark_tables.terminals import tables, terminal, terminals
 
 
 class Operator(NamedTuple):
@@ -66,11 +66,11 @@ _MEANINGS: dict[str, tuple[type[f.Formula], str, str, str]] = {
         "the probability of the paths that satisfy p is within BOUND",
     ),
 }
-_ANY_RULE_SPELLINGS = {"DIAMOND": ("<.>",), "BOX": ("[.]",)}
 
+DEADLOCK, ENABLED = terminal("formulas", "DEADLOCK"), terminal("formulas", "ENABLED")
 BUILT_INS = {
-    "deadlock": "no rewrite leaves this state",
-    "enabled": "one of the given rules can be applied in this state",
+    DEADLOCK: "no rewrite leaves this state",
+    ENABLED: "one of the given rules can be applied in this state",
 }
 
 
@@ -78,7 +78,7 @@ OPERATORS = {
     name: Operator(
         name,
         *row,
-        _ANY_RULE_SPELLINGS.get(name) or terminals("formulas")[name],
+        terminals("formulas").get(name) or terminals("formulas")[f"ANY_{name}"],
         *tables()["levels"][name],
     )
     for name, row in _MEANINGS.items()
@@ -86,6 +86,18 @@ OPERATORS = {
 CONSTANTS = {name: terminals("formulas")[name] for name in ("TRUE", "FALSE")}
 BY_NODE = {operator.node: operator for operator in OPERATORS.values()}
 TIGHTEST = OPERATORS["NOT"].level
+# The prefix operators that may be written together, as in `AG`.
+PREFIX_LETTERS = "".join(
+    spelling
+    for operator in OPERATORS.values()
+    for spelling in operator.spellings
+    if operator.level == TIGHTEST and spelling.isupper()
+)
+
+
+def is_keyword(word: str) -> bool:
+    """Whether a formula over a Maude model would read the word as operators or a constant."""
+    return word in spellings(True) or (bool(word) and not word.strip(PREFIX_LETTERS))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Reads what operators carry: bounds, and sets of rules."""
+"""Parses the parameters of operators: bounds, and sets of rules."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from fractions import Fraction
 
 from maudlin.grammar.formula_syntax.lexemes import BOUND
 from maudlin.grammar.formulas import ANY_RULE, Bound, RuleSet
-from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
 from maudlin.grammar.spans import Locator, MaudlinError, Text
 
 RULE = terminal("formulas", "RULE")
-COMPLEMENT = r"\s*[~!¬]"
+OPAQUE = terminal("formulas", "OPAQUE")
+COMPLEMENT = any_of(terminals("formulas")["COMPLEMENT"])
 
 
 def parse_bound(text: Text, *, probability: bool) -> Bound:
@@ -38,10 +39,10 @@ def parse_bound(text: Text, *, probability: bool) -> Bound:
 
 def parse_rules(text: Text) -> RuleSet:
     """`.`, or labels and `opaque(NAME)`, with `~` before them for the complement."""
-    if text.text.strip() == ".":
+    if text.text.strip() == terminal("formulas", "ANY_RULE"):
         return ANY_RULE
     locator = Locator(text)
-    complement = re.match(COMPLEMENT, text.text)
+    complement = re.match(rf"\s*(?:{COMPLEMENT})", text.text)
     labels: list[Text] = []
     opaque: list[Text] = []
     pattern = re.compile(rf"{RULE}|(?P<other>[^\s,])")

@@ -1,4 +1,4 @@
-"""Parses formulas: reading.py chooses the tokens, and lark's LALR table groups them."""
+"""Parses formulas: tokenizer.py chooses the tokens, and lark's LALR table groups them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from maudlin.grammar import formulas as f
 from maudlin.grammar.brackets import bracket_error
-from maudlin.grammar.formula_syntax.ambiguity import Grouping, Phrase
+from maudlin.grammar.formula_syntax.ambiguity import AmbiguityCheck, Phrase
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
 from maudlin.grammar.formula_syntax.model_operators import defer_to_maude
 from maudlin.grammar.formula_syntax.operators import CONSTANTS, OPERATORS
@@ -18,7 +18,7 @@ from maudlin.grammar.formula_syntax.tokenizer import (
     Oracle,
     TooDeep,
     bound_variable,
-    read,
+    tokenize,
 )
 from maudlin.grammar.lark_tables.terminals import tables
 from maudlin.grammar.spans import Locator, MaudlinError, Message, Span, Text
@@ -39,9 +39,9 @@ def parse_formula(text: Text, declares: Oracle | None = None, *, maude: bool = T
     if error := bracket_error(text):
         raise MaudlinError(*error)
     declares = declares and cache(declares)
-    builder = _Builder(text, declares, maude)
+    builder = _FormulaBuilder(text, declares, maude)
     try:
-        lexemes = read(text.text, declares, maude)
+        lexemes = tokenize(text.text, declares, maude)
     except TooDeep as deep:
         raise _too_deep(builder.locator.span(deep.offset, deep.offset + 1)) from None
     if declares and maude and all(lexeme.kind not in ("UNKNOWN", "MISSING") for lexeme in lexemes):
@@ -53,18 +53,18 @@ def _too_deep(span: Span) -> MaudlinError:
     return MaudlinError(f"this formula nests deeper than the limit of {MAX_NESTING:,} levels", span)
 
 
-class _Builder:
+class _FormulaBuilder:
     """Builds the nodes of one formula as the parser reduces them."""
 
     def __init__(self, text: Text, declares: Oracle | None, maude: bool) -> None:
         self.text = text.text
         self.locator = Locator(text)
         self.declares = declares
-        self.grouping = Grouping(self.locator, maude)
+        self.ambiguity = AmbiguityCheck(self.locator, maude)
         self.scope_ends: dict[int, int] = {}  # of each fixpoint, by its start
 
     def build(self, lexemes: list[Lexeme]) -> f.Formula:
-        self._refuse_gaps(lexemes)
+        self._require_operands(lexemes)
         phrase = self._parse(lexemes)
         if self.scope_ends:  # only now is it known which names are in a fixpoint's scope
             phrase = self._parse(list(self._with_variables(lexemes)))
@@ -100,7 +100,7 @@ class _Builder:
                 return Phrase(parts[1].formula, parts[0].start, parts[2].end, parts[1].depth)
         return parts[0]
 
-    def _refuse_gaps(self, lexemes: list[Lexeme]) -> None:
+    def _require_operands(self, lexemes: list[Lexeme]) -> None:
         for index, lexeme in enumerate(lexemes):
             if lexeme.kind != "MISSING":
                 continue
@@ -170,5 +170,5 @@ class _Builder:
         if depth > MAX_NESTING:
             raise _too_deep(self.locator.span(lexeme.start, lexeme.end))
         phrase = Phrase(formula, start, end, depth, lexeme, operands)
-        self.grouping.check(phrase)
+        self.ambiguity.check(phrase)
         return phrase

@@ -8,13 +8,20 @@ from fractions import Fraction
 
 from maudlin.grammar import formulas as f
 from maudlin.grammar.brackets import bracket_error
-from maudlin.grammar.formula_syntax.operators import BY_NODE, CONSTANTS, TIGHTEST, spellings
-from maudlin.grammar.formula_syntax.tokenizer import TooDeep, read
+from maudlin.grammar.formula_syntax.operators import (
+    BY_NODE,
+    CONSTANTS,
+    DEADLOCK,
+    ENABLED,
+    TIGHTEST,
+    is_keyword,
+)
+from maudlin.grammar.formula_syntax.tokenizer import TooDeep, tokenize
 from maudlin.grammar.spans import Text
 
 
 def show(formula: f.Formula) -> str:
-    """With the parentheses that the parser needs, and those that spare a reader doubt."""
+    """The formula with the parentheses that the parser needs, and a few more for clarity."""
     return _write(formula, bracket_all=False)
 
 
@@ -88,22 +95,22 @@ def _leaf(formula: f.Formula, variables: set[str]) -> str:
         case f.Proposition(name):
             return _atom(name, variables)
         case f.Enabled(rules):
-            return f"enabled({show_rules(rules)})"
+            return f"{ENABLED}({show_rules(rules)})"
     assert isinstance(formula, f.Deadlock)
-    return "deadlock"
+    return DEADLOCK
 
 
 def _atom(text: str, variables: set[str]) -> str:
-    """In braces if it could be taken for anything else."""
+    """The atom, in braces if it could be read as anything else."""
     if bracket_error(Text(text)):
         return f'"{text}"'
     try:
-        first = read(f"{text} U x", None, True)[0]
+        first = tokenize(f"{text} U x", None, True)[0]
     except TooDeep:
         return f"{{ {text} }}"
     # After `U` or `<>`, a leading `<` or `[` could start a bound.
     plain = first[:3] == ("UNKNOWN", 0, len(text)) and not re.match(r"[<>≤≥\[]", text)
-    keyword = text in variables or text in spellings(True) or re.fullmatch("[AEFGOX]+", text)
+    keyword = text in variables or is_keyword(text)
     return text if plain and not keyword else f"{{ {text} }}"
 
 

@@ -2,7 +2,8 @@
 
 Operands and infix operators alternate, so a reading is a path through the offsets where an
 operand may start. A depth-first search finds it, trying the preferred tokens first and visiting
-each offset once. Where no path goes on, the atom at the furthest offset takes the blame.
+each offset once. If there is no path, the atom at the furthest offset is marked as unknown, and the
+search resumes after it.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from maudlin.grammar.formula_syntax.lexemes import BINDER, Lexeme, Lexemes, Stop
+from maudlin.grammar.formula_syntax.lexemes import BINDER, Boundary, Lexeme, Lexemes
 from maudlin.grammar.formula_syntax.operators import CONSTANTS
 
 Oracle = Callable[[str], bool]
@@ -29,27 +30,27 @@ class TooDeep(Exception):
         self.offset = offset
 
 
-def read(text: str, declares: Oracle | None, maude: bool) -> list[Lexeme]:
+def tokenize(text: str, declares: Oracle | None, maude: bool) -> list[Lexeme]:
     """The tokens of any text, however faulty. Raises only `TooDeep`.
 
     Operands are of kind TRUE, FALSE, ATOM, UNKNOWN for an atom that nothing declares, and
     MISSING, which is empty.
     """
-    return _Reader(text, declares, maude).read()
+    return _Tokenizer(text, declares, maude).tokenize()
 
 
-class _Reader:
+class _Tokenizer:
     def __init__(self, text: str, declares: Oracle | None, maude: bool) -> None:
         self.text = text
         self.lexemes = Lexemes(text, maude)
         self.oracle = declares
         self.maude = maude
         self.variables: set[str] = set()
-        self.blamed = 0
+        self.errors = 0
         # For each visited offset: the one before, the tokens between, and the prefixes in a row.
         self.visited: dict[int, tuple[int, list[Lexeme], int]] = {}
 
-    def read(self) -> list[Lexeme]:
+    def tokenize(self) -> list[Lexeme]:
         depth, offset = self.lexemes.deepest
         if depth > MAX_NESTING:
             raise TooDeep(offset)
@@ -59,10 +60,10 @@ class _Reader:
             self.visited = {start: (start, [], 0)}
             if self._search(start):
                 return tokens + self._path(_DONE)
-            culprit = self._culprit()
-            blamed, start = self._blame(culprit)
-            tokens += self._path(culprit) + blamed
-            self.blamed += 1
+            offset = self._error_offset()
+            skipped, start = self._skip_error(offset)
+            tokens += self._path(offset) + skipped
+            self.errors += 1
         return tokens
 
     def _search(self, start: int) -> bool:
@@ -91,7 +92,7 @@ class _Reader:
         return [token for step in reversed(steps) for token in step]
 
     def _steps(self, start: int) -> Iterator[_Step]:
-        """The ways on from an operand's start, best first."""
+        """The possible next tokens from an operand's start, best first."""
         prefixes, firm = self.lexemes.prefixes(start)
         if self._brackets_path(start):
             prefixes = [Lexeme("OPEN", start, start + 1)]
@@ -117,13 +118,13 @@ class _Reader:
             and self.text[start + 1 : self.lexemes.closer[start]].strip() not in ("", ".")
         )
 
-    def _ends(self, start: int) -> tuple[list[Stop], list[Stop]]:
+    def _ends(self, start: int) -> tuple[list[Boundary], list[Boundary]]:
         """Where an atom may end: before any firm stop, longest first; and then shortest first."""
         if self.maude and self._inside_word(start):
             return [], []
         level, first = self.lexemes.stops(start)
         # After a few faults the formula is refused anyway, and long atoms are costly to try.
-        reach = MAX_OPERATORS_IN_ATOM if self.oracle and self.blamed < 3 else 0
+        reach = MAX_OPERATORS_IN_ATOM if self.oracle and self.errors < 3 else 0
         stops = level[first : first + reach + 1]
         soft = next((i for i, stop in enumerate(stops) if stop.firm), len(stops) - 1)
         # A model's own `_|_` beats ours. Trying every length at every operand would cost too much.
@@ -135,14 +136,14 @@ class _Reader:
         pair = self.text[offset - 1 : offset + 1]
         return len(pair) == 2 and pair.isascii() and pair.isalnum()
 
-    def _atoms(self, start: int, stops: list[Stop]) -> Iterator[_Step]:
+    def _atoms(self, start: int, stops: list[Boundary]) -> Iterator[_Step]:
         for stop in stops:
             onward = [step for step in self._after(stop) if step[1] not in self.visited]
             if onward and (operand := self._operand(start, stop)):
                 for tokens, target in onward:
                     yield [operand, *tokens], target
 
-    def _operand(self, start: int, stop: Stop) -> Lexeme | None:
+    def _operand(self, start: int, stop: Boundary) -> Lexeme | None:
         written = self.text[start : stop.start].rstrip()
         end = start + len(written)
         if not written:
@@ -161,14 +162,14 @@ class _Reader:
             return Lexeme("ATOM", start, end, margin=1)
         return None
 
-    def _is_infix_operand(self, start: int, stop: Stop) -> bool:
+    def _is_infix_operand(self, start: int, stop: Boundary) -> bool:
         """Where mcltl's `F` for false cannot be an unfinished `G F p`: beside an infix operator."""
         before = self.visited[start][1]
         if len(before) > 1:  # an operand and an operator
             return True
         return stop.kind not in ("END", "CLOSE") and [one.kind for one in before] in ([], ["OPEN"])
 
-    def _after(self, stop: Stop | None) -> list[_Step]:
+    def _after(self, stop: Boundary | None) -> list[_Step]:
         """The closing brackets and the infix operator that follow an operand."""
         closers = []
         while stop and stop.kind == "CLOSE":
@@ -181,8 +182,8 @@ class _Reader:
         infixes = self.lexemes.with_bounds(stop.kind, stop.start, stop.end)
         return [([*closers, infix], self.lexemes.skip(infix.end)) for infix in infixes]
 
-    def _culprit(self) -> int:
-        """Where the atom starts that stops every reading."""
+    def _error_offset(self) -> int:
+        """The start of the atom that no reading gets past."""
         furthest = word = max(self.visited)
         while self._inside_word(word) and self.visited[word][1]:
             word = self.visited[word][0]
@@ -199,7 +200,7 @@ class _Reader:
             word = self.visited[word][0]
         return word
 
-    def _blame(self, start: int) -> _Step:
+    def _skip_error(self, start: int) -> _Step:
         level, index = self.lexemes.stops(start)
         stop = level[index]
         if stop.start == start and self.text[start : stop.end].isalpha():

@@ -1,6 +1,6 @@
-"""Compiles commands.lark and formulas.lark to tables.json, so that start-up need not import lark.
+"""Compiles the `.lark` files to tables.json, so that start-up need not import lark.
 
-After a change to a `.lark` file, run `python -m maudlin.grammar.lark_tables.compile`.
+After a change to one, run `python -m maudlin.grammar.lark_tables.compile`. A test fails until then.
 """
 
 from __future__ import annotations
@@ -13,11 +13,13 @@ from lark.parsers.lalr_analysis import Shift
 
 from maudlin.grammar.lark_tables.terminals import TABLES_PATH, grammar
 
+GRAMMARS = ("commands", "formulas", "methods", "quatex")
+
 
 def compile_tables() -> str:
     parser = Lark(grammar("formulas"), parser="lalr", start="formula", lexer="basic")
     tables = {
-        "terminals": {name: _terminals(name) for name in ("commands", "formulas")},
+        "terminals": {name: _terminals(name) for name in GRAMMARS},
         "levels": _levels(parser),
         "states": _states(parser),
     }
@@ -28,7 +30,9 @@ def _terminals(name: str) -> dict[str, list[str]]:
     """Each terminal's alternatives in the order written: spellings, or regular expressions."""
     return {
         str(terminal): [
-            literal[1:-1].replace("\\\\", "\\") if literal.type == "STRING" else literal[1:-1]
+            literal[1:-1].replace("\\\\", "\\")
+            if literal.type == "STRING"
+            else literal[1 : literal.rindex("/")]
             for literal in tree.scan_values(lambda value: isinstance(value, Token))
         ]
         for terminal, (tree, _) in grammar(name).term_defs

@@ -1,13 +1,16 @@
-"""The .lark files, and the tables that compiling.py makes of them."""
+"""Access to the `.lark` files, and to the tables that compile.py makes of them."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lark import Lark
     from lark.load_grammar import Grammar
 
 _FOLDER = os.path.dirname(__file__)
@@ -22,6 +25,13 @@ def grammar(name: str) -> Grammar:
     with open(path, encoding="utf-8") as file:
         loaded: Grammar = load_grammar(file.read(), path, [], False)[0]  # type: ignore[no-untyped-call]
     return loaded
+
+
+@cache
+def lark_parser(name: str, start: str) -> Lark:
+    from lark import Lark
+
+    return Lark(grammar(name), parser="lalr", start=start)
 
 
 @cache
@@ -40,3 +50,14 @@ def terminals(name: str) -> dict[str, tuple[str, ...]]:
 def terminal(name: str, terminal: str) -> str:
     """The text of a terminal that has one alternative."""
     return terminals(name)[terminal][0]
+
+
+def keyword_pattern(*names: str) -> str:
+    """A regular expression for these operators of formulas, with a space after an ASCII word."""
+    spellings = (spelling for name in names for spelling in terminals("formulas")[name])
+    return "|".join(re.escape(word) + r"\s" * word.isascii() for word in spellings)
+
+
+def any_of(spellings: Iterable[str]) -> str:
+    """A regular expression that matches the longest of the spellings."""
+    return "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))

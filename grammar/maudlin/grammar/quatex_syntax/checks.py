@@ -1,4 +1,4 @@
-"""What can be known of a QuaTEx program without a model: its errors, and what it observes."""
+"""Static checks of a QuaTEx program: its errors, and the terms that it observes."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from maudlin.grammar.spelling import similar, unknown
 MAX_DEPTH = 5_000
 
 # A parameter: its function's name and its own. A query has no function, so that name is empty.
-Slot = tuple[str, str]
+_Parameter = tuple[str, str]
 
 
 def errors(program: q.Program, constants: Collection[str] | None = None) -> list[Message]:
     """Every error, by place. Constants, named without `$`, are checked only if they are given."""
-    found = [*program.errors, *_Checker(program, constants).errors()]
+    found = [*program.errors, *_ProgramCheck(program, constants).errors()]
     return sorted(dict.fromkeys(found), key=lambda error: error.span or ())
 
 
@@ -40,10 +40,10 @@ def _bodies(program: q.Program) -> Iterator[tuple[str, q.Expression]]:
     yield from (("", query.body) for query in program.queries)
 
 
-def _sources(program: q.Program) -> dict[Slot, list[tuple[str, q.Expression]]]:
+def _sources(program: q.Program) -> dict[_Parameter, list[tuple[str, q.Expression]]]:
     """The arguments that each parameter gets, each with the function in which it stands."""
     functions = {function.name.text: function for function in program.functions}
-    sources: dict[Slot, list[tuple[str, q.Expression]]] = defaultdict(list)
+    sources: dict[_Parameter, list[tuple[str, q.Expression]]] = defaultdict(list)
     for owner, body in _bodies(program):
         for call in q.outcomes(body):
             if isinstance(call, q.Call) and (callee := functions.get(call.name.text)):
@@ -53,7 +53,7 @@ def _sources(program: q.Program) -> dict[Slot, list[tuple[str, q.Expression]]]:
 
 
 def _values(
-    expression: q.Expression, owner: str, sources: dict[Slot, list[tuple[str, q.Expression]]]
+    expression: q.Expression, owner: str, sources: dict[_Parameter, list[tuple[str, q.Expression]]]
 ) -> Iterator[q.Expression]:
     """The expressions whose value this one may pass on unchanged."""
     pending, seen = [(owner, expression)], set()
@@ -62,17 +62,17 @@ def _values(
         for value in q.outcomes(expression):
             if not isinstance(value, q.Name):
                 yield value
-            elif (slot := (owner, value.name.text)) not in seen:
-                seen.add(slot)
-                pending += sources.get(slot, ())
+            elif (parameter := (owner, value.name.text)) not in seen:
+                seen.add(parameter)
+                pending += sources.get(parameter, ())
 
 
-class _Checker:
+class _ProgramCheck:
     def __init__(self, program: q.Program, constants: Collection[str] | None) -> None:
         self._program, self._constants = program, constants
         self._functions = {f.name.text: f for f in reversed(program.functions)}
         self._sources = _sources(program)
-        self._strings: dict[Slot, bool] = {}
+        self._strings: dict[_Parameter, bool] = {}
 
     def errors(self) -> Iterator[Message]:
         for function in self._program.functions:
@@ -155,11 +155,11 @@ class _Checker:
         elif numeric and self._may_be_string((owner, name.text), name):
             yield Message(f"`{name}` is given a string, but a number is needed here", name.span)
 
-    def _may_be_string(self, slot: Slot, name: Text) -> bool:
-        if slot not in self._strings:
-            values = _values(q.Name(name.span, name), slot[0], self._sources)
-            self._strings[slot] = any(map(_is_string, values))
-        return self._strings[slot]
+    def _may_be_string(self, parameter: _Parameter, name: Text) -> bool:
+        if parameter not in self._strings:
+            values = _values(q.Name(name.span, name), parameter[0], self._sources)
+            self._strings[parameter] = any(map(_is_string, values))
+        return self._strings[parameter]
 
     def _call(self, call: q.Call, tail: bool) -> Iterator[Message]:
         function = self._functions.get(call.name.text)
@@ -187,5 +187,5 @@ def _is_string(expression: q.Expression) -> bool:
 
 
 def _variable_errors(name: Text) -> Iterator[Message]:
-    if name.text.startswith("$") or name.text in ("true", "false"):
+    if name.text.startswith("$") or name.text in q.TRUTH_VALUES:
         yield Message(f"`{name}` is a constant, so it cannot be a variable", name.span)

@@ -1,4 +1,4 @@
-"""Reads QuaTEx into a `Program`. An error spoils only the statement in which it stands."""
+"""Reads QuaTEx into a `Program`. After an error, parsing resumes at the next statement."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any, cast
 from lark import Lark, Token, Tree, UnexpectedToken
 from lark.visitors import Transformer_NonRecursive, v_args
 
-from maudlin.grammar.lark_tables.terminals import grammar
+from maudlin.grammar.lark_tables.terminals import grammar, terminal
 from maudlin.grammar.quatex_syntax import tree as q
 from maudlin.grammar.spans import Locator, MaudlinError, Message, Span, Text
 from maudlin.grammar.spelling import similar, unknown
@@ -30,7 +30,7 @@ _OTHERS = {"NUMBER": "an expression", "LPAR": "`(`", "LSQB": "`[`", "PARAMETRIC"
            "EVAL": "a definition, `eval` or `import`", "COMMA": "`,`", "NAME": "a name",
            "STRING": "a path in quotes"}  # fmt: skip
 _WORDS = ("THEN", "ELSE", "FI", "EVAL", "IMPORT", "PARAMETRIC", "WITH")
-_SLIPS = {"=": ("==",), "and": ("&&",), "&": ("&&",), "or": ("||",), "|": ("||",)}
+_TYPOS = {"=": ("==",), "and": ("&&",), "&": ("&&",), "or": ("||",), "|": ("||",)}
 
 
 def tokens(text: str) -> list[Token]:
@@ -74,13 +74,15 @@ def _starts_line(found: list[Token], index: int) -> bool:
 
 def parse_quatex(source: Text) -> q.Program:
     """The statements of one text, with its syntax errors. The last `;` may be left out."""
-    builder = _Builder(Locator(source))
+    builder = _ProgramBuilder(Locator(source))
     pieces = list(statements(tokens(source.text)))
     for piece in pieces:
         builder.add(piece, last=piece is pieces[-1])
     return q.Program(
-        *(tuple(builder.functions), tuple(builder.queries)),
-        *(tuple(builder.imports), tuple(builder.errors)),
+        tuple(builder.functions),
+        tuple(builder.queries),
+        tuple(builder.imports),
+        tuple(builder.errors),
     )
 
 
@@ -133,8 +135,8 @@ def _parser() -> Lark:
 
 
 @v_args(inline=True)
-class _Builder(Transformer_NonRecursive[Token, Any]):
-    """Gathers statements. Its methods without an underscore, but for `add`, are grammar rules."""
+class _ProgramBuilder(Transformer_NonRecursive[Token, Any]):
+    """Collects statements. Its public methods, except `add`, are named after grammar rules."""
 
     def __init__(self, locator: Locator) -> None:
         super().__init__(visit_tokens=False)
@@ -157,7 +159,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
                 parser.feed_token(token)
             tree: Tree[Token] = parser.feed_token(Token.new_borrow_pos("$END", "", end))
         except UnexpectedToken as error:
-            self.errors.append(self._complaint(error.token, _accepted(piece, error.token)))
+            self.errors.append(self._syntax_error(error.token, _accepted(piece, error.token)))
             if names := [self._text(token) for token in heading(piece)]:
                 self.functions.append(q.Function(self._statement, names[0], (*names[1:],), None))
             return
@@ -168,7 +170,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         else:
             self.transform(tree)
 
-    def _complaint(self, token: Token, accepted: set[str]) -> Message:
+    def _syntax_error(self, token: Token, accepted: set[str]) -> Message:
         span = self._span(token)
         if token == '"':
             return Message('this string has no closing `"`', span)
@@ -176,9 +178,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         expected = wanted[0] if wanted else "`=`"
         if not token:
             return Message(f"expected {expected} after this", span)
-        slips = _SLIPS.get(token, ()) if "SAME" in accepted else ()
+        typos = _TYPOS.get(token, ()) if "SAME" in accepted else ()
         near = similar(token, [kind.lower() for kind in accepted if kind in _WORDS])
-        return Message(f"expected {expected}, not `{token}`", span, slips or near)
+        return Message(f"expected {expected}, not `{token}`", span, typos or near)
 
     def _span(self, token: Token) -> Span:
         return self._locator.span(*extent(token))
@@ -197,7 +199,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     @v_args(meta=True)
     def expectation(self, meta: Any, children: list[Any]) -> list[q.Query]:
-        if children[0] != "E":
+        if children[0] != terminal("quatex", "EXPECTATION"):
             self.errors.append(Message("expected `E[ … ]`", self._span(children[0]), ("E",)))
         text = self._locator.slice(meta.start_pos, meta.end_pos)
         return [q.Query(self._statement, text, children[1])]
@@ -210,8 +212,8 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def modifiers(self, *pairs: tuple[Text, q.Expression]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for name, value in pairs:
-            if name.text not in ("delta", "method"):
-                self.errors.append(unknown("modifier", name, ("delta", "method")).detail)
+            if name.text not in q.MODIFIERS:
+                self.errors.append(unknown("modifier", name, q.MODIFIERS).detail)
             elif name.text in found:
                 self.errors.append(Message(f"`{name}` is given twice", name.span))
             elif name.text == "delta":
@@ -259,7 +261,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return q.Format(self._span(token), tuple(parts))
 
     def name(self, token: Token) -> q.Expression:
-        if token in ("true", "false"):
+        if token in q.TRUTH_VALUES:
             return q.Number(self._span(token), float(token == "true"))
         return q.Name(self._span(token), self._text(token))
 
@@ -282,10 +284,10 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return expressions
 
 
-def _accepted(piece: list[Token], culprit: Token) -> set[str]:
-    """The terminals that could have stood in the place of the `culprit`."""
+def _accepted(piece: list[Token], unexpected: Token) -> set[str]:
+    """The terminals that could have stood in the place of the `unexpected` token."""
     parser = _parser().parse_interactive("")
-    for token in takewhile(lambda token: token is not culprit, piece):
+    for token in takewhile(lambda token: token is not unexpected, piece):
         parser.feed_token(token)
     accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
     return accepted

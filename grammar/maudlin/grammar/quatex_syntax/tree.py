@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from maudlin.grammar.lark_tables.terminals import terminal, terminals
 from maudlin.grammar.spans import Message, Span, Text
 
 EXTENSIONS = (".quatex", ".multiquatex")
@@ -16,9 +17,8 @@ BUILT_IN_OBSERVATIONS = {
     "completed": "1 if no step leaves the current state, and otherwise 0.",
 }
 
-_STATEMENT = (
-    r'\beval\s*(?:E\s*\[|parametric\b)|^\s*(?://|import\s*"|[\w$]+\s*\([\w$\s,]*\)\s*=(?![=>/]))'
-)
+TRUTH_VALUES = terminals("quatex")["TRUTH_VALUE"]
+MODIFIERS = terminals("quatex")["MODIFIER"]
 
 
 class Number(NamedTuple):
@@ -136,7 +136,7 @@ class Program(NamedTuple):
 
 def is_quatex(argument: str) -> bool:
     """Whether the argument of `scheck` is meant as QuaTEx, rather than a path or a formula."""
-    return re.search(_STATEMENT, argument) is not None
+    return re.search(terminal("quatex", "STATEMENT_START"), argument) is not None
 
 
 def children(expression: Expression) -> tuple[Expression, ...]:

@@ -11,8 +11,9 @@ from lsprotocol.types import CompletionTriggerKind as Trigger
 
 from maudlin.engine.commands.context import Context
 from maudlin.engine.models.maude.loading.outline import Entry
-from maudlin.engine.session.completion import Completion, CompletionKind, complete
+from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
+from maudlin.grammar.editing.kinds import Completion, CompletionKind
 from maudlin.grammar.editing.quatex import complete_quatex, observed_term_at
 from maudlin.grammar.spans import Position
 from maudlin.lsp.client import Client
@@ -24,10 +25,9 @@ from maudlin.lsp.scheduling.project import Project
 TRIGGERS = ["-", "@", "/", '"']
 # Where a kind is newer than the protocol's first version, an old one follows it.
 _ICONS = {
-    CompletionKind.COMMAND: [Icon.Keyword],
+    CompletionKind.KEYWORD: [Icon.Keyword],
     CompletionKind.OPTION: [Icon.Property],
     CompletionKind.VALUE: [Icon.Value],
-    CompletionKind.SETTING: [Icon.Property],
     CompletionKind.FILE: [Icon.File],
     CompletionKind.FOLDER: [Icon.Folder, Icon.File],
     CompletionKind.MODULE: [Icon.Module],
@@ -38,11 +38,6 @@ _ICONS = {
     CompletionKind.FUNCTION: [Icon.Constructor],
     CompletionKind.LABEL: [Icon.Event, Icon.Field],
     CompletionKind.STRATEGY: [Icon.Method],
-}
-_QUATEX_KINDS = {
-    "keyword": CompletionKind.COMMAND,
-    "function": CompletionKind.PROPOSITION,
-    "parameter": CompletionKind.VARIABLE,
 }
 _TYPED = re.compile(r"""[^\s()\[\]{},"']*\Z""")
 _SIGNATURE = re.compile(r"(.*?)\s*(?:->|~>|@)\s*(\S+)")
@@ -145,11 +140,7 @@ def _declaration(entry: Entry) -> Declaration:
 
 def _in_quatex(project: Project, document: Document, position: Position) -> Iterator[Completion]:
     offset = document.lines.offset(position)
-    for text, start, end, kind, detail, snippet in complete_quatex(
-        document.text, offset, document.program
-    ):
-        known = _QUATEX_KINDS.get(kind, CompletionKind.VALUE)
-        yield Completion(text, start, end, known, detail, snippet)
+    yield from complete_quatex(document.text, offset, document.program)
     if observed_term_at(document.text, offset) is None:
         return
     users = (

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar import formulas as f
-from maudlin.grammar.command_syntax.arguments import is_formula, parse_definition, split_pair
+from maudlin.grammar.command_syntax.arguments import formulas_in, is_formula, parse_definition
 from maudlin.grammar.commands import Command, Slot
-from maudlin.grammar.formula_syntax.operators import BUILT_INS, spellings
+from maudlin.grammar.formula_syntax.operators import BUILT_INS, is_keyword
 from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Position, Text
 from maudlin.lsp.documents.document import Document
@@ -28,23 +28,10 @@ class Binding(NamedTuple):
         return [self.definition.name, *self.uses]
 
 
-def values(command: Command) -> Iterator[tuple[Text, Slot]]:
-    """The command's argument and its options' values."""
-    if (signature := SIGNATURES.get(command.name.text)) is not None:
-        yield command.argument, signature.argument
-        for name, value in command.options:
-            yield value, signature.options.get(name.text, Slot.FREE)
-
-
 def formulas(command: Command) -> Iterator[Text]:
-    for text, slot in values(command):
+    for text, slot in command.values(SIGNATURES):
         with suppress(MaudlinError):
-            if slot is Slot.LET:
-                yield parse_definition(text)[1]
-            elif slot is Slot.FORMULA_PAIR:
-                yield from split_pair(text)
-            elif text and is_formula(text.text, slot):
-                yield text
+            yield from formulas_in(text, slot)
 
 
 def definition_in(command: Command) -> Definition | None:
@@ -93,7 +80,7 @@ def _uses(command: Command, name: str) -> Iterator[Text]:
             atoms = (part.text for part in f.subformulas(tree) if isinstance(part, f.Atom))
             yield from (atom for atom in atoms if atom.text == name)
     # A `prop` can also be a reward or an observation.
-    for text, slot in values(command):
+    for text, slot in command.values(SIGNATURES):
         if slot is Slot.TERM and text.text == name and text is not command.argument:
             yield text
         elif slot is Slot.QUATEX and not is_formula(text.text, slot):
@@ -108,7 +95,7 @@ def check_new_name(document: Document, name: str) -> None:
     """Raises `MaudlinError` unless giving a definition this name changes no meaning."""
     if parse_definition(Text(f"{name} := True"))[0].text != name:
         raise MaudlinError(f"`{name}` cannot be a name")
-    if name in spellings(True) or name in BUILT_INS or re.fullmatch("[AEFGXO]+", name):
+    if is_keyword(name) or name in BUILT_INS:
         raise MaudlinError(f"`{name}` already means something in formulas")
     vocabularies = document.vocabularies.values()
     if any(each.name == name for vocabulary in vocabularies for each in vocabulary.propositions):

@@ -69,7 +69,7 @@ def diagnostic(client: Client, document: Document, problem: Problem) -> types.Di
 def _of_step(step: Step) -> Iterator[Problem]:
     analysis = step.analysis or step.stale_analysis
     if analysis is None or step.ignored:
-        errors = syntax_errors(step.command, SIGNATURES.get(step.command.name.text))
+        errors = syntax_errors(step.command, SIGNATURES)
         if not step.expects_error:
             yield from (_within(step, error, Severity.Error) for error in errors)
         return

@@ -11,7 +11,7 @@ from lsprotocol import types
 
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import SETTINGS
-from maudlin.grammar.editing.highlight import Kind
+from maudlin.grammar.editing.kinds import Kind
 from maudlin.grammar.formula_syntax.operators import BUILT_INS, OPERATORS, spellings
 from maudlin.grammar.quatex_syntax.tree import BUILT_IN_OBSERVATIONS
 from maudlin.grammar.spans import Position, Text

@@ -16,7 +16,8 @@ from maudlin.engine.models.maude.loading.outline import Entry, outline
 from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.commands import Slot
-from maudlin.grammar.editing.highlight import Kind, highlight
+from maudlin.grammar.editing.highlight import highlight
+from maudlin.grammar.editing.kinds import Kind
 from maudlin.grammar.editing.quatex import definition_at
 from maudlin.grammar.quatex_syntax.tree import Function
 from maudlin.grammar.spans import MaudlinError, Position, Span, Text
@@ -24,7 +25,7 @@ from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.documents.positions import Lines, covers
 from maudlin.lsp.documents.sources import Sources
 from maudlin.lsp.documents.steps import Step
-from maudlin.lsp.features.definitions import binding_at, values
+from maudlin.lsp.features.definitions import binding_at
 
 _TOKEN = re.compile(r"""[^\s()\[\]{},"]+|[\[\]{},]""")
 
@@ -78,7 +79,7 @@ def _in_script(
     if (binding := binding_at(document, position)) is not None:
         yield _defined(binding.definition)
         return
-    for text, slot in values(step.command):
+    for text, slot in step.command.values(SIGNATURES):
         if slot in (Slot.PATH, Slot.QUATEX) and covers(text.span, position):
             yield from _file(sources, document, text, ("", ".maude", ".maudlin"))
     piece, kind = piece_at(document, step, position)

@@ -23,11 +23,10 @@ LEGEND = types.SemanticTokensLegend(token_types=_NAMES, token_modifiers=["declar
 
 def tokens(document: Document) -> types.SemanticTokens | None:
     """None for Maude files, whose colours are left to whatever mode the editor has for them."""
-    pieces: list[tuple[int, int, str]]
     if document.language is Language.SCRIPT:
-        pieces = [(a, b, kind.value) for a, b, kind in highlight(document.text, SIGNATURES)]
+        pieces = highlight(document.text, SIGNATURES)
     elif document.language is Language.QUATEX:
-        pieces = list(highlight_quatex(document.text))
+        pieces = highlight_quatex(document.text)
     else:
         return None
     lines, data, last = document.lines, [], types.Position(0, 0)

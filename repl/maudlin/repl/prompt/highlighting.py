@@ -15,7 +15,7 @@ from maudlin.grammar.spans import Message, Text
 
 # A longer paste stays plain, so that the prompt stays quick.
 MAX_COLOURED = 20_000
-# By the values of `highlight.Kind`. An unknown word is left to `mistakes`, which waits for its end.
+# By the values of `Kind`. An unknown word is left to `mistakes`, which waits for its end.
 COLOURS = {
     "comment": "italic ansibrightblack",
     "command": "bold",
@@ -31,6 +31,8 @@ COLOURS = {
     "proposition": "ansigreen",
     "variable": "italic",
     "label": "ansicyan",
+    "function": "bold ansigreen",
+    "parameter": "italic",
 }
 MISTAKE = "underline ansired"
 
@@ -58,7 +60,7 @@ def mistakes(typed: str) -> tuple[Message, ...]:
     return tuple(
         error
         for command in commands
-        for error in syntax_errors(command, SIGNATURES.get(command.name.text))
+        for error in syntax_errors(command, SIGNATURES)
         if error.span and (error.span.end < end or (word_ended and _is_misspelt(error)))
     )
 
@@ -74,7 +76,7 @@ def _fragments(typed: str) -> list[StyleAndTextTuples]:
 
     styles, document = [""] * len(typed), Document(typed)
     for start, end, kind in highlight(typed, SIGNATURES):
-        styles[start:end] = [COLOURS.get(kind.value, "")] * (end - start)
+        styles[start:end] = [COLOURS.get(kind, "")] * (end - start)
     for mistake in mistakes(typed):
         assert mistake.span is not None
         start, end = (
