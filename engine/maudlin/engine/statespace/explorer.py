@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.statespace.trees import Name, TermTree
+from maudlin.engine.statespace.trees import NameTree, TermTree
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import MaudlinError, Text
@@ -177,7 +177,7 @@ class Explorer(ABC):
         """The state's term or name, on one line."""
 
     def tree(self, state: int) -> TermTree:
-        return Name(self.text(state))
+        return NameTree(self.text(state))
 
     def term(self, state: int) -> Any:
         """The state as the model knows it: a Maude term, or a name."""
@@ -189,6 +189,10 @@ class Explorer(ABC):
         return [
             Rewrite(*move, {}) for move in zip(self.rule_ids(state, targets), targets, strict=True)
         ]
+
+    def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
+        """The values of the rule's variables in one of this explorer's `rewrites`."""
+        return {name: NameTree(str(value)) for name, value in rewrite.bindings.items()}
 
     def continuation(self, state: int) -> str | None:
         """What remains of the controlling strategy in this state."""

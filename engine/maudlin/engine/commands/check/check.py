@@ -13,13 +13,8 @@ from maudlin.engine.commands.check.decisions import Checked, checked, question_o
 from maudlin.engine.commands.check.specs import VERBOSE
 from maudlin.engine.commands.context import PastQuery
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.commands.show.outputs import Output
-from maudlin.engine.commands.show.trace import (
-    no_trace_warnings,
-    output_of,
-    trace_source,
-    with_trace,
-)
+from maudlin.engine.commands.show.evidence import no_trace_warnings, trace_source, with_trace
+from maudlin.engine.commands.show.outputs import Output, output_of
 from maudlin.engine.reporting.evidence.results import Verdict
 from maudlin.grammar.formulas import Formula, Proposition, subformulas
 from maudlin.grammar.spans import Message

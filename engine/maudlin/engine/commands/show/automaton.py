@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from maudlin.engine.base.results import Result
 from maudlin.engine.checking.temporal.views import (
     ProductView,
@@ -22,9 +20,9 @@ from maudlin.engine.commands.check.decisions import (
 )
 from maudlin.engine.commands.formulas.sat_equiv import free_formula
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.commands.show.pictures import deliver, finite, output_for, present
+from maudlin.engine.commands.show.outputs import output_of, trace_options
+from maudlin.engine.commands.show.pictures import deliver, finite, present
 from maudlin.engine.commands.show.specs import AUTOMATON_FORMAT, PRODUCT_FORMAT
-from maudlin.engine.commands.show.trace import trace_options
 from maudlin.engine.reporting.evidence.rows import TraceOptions, atoms_of
 from maudlin.engine.reporting.pictures.automata import automaton_diagram, product_diagram
 from maudlin.engine.reporting.pictures.graphs import GraphView
@@ -41,7 +39,7 @@ _ADVICE = "choose a smaller instance"
 def show_automaton(request: Request) -> Job:
     asker = _asker(request)
     formula = path_of(free_formula(asker, asker.argument))
-    output = output_for(request, AUTOMATON_FORMAT, TraceOptions(), {".hoa": "hoa"})
+    output = output_of(request, TraceOptions(), AUTOMATON_FORMAT, {".hoa": "hoa"})
 
     def job() -> Result:
         if output.format == "hoa":
@@ -66,16 +64,13 @@ def show_product(request: Request) -> Job:
     formula = path_of(question.formula)
     if question.bound is not None:
         raise MaudlinError("the last check had a bound, and so no product; give a formula")
-    about = replace(request, context=replace(asker.context, settings=request.context.settings))
-    output = output_for(request, PRODUCT_FORMAT, trace_options(request, about))
+    output = output_of(request, trace_options(request, asker.context), PRODUCT_FORMAT)
 
     def job() -> Result:
         space, full = space_of(asker, question), output.options.full
         with finite(request, _ADVICE):
             product = _product(question, space, FULL_PRODUCT_STATES if full else PRODUCT_STATES)
-        view = GraphView(
-            space, output.options, optional=[(show(a), a) for a in atoms_of([formula])]
-        )
+        view = GraphView(space, output.options, optional=atoms_of([formula]))
         title = f"product of {asker.model.name} and {show(f.Not(formula))}"
         return present(product_diagram(title, product, view), output)
 

@@ -14,33 +14,22 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import KLEENE, given
 from maudlin.engine.commands.pcheck.assign import method_for, weights_of
 from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.show.evidence import trace_source
 from maudlin.engine.commands.show.export import export, named_propositions
-from maudlin.engine.commands.show.outputs import Output
-from maudlin.engine.commands.show.pictures import (
-    LAID_OUT,
-    claim,
-    deliver,
-    finite,
-    output_for,
-    present,
-    trace_to_draw,
-)
+from maudlin.engine.commands.show.outputs import Output, output_of
+from maudlin.engine.commands.show.pictures import deliver, finite, present
 from maudlin.engine.commands.show.specs import DEPTH, GRAPH_FORMAT, PASSIGN
-from maudlin.engine.commands.show.trace import TraceSource, trace_options, trace_source
-from maudlin.engine.reporting.evidence.rows import TraceOptions
+from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.pictures.diagram import Diagram
 from maudlin.engine.reporting.pictures.graphs import GraphView, Reach
-from maudlin.engine.reporting.pictures.rendering import (
+from maudlin.engine.reporting.pictures.graphviz import (
     MOST_EDGES,
     MOST_NODES,
     PAGE_EDGES,
     PAGE_NODES,
 )
-from maudlin.engine.reporting.pictures.traces import mapped, marked
-from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.reporting.pictures.traces import mapped, marked, trace_to_draw
 from maudlin.grammar.command_syntax.methods import Method
-from maudlin.grammar.formula_syntax.printing import show
-from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 MOST_LISTED = 50
@@ -51,7 +40,7 @@ MOST_COUNTED = 20_000
 
 def show_graph(request: Request) -> Job:
     request.workspace.validate_system(request.scope)
-    output = output_for(request, GRAPH_FORMAT, trace_options(request), EXPORT_EXTENSIONS)
+    output = output_of(request, None, GRAPH_FORMAT, EXPORT_EXTENSIONS)
     if output.format in EXPORT_LANGUAGES:
         return _exporting(request, export(request, output.format), output)
     depth, written = request.option(DEPTH), request.option(PASSIGN)
@@ -83,15 +72,15 @@ def _diagram(request: Request, output: Output, depth: int | None, method: Method
     weights = None if method is None else weights_of(request, method)
     control = request.control("state", labelled=True)
     space = request.workspace.space(request.scope, control) if weights is None else weights.space
-    view = _view_of(request, space, options, source.atoms if source else [])._replace(
-        weights=weights
+    view = _labelled(
+        request, GraphView(space, options, (), source.atoms if source else (), weights)
     )
     title, notes = f"graph of {request.model.name}", []
     if method is not None:
         notes.append(f"The numbers on the edges are those of the method `{method.name}`.")
     trace = source and mapped(trace_to_draw(source, options), source.space, view)
     page = output.format == "html"
-    if output.format in LAID_OUT:
+    if output.is_drawn and output.format != "dot":
         limits = (PAGE_NODES, PAGE_EDGES) if page else (MOST_NODES, MOST_EDGES)
         reach = view.reach(depth, *limits)
         if reach.cut and not (page and depth is None and reach.states):
@@ -106,7 +95,7 @@ def _diagram(request: Request, output: Output, depth: int | None, method: Method
     diagram = view.diagram(title, states)
     if source and trace:
         diagram = marked(diagram, states, trace, gaps=cut)
-        notes += [f"The marked states show that {claim(source)}."] * bool(diagram.steps)
+        notes += [f"The marked states show that {source.claim()}."] * bool(diagram.steps)
     within = f"within {count(reach.depth, 'step')}"
     if cut and any(node.unexplored for node in diagram.nodes):
         about = f"those {within}{' and the trace' * bool(trace)}; `-o FILE.dot` writes all"
@@ -153,16 +142,13 @@ def _system(context: Context) -> tuple[object, ...]:
     return context.selection, context.initial, context.strategy
 
 
-def _view_of(
-    request: Request, space: StateSpace, options: TraceOptions, atoms: list[Formula]
-) -> GraphView:
-    """With the propositions of `--aprops`, or else the `atoms` and the model's constant ones."""
-    named = named_propositions(request)
-    if named or not request.model.is_maude:
-        return GraphView(space, options, named)
-    optional = {show(atom): atom for atom in atoms}
+def _labelled(request: Request, view: GraphView) -> GraphView:
+    """Adds the propositions of `--aprops` or, without any, the model's constant propositions."""
+    if (named := named_propositions(request)) or not request.model.is_maude:
+        return view._replace(propositions=named, optional=())
+    optional = list(view.optional)
     for declared in request.model.vocabulary().propositions:
         if declared.sort == "Prop" and not declared.arguments:
             with suppress(MaudlinError):
-                optional.setdefault(declared.name, request.model.atom(Text(declared.name)))
-    return GraphView(space, options, optional=list(optional.items()))
+                optional.append(request.model.atom(Text(declared.name)))
+    return view._replace(optional=optional)

@@ -1,37 +1,51 @@
-"""The current state: where the walk stands, and questions that start from there."""
+"""The walk, its current state, and `--here`, which starts a question from that state."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
 
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.options import HERE, STEP_OPTIONS, given
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.commands.show.labels import example_state
 from maudlin.engine.reporting.evidence.routes import Route, beginning, follow
+from maudlin.engine.reporting.evidence.rows import atoms_of
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
+from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Text
+
+_FROM_HERE = Attachment[tuple[object, StateSpace]]()
 
 
 def walk_control(control: Control) -> Control:
-    """A walk sees labels and terms. The strategy goes on in every way that agrees with those."""
+    """The control for a walk: states reached by the same labels and terms are merged."""
     return control._replace(kleene=False, merge="edge", labelled=True)
+
+
+def validate_start(request: Request) -> None:
+    """Raises what is wrong with the initial state, without exploring."""
+    if request.model.is_maude:
+        from maudlin.engine.models.maude.state_terms import example_state
+
+        example_state(request.model, request.context.initial)
+    else:
+        request.workspace.validate_system(request.scope)
 
 
 def moving(
     request: Request, job: Job, jump: PastQuery | None = None, simulated: bool = False
 ) -> Job:
-    """The job of a command that changes the walk. A dry run leaves a note to run it later.
+    """The job of a command that changes the walk. After a dry run, the command is pending.
 
-    `jump` is the check that it depends on, in place of the walk so far. `simulated` says that
-    it makes the walk a random run.
+    `jump` is the check whose trace it enters, which replaces the walk so far. `simulated` says
+    that it makes the walk a random run.
     """
-    example_state(request)
+    validate_start(request)
     before, walk = request.context, request.context.walk or Walk()
     then = replace(before, walk=Walk(simulated=walk.simulated), last_check=None)
     if jump is not None:
@@ -50,7 +64,7 @@ def moving(
 
 
 def walk_of(request: Request) -> Walk:
-    """The walk, with nothing pending. A new one takes its `Control` from the request."""
+    """The walk after its pending commands have run. A new walk takes the request's options."""
     walk = request.context.walk or Walk()
     if walk.pending:
         request.update(walk=(walk := _caught_up(request, walk)))
@@ -83,7 +97,7 @@ def _caught_up(request: Request, walk: Walk) -> Walk:
 
 
 def route_of(request: Request, walk: Walk) -> Route:
-    """The way to the walk's position."""
+    """The path from the initial state to the walk's position."""
     if walk.recording is not None:
         from maudlin.engine.commands.walk.simulate import recorded_space
 
@@ -91,6 +105,16 @@ def route_of(request: Request, walk: Walk) -> Route:
     else:
         space = request.workspace.space(request.scope, walk.control)
     return follow(space, walk.trail, walk.position) if walk.trail else beginning(space)
+
+
+def watched_atoms(request: Request) -> list[Formula]:
+    """The propositions of the last check, and those that `prop` has named."""
+    context, formulas = request.context, []
+    texts = [context.last_check.command.argument] if context.last_check else []
+    for text in texts + [name for keyword, name, _ in context.definitions if keyword == "prop"]:
+        with suppress(MaudlinError):  # It may be about another model.
+            formulas.append(request.formula(text))
+    return atoms_of(formulas)
 
 
 def space_from_here(request: Request, control: Control) -> StateSpace:
@@ -103,7 +127,7 @@ def space_from_here(request: Request, control: Control) -> StateSpace:
     purged = controlled and control.purge and not walk.control.purge
     merged = controlled and control.merge == "state"
     key = states[-1], purged, merged
-    kept: tuple[object, StateSpace] | None = base.derived.get(Rooted)
+    kept = _FROM_HERE.get(base)
     if kept is None or kept[0] != key:
         space = StateSpace(Rooted(base, states[-1]))
         if purged:
@@ -114,7 +138,7 @@ def space_from_here(request: Request, control: Control) -> StateSpace:
             from maudlin.engine.statespace.views.merging import Merged
 
             space = StateSpace(Merged(space, by_label=False, labelled=True))
-        kept = base.derived[Rooted] = key, space
+        kept = _FROM_HERE.set(base, (key, space))
     return kept[1]
 
 
@@ -137,6 +161,6 @@ def _from_term(request: Request) -> Request:
         )
     initial, model = Text(space.explorer.text(states[-1]), "<walk>"), request.model
     explorer = model.explorer(initial)
-    if explorer.term(explorer.initial[0]) != space.explorer.term(states[-1]):
+    if explorer.tree(explorer.initial[0]) != space.explorer.tree(states[-1]):
         raise MaudlinError(f"the current state does not read back as itself: `{initial}`")
     return replace(request, context=replace(request.context, initial=initial, walk=None))

@@ -4,8 +4,8 @@ from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.walk.current_state import route_of, walk_of
 from maudlin.engine.reporting.evidence.choices import choices_in, name_for
-from maudlin.engine.reporting.evidence.numbering import is_idle
 from maudlin.engine.reporting.evidence.routes import steps_on
+from maudlin.engine.reporting.evidence.steps import is_idle
 from maudlin.grammar.spans import MaudlinError
 
 STEPS_A_LINE = 4
@@ -28,7 +28,6 @@ def replay_commands(request: Request) -> list[str]:
     names: dict[tuple[int, int], str] = {}
     steps = [step for step in zip(states, edges, strict=False) if not is_idle(space, *step)]
     for state, edge in steps:
-        space.budget.tick()
         if (state, edge) not in names:
             taken = rule_of(space, state, edge), space.successors(state)[edge]
             names[state, edge] = name_for(choices_in(space, state), *taken)

@@ -18,9 +18,16 @@ from maudlin.engine.commands.options import HERE
 from maudlin.engine.commands.pcheck.assign import method_of, own_method, read_method
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import SEED
-from maudlin.engine.commands.show.trace import TraceSource, output_of, with_trace
-from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
-from maudlin.engine.commands.walk.step import watched_atoms
+from maudlin.engine.commands.show.evidence import with_trace
+from maudlin.engine.commands.show.outputs import output_of
+from maudlin.engine.commands.walk.current_state import (
+    moving,
+    route_of,
+    walk_control,
+    walk_of,
+    watched_atoms,
+)
+from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.evidence.results import RandomRun
 from maudlin.engine.reporting.evidence.routes import Route, beginning, trail_of, transferred
 from maudlin.engine.reporting.evidence.sampling import wander

@@ -73,6 +73,6 @@ SPECS = (
     ),
     CommandSpec(
         "show walk", "[FROM..TO]", "Show the steps that lead to the current state.",
-        "walk.step:show_walk", Effect.DISPLAY, Slot.WORD, SHOWING_OPTIONS,
+        "show.trace:show_walk", Effect.DISPLAY, Slot.WORD, SHOWING_OPTIONS,
     ),
 )  # fmt: skip

@@ -1,8 +1,7 @@
-"""`step`, `back`, `goto` and `show walk`."""
+"""`step`, `back` and `goto`."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from maudlin.engine.base.results import Result, count
@@ -10,18 +9,23 @@ from maudlin.engine.commands import values
 from maudlin.engine.commands.check.decisions import last_check
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.commands.show.outputs import Output
-from maudlin.engine.commands.show.trace import TraceSource, output_of, shown, window_of, with_trace
-from maudlin.engine.commands.walk.current_state import moving, route_of, walk_control, walk_of
-from maudlin.engine.reporting.evidence.builder import build_trace
+from maudlin.engine.commands.show.outputs import Output, output_of
+from maudlin.engine.commands.walk.current_state import (
+    moving,
+    route_of,
+    walk_control,
+    walk_of,
+    watched_atoms,
+)
+from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.evidence.choices import choices_in, chosen
 from maudlin.engine.reporting.evidence.numbering import route_to, sections
-from maudlin.engine.reporting.evidence.results import TraceResult, WalkPosition
+from maudlin.engine.reporting.evidence.results import WalkPosition
 from maudlin.engine.reporting.evidence.routes import DIGEST, Route, steps_on, trail_of, transferred
-from maudlin.engine.reporting.evidence.rows import RowBuilder, atoms_of
+from maudlin.engine.reporting.evidence.rows import RowBuilder
+from maudlin.engine.reporting.evidence.steps import final_note, transitions
 from maudlin.engine.reporting.evidence.trace import Segment
 from maudlin.grammar.brackets import split_at
-from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
 MOST_CHOICES = 20
@@ -37,7 +41,7 @@ def step(request: Request) -> Job:
         for written in split_at(";", request.argument) if request.argument else ():
             state, number = route.states[-1], len(route.choices)
             if not (choices := choices_in(route.space, state)):
-                rest = RowBuilder(route.space, (), output.options).rest(number, state) or "Nothing."
+                rest = final_note(route.space, state, number) or "Nothing."
                 raise MaudlinError(f"{rest[0].lower()}{rest[1:-1]}; try `back`", written.span)
             route.take(chosen(choices, written, f"state {number:,}").edge)
         if request.argument and walk.recording is None:
@@ -86,34 +90,8 @@ def goto(request: Request) -> Job:
     return moving(request, job, None if own else past)
 
 
-def show_walk(request: Request, whole: bool = False) -> Job:
-    """With `whole`, also the steps that were taken back."""
-    output = output_of(request)
-    output = output._replace(options=output.options._replace(window=window_of(request.argument)))
-
-    def job() -> Result:
-        walk = walk_of(request)
-        if whole and walk.trail:
-            walk = walk._replace(position=steps_on(walk.trail))
-        route = route_of(request, walk)
-        source = TraceSource(route.space, route.trace(), None, watched_atoms(request))
-        return shown(with_trace(request, TraceResult(), source, output), output)
-
-    return job
-
-
-def watched_atoms(request: Request) -> list[Formula]:
-    """The propositions of the last check, and those that `prop` has named."""
-    context, formulas = request.context, []
-    texts = [context.last_check.command.argument] if context.last_check else []
-    for text in texts + [name for keyword, name, _ in context.definitions if keyword == "prop"]:
-        with suppress(MaudlinError):  # It may be about another model.
-            formulas.append(request.formula(text))
-    return atoms_of(formulas)
-
-
 def _lift_state_limit(request: Request) -> None:
-    """The limit is on the whole space, which a walk without a strategy hardly adds to."""
+    """A walk without a strategy adds few states, so a space at its limit must not stop it."""
     if request.context.strategy is None:
         request.workspace.budget.max_states = None
 
@@ -160,7 +138,7 @@ def _into_evidence(request: Request, number: int) -> tuple[Walk, Route]:
 def _arrive(
     request: Request, walk: Walk, route: Route, output: Output, start: int | None = None
 ) -> WalkPosition:
-    """Makes the route's end the current state, and tells the steps since `start` and the next."""
+    """Makes the route's end the current state, and shows the steps since `start` and the next."""
     space, state, position = route.space, route.states[-1], len(route.choices)
     if walk.trail:
         request.update(walk=walk._replace(position=position))
@@ -168,7 +146,7 @@ def _arrive(
     atoms, options = watched_atoms(request), output.options
     last_recorded = walk.recording is not None and position == steps_on(walk.trail)
     choices = [] if last_recorded else choices_in(space, state)
-    trace = build_trace(route.trace(start), space, atoms, options, start=start)
+    trace = TraceSource(space, route.trace(start), None, atoms, start).trace(options)
     (path,) = trace.segments
     builder = RowBuilder(space, atoms, options)
     listed = choices if options.full else choices[:MOST_CHOICES]
@@ -176,7 +154,7 @@ def _arrive(
     notes = []
     if len(listed) < len(choices):
         notes.append(f"… and {len(choices) - len(listed):,} more, which `step --full` lists.")
-    if choices and _may_finish(route):
+    if choices and any(rule.finished for rule, _ in transitions(space, state)):
         notes.append("The strategy may also finish here.")
     steps = path.rows[1:] if start < position else path.rows
     segments = path._replace(rows=steps), Segment("choices", tuple(rows), notes=tuple(notes))
@@ -186,9 +164,3 @@ def _arrive(
         state=space.explorer.text(state),
         choices=tuple((choice.rule.label, choice.bindings) for choice in choices),
     )
-
-
-def _may_finish(route: Route) -> bool:
-    explorer, state = route.space.explorer, route.states[-1]
-    rules = explorer.rule_ids(state, route.space.successors(state))
-    return any(explorer.rules[rule].finished for rule in rules)

@@ -12,7 +12,8 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
 from maudlin.engine.models.maude.terms.trees import Forest, Tree
-from maudlin.engine.statespace.explorer import Explorer
+from maudlin.engine.statespace.explorer import Explorer, Rewrite
+from maudlin.engine.statespace.trees import TermTree
 from maudlin.grammar.formulas import Proposition
 
 
@@ -38,8 +39,10 @@ class TermExplorer(Explorer):
         return show(self.term(state))
 
     def tree(self, state: int) -> Tree:
-        self._forest.prune()
         return self._forest.tree(self.term(state))
+
+    def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
+        return {name: self._forest.tree(value) for name, value in rewrite.bindings.items()}
 
     def term_ids(self, states: Ids) -> Ids:
         numbers = self._term_numbers

@@ -1,4 +1,4 @@
-"""Turns a checker's evidence, which is about state numbers, into a trace.
+"""Builds the trace that the user sees from a checker's evidence, which has only state ids.
 
 Only what will be shown is described, so a long trace costs no more than a short one.
 """
@@ -6,16 +6,18 @@ Only what will be shown is described, so a long trace costs no more than a short
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from maudlin.engine.base.results import count
-from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace, rule_of
-from maudlin.engine.reporting.evidence.numbering import Section, is_idle, sections, visits
+from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace
+from maudlin.engine.reporting.evidence.numbering import Section, sections, visits
 from maudlin.engine.reporting.evidence.rows import RowBuilder, TraceOptions
+from maudlin.engine.reporting.evidence.steps import final_note, is_idle, rule_taken
 from maudlin.engine.reporting.evidence.trace import Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -27,33 +29,40 @@ from maudlin.grammar.spans import MaudlinError
 UNFOLDED, AT_ENDS, AT_LOOP = 30, 6, 3
 NESTED_UNFOLDED, NESTED_AT_ENDS = 10, 3
 # It also keeps the first and last few steps that change a proposition, if it is not too long.
-TURNS, LONGEST_SCANNED = 3, 100_000
+VALUE_CHANGES, LONGEST_SCANNED = 3, 100_000
 LONGEST_COUNTED = 2000
 REGION_STEPS = 10
-# Not even `--full` tells more steps of one trace.
+# Not even `--full` shows more steps of one trace.
 MOST_ROWS = 100_000
 
 
-def build_trace(
-    evidence: Evidence,
-    space: StateSpace,
-    atoms: Sequence[Formula],
-    options: TraceOptions = TraceOptions(),  # noqa: B008
-    asked: Formula | None = None,
-    start: int = 0,
-) -> TraceView:
-    """`atoms` become the columns, the formula `asked` goes without saying, and the first state is
-    numbered `start`.
+class TraceSource(NamedTuple):
+    """Evidence about `formula`, or a walk if there is none. Its first state is numbered `start`.
+
+    The `atoms` are those whose values the trace shows.
     """
-    builder = RowBuilder(space, atoms, options)
-    segments = []
-    for section in sections(evidence, space, start):
-        segment, formula = _segment(builder, section), section.evidence.formula
-        evident = asked is None or formula in (asked, f.ForAll(asked))
-        if section.depth or not evident:
-            segment = segment._replace(formula=show(formula), holds=section.evidence.holds)
-        segments.append(segment._replace(depth=section.depth))
-    return TraceView(tuple(map(show, builder.atoms)), tuple(segments), options.full)
+
+    space: StateSpace
+    evidence: Evidence
+    formula: Formula | None
+    atoms: Sequence[Formula]
+    start: int = 0
+
+    def trace(self, options: TraceOptions) -> TraceView:
+        builder, asked, segments = RowBuilder(self.space, self.atoms, options), self.formula, []
+        for section in sections(self.evidence, self.space, self.start):
+            segment, formula = _segment(builder, section), section.evidence.formula
+            if section.depth or (asked is not None and formula not in (asked, f.ForAll(asked))):
+                segment = segment._replace(formula=show(formula), holds=section.evidence.holds)
+            segments.append(segment._replace(depth=section.depth))
+        return TraceView(tuple(map(show, builder.atoms)), tuple(segments), options.full)
+
+    def claim(self) -> str:
+        """What the evidence shows, as in "`[] p` fails". An LTL formula is given without `A`."""
+        formula = self.evidence.formula
+        if self.formula is not None and formula == f.ForAll(self.formula):
+            formula = self.formula
+        return f"`{show(formula)}` {'holds' if self.evidence.holds else 'fails'}"
 
 
 def _segment(builder: RowBuilder, section: Section) -> Segment:
@@ -77,7 +86,7 @@ def _segment(builder: RowBuilder, section: Section) -> Segment:
 
 def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
     length, number = section.length, section.number
-    loop = trace.loop if trace.loop is not None and _goes_round(builder.space, trace) else None
+    loop = trace.loop if trace.loop is not None and _has_real_loop(builder.space, trace) else None
     rows: list[Row | Fold] = [builder.state(section.start, trace.states[0])]
     for previous, position in pairwise([*_shown(builder, section, trace, loop), length + 1]):
         if position > previous + 1:
@@ -92,7 +101,7 @@ def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
         steps = length + 1 - loop
         circle = f"The loop of {count(steps, 'step')} returns to state {number(loop):,}"
         notes.append(f"{circle} and repeats for ever.")
-    elif (rest := builder.rest(number(length), trace.states[length])) is not None:
+    elif (rest := final_note(builder.space, trace.states[length], number(length))) is not None:
         notes.append(rest)
     elif length < len(trace.choices):
         notes.append(f"The strategy finishes in state {number(length):,}.")
@@ -110,7 +119,7 @@ def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
     )
 
 
-def _goes_round(space: StateSpace, trace: Trace) -> bool:
+def _has_real_loop(space: StateSpace, trace: Trace) -> bool:
     """Whether the lasso's cycle does more than repeat a deadlock or the end of a strategy."""
     assert trace.loop is not None
     steps = zip(trace.states[trace.loop :], trace.choices[trace.loop :], strict=True)
@@ -133,12 +142,12 @@ def _shown(builder: RowBuilder, section: Section, trace: Trace, loop: int | None
     kept.update(range(ends + 1), range(length + 1 - ends, length + 1))
     kept.update(range(loop - 1, loop + AT_LOOP + 1) if loop else ())
     kept.update(part.position for part in trace.parts)
-    kept.update(_turns(builder, trace))
+    kept.update(_value_changes(builder, trace))
     kept.update([position + 1 for position in kept if position + 2 in kept])
     return sorted(position for position in kept if position <= length)
 
 
-def _turns(builder: RowBuilder, trace: Trace) -> list[int]:
+def _value_changes(builder: RowBuilder, trace: Trace) -> list[int]:
     """Some of the positions at which a proposition changes its value."""
     if len(trace.states) > LONGEST_SCANNED:
         return []
@@ -148,14 +157,14 @@ def _turns(builder: RowBuilder, trace: Trace) -> list[int]:
             with suppress(MaudlinError):
                 turning |= np.diff(builder.space.holds(atom, states))
     turns: list[int] = (np.flatnonzero(turning) + 1).tolist()
-    return turns[:TURNS] + turns[-TURNS:]
+    return turns[:VALUE_CHANGES] + turns[-VALUE_CHANGES:]
 
 
 def _rules_fired(space: StateSpace, trace: Trace, steps: range) -> tuple[tuple[str, int], ...]:
     if len(steps) > LONGEST_COUNTED:
         return ()
-    rules = (rule_of(space, trace.states[step], trace.choices[step]) for step in steps)
-    names = (name_of(space.explorer.rules[rule]) for rule in rules if rule is not None)
+    rules = (rule_taken(space, trace.states[step], trace.choices[step]) for step in steps)
+    names = (name_of(rule) for rule in rules if rule is not None)
     return tuple(Counter(names).most_common())
 
 
@@ -176,10 +185,6 @@ def _region(builder: RowBuilder, section: Section, region: Region) -> Segment:
     if len(steps) < len(region.sources):
         every = f"show trace {section.start}..{number(section.length)}"
         notes = [f"It takes {size} to show it; `{every}` lists them."]
-    notes += islice(_ends(builder, rows), 3)
-    return Segment("region", rows, notes=tuple(notes))
-
-
-def _ends(builder: RowBuilder, rows: Sequence[Row]) -> Iterator[str]:
     states = {row.number: row.state for row in rows}
-    return filter(None, (builder.rest(*numbered) for numbered in states.items()))
+    notes += islice(filter(None, (final_note(builder.space, states[n], n) for n in states)), 3)
+    return Segment("region", rows, notes=tuple(notes))

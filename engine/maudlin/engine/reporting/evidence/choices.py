@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.results import count
-from maudlin.engine.reporting.evidence.changes import bindings
+from maudlin.engine.reporting.evidence.steps import bindings
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.trees import TermTree
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import similar
 
 _WORD = r"(?:[\w'.]|-(?!-))+"
-# A value that reads the same in a script.
+# A value that a script can hold without quotes or escapes.
 _PLAIN = re.compile(rf"{_WORD}(?:\({_WORD}(?:, {_WORD})*\))?")
 
 
@@ -27,15 +29,18 @@ class WalkChoice(NamedTuple):
     edge: int
     rule: Rule
     rewrite: Rewrite
-    bindings: tuple[tuple[str, str], ...]
+    bindings: tuple[tuple[str, str], ...]  # the short ones, which are shown
+    values: dict[str, TermTree]
+
+
+_LATEST = Attachment[tuple[int, list[WalkChoice]]]()
 
 
 def choices_in(space: StateSpace, state: int) -> list[WalkChoice]:
-    """By rule, bindings and target, which is an order that exploration has no say in."""
-    known, choices = space.derived.get(WalkChoice, (None, []))
-    if known != state:
-        space.derived[WalkChoice] = state, (choices := _listed(space, state))
-    return list(choices)
+    """Sorted by rule, bindings and target, so their order does not depend on what was explored."""
+    if (latest := _LATEST.get(space)) is None or latest[0] != state:
+        latest = _LATEST.set(space, (state, _listed(space, state)))
+    return latest[1]
 
 
 def _listed(space: StateSpace, state: int) -> list[WalkChoice]:
@@ -46,8 +51,8 @@ def _listed(space: StateSpace, state: int) -> list[WalkChoice]:
     for rewrite in explorer.rewrites(state):
         space.budget.tick()
         if not (rule := explorer.rules[rewrite.rule]).finished:
-            short = tuple(bindings(explorer, rewrite).items())
-            choice = WalkChoice(edges[rewrite[:2]], rule, rewrite, short)
+            short, values = bindings(explorer, rewrite), explorer.binding_trees(rewrite)
+            choice = WalkChoice(edges[rewrite[:2]], rule, rewrite, short, values)
             found[choice.edge, choice.bindings] = choice
 
     def key(choice: WalkChoice) -> tuple[object, ...]:
@@ -62,7 +67,7 @@ def _listed(space: StateSpace, state: int) -> list[WalkChoice]:
 
 
 def _place(choice: WalkChoice) -> tuple[int, str]:
-    """Rules with no text, such as the labels of a plain system, are numbered as they are met."""
+    """Orders rules as in the source. Those with no text go by label, since their ids may vary."""
     return (choice.rewrite.rule, "") if choice.rule.text else (-1, choice.rule.label or "")
 
 
@@ -73,7 +78,7 @@ def _natural(text: str) -> list[tuple[int, str]]:
 
 
 def chosen(choices: Sequence[WalkChoice], written: Text, where: str) -> WalkChoice:
-    """The one that a number, or a label with some bindings, names. `where` names the state."""
+    """The choice named by a number, or by a label with bindings. Errors call the state `where`."""
     if re.fullmatch(r"[0-9]{1,12}", written.text):
         if not 1 <= int(written.text) <= len(choices):
             raise MaudlinError(
@@ -138,8 +143,8 @@ def _read_bindings(written: Text) -> list[tuple[str, str]]:
 
 def _fitting(choices: Sequence[WalkChoice], label: str, wanted: list[tuple[str, str]]) -> list[int]:
     def agrees(choice: WalkChoice, name: str, text: str) -> bool:
-        value = dict(choice.bindings).get(name, choice.rewrite.bindings.get(name))
-        return value is not None and "".join(str(value).split()) == "".join(text.split())
+        value = choice.values.get(name)
+        return value is not None and "".join(value.text.split()) == "".join(text.split())
 
     return [
         n

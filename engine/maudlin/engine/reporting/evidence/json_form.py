@@ -1,18 +1,20 @@
-"""Writing evidence out whole, for programs."""
+"""The `evidence` of `--format json`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
 
-from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace, rule_of
+from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace
 from maudlin.engine.reporting.evidence.numbering import visits
 from maudlin.engine.reporting.evidence.rows import TraceOptions
-from maudlin.engine.reporting.evidence.trace import Transcript
+from maudlin.engine.reporting.evidence.steps import rule_taken
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
 
-# Unless JSON is asked for, longer evidence is not written out just in case.
+Json = dict[str, object]
+# Longer evidence is written out only when JSON is asked for.
 ORDINARY_STEPS, ORDINARY_CHARACTERS = 10_000, 10_000_000
 
 
@@ -23,67 +25,51 @@ def steps_in(evidence: Evidence) -> int:
     return len(evidence.choices) + sum(steps_in(part.evidence) for part in parts)
 
 
-def transcribe(
-    evidence: Evidence, space: StateSpace, options: TraceOptions, wanted: bool
-) -> Transcript | None:
-    """None if it is of more than ordinary length, and not `wanted` all the same."""
-    if not wanted and steps_in(evidence) > ORDINARY_STEPS:
-        return None
-    try:
-        return _Scribe(space, options, wanted).write(evidence)
-    except _TooLong:
-        return None
+def json_form(evidence: Evidence, space: StateSpace, options: TraceOptions, whole: bool) -> Json:
+    """Unless it must be `whole`, evidence of more than ordinary length gives only that length."""
+    explorer, room = space.explorer, inf if whole else ORDINARY_CHARACTERS
 
+    def step(state: int) -> Json:
+        nonlocal room
+        space.budget.tick()
+        if (room := room - len(text := explorer.text(state))) < 0:
+            raise OverflowError
+        found: Json = {"state": text, "rule": None}
+        if options.state_label:
+            found["label"] = options.state_label(explorer, state)
+        if options.show_strategy:
+            found["strategy"] = explorer.continuation(state)
+        return found
 
-class _TooLong(Exception):
-    pass
+    def label(state: int, choice: int) -> str | None:
+        return (rule := rule_taken(space, state, choice)) and rule.label
 
-
-class _Scribe:
-    def __init__(self, space: StateSpace, options: TraceOptions, wanted: bool) -> None:
-        self._space, self._manner = space, options
-        self._room = float("inf") if wanted else ORDINARY_CHARACTERS
-
-    def write(self, evidence: Evidence) -> Transcript:
+    def written(evidence: Evidence) -> Json:
+        found: Json = {"prefix": [], "cycle": []}
+        if evidence.formula != f.TRUE:
+            found |= {"formula": show(evidence.formula), "holds": evidence.holds}
         match evidence:
             case Claim():
-                return self._states(evidence, [evidence.state])
-            case Trace():
-                return self._states(evidence, evidence.states)._replace(
-                    rules=list(map(self._label, evidence.states, evidence.choices)),
-                    loop=evidence.loop,
-                    parts=tuple((at, self.write(part)) for at, part in evidence.parts),
-                )
+                found["prefix"] = [step(evidence.state)]
+            case Trace(states=states, choices=choices, loop=loop, parts=parts):
+                steps = list(map(step, states))
+                for one, state, choice in zip(steps, states, choices, strict=False):
+                    one["rule"] = label(state, choice)
+                found |= {"prefix": steps[:loop], "cycle": [] if loop is None else steps[loop:]}
+                if parts:
+                    found["parts"] = [{"position": at, **written(part)} for at, part in parts]
             case Region():
-                states, moves = [evidence.states[0]], []
+                found["prefix"] = [first := step(evidence.states[0])]
+                texts, moves = [first["state"]], []
                 for source, target, move in visits(evidence):
-                    if target == len(states):
-                        states.append(evidence.targets[move])
-                    label = self._label(evidence.sources[move], evidence.choices[move])
-                    moves.append((source, label, target))
-                return self._states(evidence, states)._replace(moves=moves)
+                    if target == len(texts):
+                        texts.append(step(evidence.targets[move])["state"])
+                    rule = label(evidence.sources[move], evidence.choices[move])
+                    moves.append({"source": source, "rule": rule, "target": target})
+                found["region"] = {"states": texts, "moves": moves}
+        return found
 
-    def _states(self, evidence: Evidence, states: Sequence[int]) -> Transcript:
-        explorer, label = self._space.explorer, self._manner.state_label
-        return Transcript(
-            "" if evidence.formula == f.TRUE else show(evidence.formula),
-            evidence.holds,
-            list(map(self._text, states)),
-            labels=[label(explorer, state) for state in states] if label else (),
-            continuations=list(map(explorer.continuation, states))
-            if self._manner.show_strategy
-            else (),
-        )
-
-    def _text(self, state: int) -> str:
-        self._space.budget.tick()
-        text = self._space.explorer.text(state)
-        self._room -= len(text)
-        if self._room < 0:
-            raise _TooLong
-        return text
-
-    def _label(self, state: int, choice: int) -> str | None:
-        self._space.budget.tick()
-        rule = rule_of(self._space, state, choice)
-        return None if rule is None else self._space.explorer.rules[rule].label
+    if whole or steps_in(evidence) <= ORDINARY_STEPS:
+        with suppress(OverflowError):
+            return written(evidence)
+    return {"omitted": True, "steps": steps_in(evidence)}

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from maudlin.engine.base.layout import one_line
 from maudlin.engine.statespace.explorer import Explorer
-from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.trees import ReducedTerm, TermTree
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import MaudlinError, Text
 
 StateLabel = Callable[[Explorer, int], str]
 EdgeLabel = Callable[[Rule], str]
+TermReader = Callable[[Text], Callable[[TermTree], ReducedTerm]]
 
 _FIELD = re.compile(r"%(?:\.(\d{1,9}))?([a-z])")
 
 
-def state_label(written: Text, model: Model, example: Any) -> StateLabel:
-    """`%t` is the term, `%s` the strategy that remains, `%i` the state's internal number, and
-    `{TERM}` the value of a term over `%t`. `example` is any state, as `Explorer.term` gives it.
+def state_label(written: Text, read_term: TermReader | None) -> StateLabel:
+    """`%t` is the term, `%s` the strategy that remains and `%i` the state's internal number.
+
+    `{TERM}` is the value of a term over `%t`, if the model has terms and so gives `read_term`.
     """
     pieces = [
-        _evaluated(text, model, example) if is_term else _filled_from_state(text.text)
-        for text, is_term in _split(_unquoted(written), model.is_maude)
+        _evaluated(read_term(text)) if read_term and is_term else _filled_from_state(text.text)
+        for text, is_term in _split(_unquoted(written), read_term is not None)
     ]
     return lambda explorer, state: "".join(piece(explorer, state) for piece in pieces)
 
@@ -46,7 +47,7 @@ def edge_label(written: Text) -> EdgeLabel:
 
 
 def _unquoted(written: Text) -> Text:
-    """Quotes that a shell would have removed."""
+    """The text without the quotes that a shell would have removed."""
     quoted = re.fullmatch(r"'.*'|\"[^\"]*\"", written.text, re.S)
     return written.slice(1, len(written.text) - 1) if quoted else written
 
@@ -82,22 +83,5 @@ def _filled_from_state(template: str) -> StateLabel:
     )
 
 
-def _evaluated(text: Text, model: Model, example: Any) -> StateLabel:
-    function = state_function(text, model, example)
-    return lambda explorer, state: str(function(explorer.term(state)))
-
-
-def state_function(text: Text, model: Model, example: Any) -> Callable[[Any], Any]:
-    """A term of a Maude model in which `%t`, `S` or its one variable stands for the state."""
-    from maudlin.engine.models.maude.model import MaudeModel
-    from maudlin.engine.models.maude.terms.functions import StateFunction
-
-    assert isinstance(model, MaudeModel)
-    try:
-        term = model.parse_term(text)
-    except MaudlinError:  # Giving Maude any variable hides those that the module declares.
-        variables = [model.parse_term(Text(f"{name}:{example.getSort()}")) for name in ("%t", "S")]
-        term = model.parse_term(text, variables=variables)
-    function = StateFunction(term, text)
-    function.accept(example)
-    return function
+def _evaluated(function: Callable[[TermTree], ReducedTerm]) -> StateLabel:
+    return lambda explorer, state: function(explorer.tree(state)).text

@@ -1,4 +1,4 @@
-"""The numbers that the user sees on the states of nested evidence, and the way to each."""
+"""Numbers the states of nested evidence for the user, and finds the path to a numbered state."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from maudlin.engine.checking.temporal.evidence.kinds import (
     Evidence,
     Region,
     Trace,
-    rule_of,
 )
+from maudlin.engine.reporting.evidence.steps import is_idle
 from maudlin.engine.statespace.space import StateSpace
 
 
@@ -70,19 +70,12 @@ def sections(evidence: Evidence, space: StateSpace, start: int = 0) -> list[Sect
     return found
 
 
-def is_idle(space: StateSpace, state: int, choice: int) -> bool:
-    """Whether the step only repeats a deadlock, or the end of a strategy."""
-    rule = rule_of(space, state, choice)
-    return rule is None or space.explorer.rules[rule].finished
-
-
 def _active_length(trace: Trace, space: StateSpace) -> int:
     """How many steps come before those that only repeat the end."""
     steps = len(trace.choices)
     while steps and trace.choices[steps - 1] == STUTTER:
         steps -= 1
     while steps and is_idle(space, trace.states[steps - 1], trace.choices[steps - 1]):
-        space.budget.tick()
         steps -= 1
     at_rest = trace.loop is None or steps <= trace.loop
     return steps if at_rest else len(trace.states) - 1

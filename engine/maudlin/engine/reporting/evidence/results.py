@@ -6,21 +6,17 @@ from dataclasses import dataclass
 
 from maudlin.engine.base.layout import columns, paragraph
 from maudlin.engine.base.results import Expected, Line, Result, Status, count, duration
-from maudlin.engine.reporting.evidence.trace import TraceView, Transcript
+from maudlin.engine.reporting.evidence.trace import TraceView
 from maudlin.grammar.spans import Message
 
 
 @dataclass(frozen=True, kw_only=True)
 class TraceResult(Result):
-    """A trace below some sentences, or else a `document`, which is all that is printed.
-
-    The `transcript` is missing where it would be too long; `steps` then says how long.
-    """
+    """A trace below the sentences of `preface`, or else a `document`, which is printed alone."""
 
     preface: tuple[str, ...] = ()
     trace: TraceView | None = None
-    transcript: Transcript | None = None
-    steps: int = 0
+    evidence: dict[str, object] | None = None  # the trace for `--format json`
     document: str | None = None
 
     def details(self, width: int) -> list[Line]:
@@ -35,9 +31,7 @@ class TraceResult(Result):
         return self.trace.places() if self.trace else []
 
     def facts(self) -> dict[str, object]:
-        if self.transcript is not None:
-            return {"evidence": self.transcript.facts()}
-        return {"evidence": {"omitted": True, "steps": self.steps}} if self.steps else {}
+        return {"evidence": self.evidence} if self.evidence else {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +115,7 @@ class RandomRun(TraceResult):
 
 @dataclass(frozen=True, kw_only=True)
 class WalkPosition(TraceResult):
-    """Where a walk stands. Each of the `choices` is a label with its short bindings."""
+    """The current state of a walk. Each of the `choices` is a label with its short bindings."""
 
     position: int
     state: str

@@ -1,6 +1,7 @@
-"""Paths in a state space, in a form that outlives it and carries over to other spaces.
+"""Paths in a state space, and how to find them again in another space or another worker.
 
-A *trail* has a digest of the first state, and of each step's label and target.
+A *trail* is a path without state ids: a digest of its first state, then one of each step's label
+and target.
 """
 
 from __future__ import annotations
@@ -8,7 +9,9 @@ from __future__ import annotations
 from hashlib import blake2b
 from typing import NamedTuple
 
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.evidence.kinds import Trace
+from maudlin.engine.reporting.evidence.steps import transitions
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError
@@ -34,32 +37,35 @@ class Route(NamedTuple):
         return Trace(TRUE, True, self.states[start:], self.choices[start:])
 
 
+# The last route that was followed or recorded, with its trail.
+_LATEST = Attachment[tuple[bytes, Route]]()
+
+
 def beginning(space: StateSpace) -> Route:
     return Route(space, [space.explorer.initial[0]], [])
 
 
 def steps_on(trail: bytes | bytearray) -> int:
-    """One less than it has digests, and so -1 for an empty trail."""
+    """The number of steps on the trail, or -1 if it is empty."""
     return len(trail) // DIGEST - 1
 
 
 def trail_of(route: Route, known: bytes = b"") -> bytes:
-    """The route's trail, of which `known` is a start. `follow` will then not have to search."""
+    """The route's trail, of which `known` is a prefix. The space keeps both for `follow`."""
     space, states, choices = route
     trail = bytearray(known or _digest(space, None, states[0]))
     for step in range(steps_on(trail), len(choices)):
         space.budget.tick()
-        trail += _digest(space, _labels(space, states[step])[choices[step]], states[step + 1])
-    space.derived[Route] = (done := bytes(trail)), route
-    return done
+        trail += _digest(space, *_steps(space, states[step])[choices[step]])
+    return _LATEST.set(space, (bytes(trail), route))[0]
 
 
 def follow(space: StateSpace, trail: bytes, position: int) -> Route:
     """The route along so many steps of the trail. Raises if the model no longer has it."""
     wanted = trail[: (position + 1) * DIGEST]
-    known, route = space.derived.get(Route, (b"", None))
+    known, route = _LATEST.get(space) or (b"", None)
     if route is not None and known.startswith(wanted):
-        return route.up_to(position)  # type: ignore[no-any-return]
+        return route.up_to(position)
     if route is not None and wanted.startswith(known):
         route = route.up_to(steps_on(known))
     else:
@@ -69,7 +75,7 @@ def follow(space: StateSpace, trail: bytes, position: int) -> Route:
     for step in range(len(route.states), position + 1):
         space.budget.tick()
         state, digest = route.states[-1], wanted[step * DIGEST : (step + 1) * DIGEST]
-        steps = enumerate(zip(_labels(space, state), space.successors(state), strict=True))
+        steps = enumerate(_steps(space, state))
         choice = next((n for n, each in steps if _digest(space, *each) == digest), None)
         if choice is None:
             raise MaudlinError(
@@ -77,8 +83,8 @@ def follow(space: StateSpace, trail: bytes, position: int) -> Route:
                 f"`back {position - step + 1}` returns to the last state that it does allow"
             )
         route.take(choice)
-    space.derived[Route] = wanted, route
-    return route.up_to(position)  # type: ignore[no-any-return]
+    _LATEST.set(space, (wanted, route))
+    return route.up_to(position)
 
 
 def transferred(route: Route, start: Route) -> Route:
@@ -93,12 +99,11 @@ def transferred(route: Route, start: Route) -> Route:
     layers = [{start.states[-1]: (0, 0, 0)}]
     for source, choice, target in zip(route.states, route.choices, route.states[1:], strict=False):
         space.budget.tick()
-        label, term = _labels(other, source)[choice], other.explorer.term(target)
+        label, term = _steps(other, source)[choice][0], other.explorer.tree(target)
         layer: dict[int, tuple[int, int, int]] = {}
         for state, (missed, _, _) in layers[-1].items():
-            steps = zip(_labels(space, state), space.successors(state), strict=True)
-            for index, (its_label, reached) in enumerate(steps):
-                if space.explorer.term(reached) == term:
+            for index, (its_label, reached) in enumerate(_steps(space, state)):
+                if space.explorer.tree(reached) == term:
                     way = missed + (its_label != label), state, index
                     layer[reached] = min(way, layer.get(reached, way))
         if not layer:
@@ -112,11 +117,9 @@ def transferred(route: Route, start: Route) -> Route:
     return Route(space, start.states[:-1] + states[::-1], start.choices + choices[::-1])
 
 
-def _labels(space: StateSpace, state: int) -> list[str | None]:
-    """The end of a strategy has one of its own, to tell it from an unlabelled rule."""
-    explorer = space.explorer
-    rules = [explorer.rules[n] for n in explorer.rule_ids(state, space.successors(state))]
-    return ["\0" if rule.finished else rule.label for rule in rules]
+def _steps(space: StateSpace, state: int) -> list[tuple[str | None, int]]:
+    """Labels and targets. The end of a strategy gets a label, unlike an unlabelled rule."""
+    return [("\0" if rule.finished else rule.label, to) for rule, to in transitions(space, state)]
 
 
 def _digest(space: StateSpace, label: str | None, state: int) -> bytes:

@@ -1,4 +1,4 @@
-"""Describing one state, or one step, of a state space."""
+"""The rows of a trace, each of which describes a state and the step that leads to it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.checking.temporal.state_tests import state_test
-from maudlin.engine.reporting.evidence.changes import bindings, changes
+from maudlin.engine.reporting.evidence.differences import differences
 from maudlin.engine.reporting.evidence.labels import EdgeLabel, StateLabel
+from maudlin.engine.reporting.evidence.steps import bindings
 from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
@@ -21,10 +22,10 @@ LONGEST_TEXT = 4000
 
 
 class TraceOptions(NamedTuple):
-    """How much is source, and in which words."""
+    """What `--full`, `--slabel`, `--elabel`, `--show-strat` and a range ask of a trace."""
 
     full: bool = False
-    unfolded: bool = False
+    unfolded: bool = False  # whether every step gets a row, as it does with `full`
     state_label: StateLabel | None = None
     edge_label: EdgeLabel | None = None
     show_strategy: bool = False
@@ -38,7 +39,7 @@ def atoms_of(formulas: Iterable[Formula]) -> list[Formula]:
 
 
 class RowBuilder:
-    """Makes rows. It explores nothing: what is not known yet is left open."""
+    """Makes rows without exploring. The value of an atom is None where it is not known."""
 
     def __init__(self, space: StateSpace, atoms: Sequence[Formula], options: TraceOptions) -> None:
         self.space, self.options = space, options
@@ -58,7 +59,7 @@ class RowBuilder:
         )
 
     def step(self, source: int, number: int, state: int, choice: int) -> Row:
-        """The step that takes a `choice` out of `state`, which the user knows as `source`."""
+        """The step that takes a `choice` out of `state`, which has the number `source`."""
         rule = rule_of(self.space, state, choice)
         if rule is None:
             return self.state(number, state)._replace(source=source)
@@ -68,7 +69,8 @@ class RowBuilder:
 
     def rewrite(self, source: int, number: int, state: int, rewrite: Rewrite) -> Row:
         explorer, options = self.space.explorer, self.options
-        rule, found = explorer.rules[rewrite.rule], changes(explorer, state, rewrite.target)
+        rule = explorer.rules[rewrite.rule]
+        found = list(differences(explorer.tree(state), explorer.tree(rewrite.target)))
         if not options.full:
             found = [
                 change._replace(before=self._cut(change.before), after=self._cut(change.after))
@@ -77,21 +79,10 @@ class RowBuilder:
         return self.state(number, rewrite.target)._replace(
             source=source,
             rule=rule,
-            bindings=tuple(bindings(explorer, rewrite, options.full).items()),
+            bindings=bindings(explorer, rewrite, options.full),
             changes=tuple(found),
             edge_label=options.edge_label and options.edge_label(rule),
         )
-
-    def rest(self, number: int, state: int) -> str | None:
-        """Why nothing more happens in the state, if that is known to be so."""
-        space, explorer = self.space, self.space.explorer
-        if not self.space.is_expanded(state):
-            return None
-        if not (targets := space.successors(state)):
-            return f"State {number:,} is a deadlock: no rewrite leaves it."
-        if all(explorer.rules[rule].finished for rule in explorer.rule_ids(state, targets)):
-            return f"The strategy has finished in state {number:,}."
-        return None
 
     def _value(self, column: int, state: int) -> bool | None:
         if not isinstance(self.atoms[column], f.Proposition) and not self.space.is_expanded(state):

@@ -1,8 +1,8 @@
-"""Evidence as plain data about terms and rules, which any interface can lay out."""
+"""A trace as plain data about terms and rules, which any interface can lay out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from maudlin.engine.base.layout import cut
@@ -74,16 +74,16 @@ class Segment(NamedTuple):
 
     kind: Literal["path", "region", "claim", "choices"]
     rows: tuple[Row | Fold, ...]
-    formula: str = ""  # empty if it goes without saying
+    formula: str = ""  # empty for the formula that was checked
     holds: bool = False
     depth: int = 0
     loop: int | None = None
     notes: tuple[str, ...] = ()  # sentences that follow it, with code in backquotes
-    key_state: Row | None = None  # the state that is worth seeing whole
+    key_state: Row | None = None  # shown whole: where the loop begins, or the path ends
 
 
 class TraceView(NamedTuple):
-    """`full` asks for whole states, and for nothing to be cut."""
+    """Evidence as the user sees it. With `full`, states are shown whole and nothing is cut."""
 
     propositions: tuple[str, ...]
     segments: tuple[Segment, ...]
@@ -103,42 +103,6 @@ class TraceView(NamedTuple):
             if len(places) == MOST_PLACES:
                 break
         return places
-
-
-class Transcript(NamedTuple):
-    """Evidence with nothing left out. `rules[i]` leaves `states[i]`.
-
-    A region has `moves` instead: a source, a label and a target, as indices in `states`.
-    """
-
-    formula: str
-    holds: bool
-    states: Sequence[str]
-    rules: Sequence[str | None] = ()
-    loop: int | None = None
-    parts: tuple[tuple[int, Transcript], ...] = ()
-    moves: Sequence[tuple[int, str | None, int]] | None = None
-    labels: Sequence[str] = ()  # what `--slabel` makes of the states
-    continuations: Sequence[str | None] = ()
-
-    def facts(self) -> dict[str, object]:
-        steps = [
-            {"state": state, "rule": rule}
-            for state, rule in zip(self.states, [*self.rules, None], strict=False)
-        ]
-        for key, texts in ("label", self.labels), ("strategy", self.continuations):
-            for step, text in zip(steps, texts, strict=False):
-                step[key] = text
-        loop = len(steps) if self.loop is None else self.loop
-        facts: dict[str, object] = {"prefix": steps[:loop], "cycle": steps[loop:]}
-        if self.formula:
-            facts |= {"formula": self.formula, "holds": self.holds}
-        if self.parts:
-            facts["parts"] = [{"position": at, **part.facts()} for at, part in self.parts]
-        if self.moves is not None:
-            moves = [dict(zip(("source", "rule", "target"), m, strict=True)) for m in self.moves]
-            facts["region"] = {"states": list(self.states), "moves": moves}
-        return facts
 
 
 def name_of(rule: Rule) -> str:

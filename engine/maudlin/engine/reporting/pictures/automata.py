@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from maudlin.engine.algorithms.automata.tableau import Automaton
-from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.checking.temporal.views import ProductView, accepting_states
 from maudlin.engine.reporting.evidence.rows import RowBuilder
+from maudlin.engine.reporting.evidence.steps import rule_taken
 from maudlin.engine.reporting.pictures.diagram import (
     Diagram,
     DiagramEdge,
@@ -45,8 +45,8 @@ def product_diagram(title: str, product: ProductView, view: GraphView) -> Diagra
     # Rewrites by one rule between the same nodes are drawn as one edge.
     numbers, drawn, choices = dict[DiagramEdge, int](), [], [set[int]() for _ in product.nodes]
     for source, target, choice in product.edges:
-        rule = rule_of(space, product.nodes[source].state, choice)
-        label = "(deadlock)" if rule is None else view.edge_label(space.explorer.rules[rule])
+        rule = rule_taken(space, product.nodes[source].state, choice)
+        label = "(deadlock)" if rule is None else view.edge_label(rule)
         drawn.append(numbers.setdefault(DiagramEdge(source, target, label), len(numbers)))
         choices[source].add(choice)
     edges, builder, steps = list(numbers), RowBuilder(space, (), view.options), list[DiagramStep]()

@@ -13,10 +13,13 @@ from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.temporal.truths import truths
 from maudlin.engine.reporting.evidence.rows import TraceOptions
+from maudlin.engine.reporting.evidence.steps import transitions
 from maudlin.engine.reporting.evidence.trace import name_of
 from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramEdge, DiagramNode
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.trees import NameTree
 from maudlin.engine.statespace.vocabulary import Rule
+from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
@@ -38,7 +41,7 @@ class GraphView(NamedTuple):
     space: StateSpace
     options: TraceOptions
     propositions: Sequence[tuple[str, Formula]] = ()
-    optional: Sequence[tuple[str, Formula]] = ()
+    optional: Sequence[Formula] = ()
     weights: Weights | None = None
 
     def reach(
@@ -106,7 +109,7 @@ class GraphView(NamedTuple):
     def node(self, name: str, state: int) -> DiagramNode:
         explorer, options = self.space.explorer, self.options
         term = explorer.text(state)
-        if isinstance(explorer.term(state), str):  # A listed state has a name of its own.
+        if isinstance(explorer.tree(state), NameTree):  # A listed state has a name of its own.
             name, term = term, ""
         label = options.state_label(explorer, state) if options.state_label else term
         remaining = explorer.continuation(state) if options.show_strategy else None
@@ -119,12 +122,8 @@ class GraphView(NamedTuple):
 
     def _moves(self, state: int) -> list[tuple[int, str, str]]:
         """Each has a target, a label and an action."""
-        explorer, targets = self.space.explorer, self.space.successors(state)
-        rules = [explorer.rules[rule] for rule in explorer.rule_ids(state, targets)]
-        moves = dict.fromkeys(
-            (target, self.edge_label(rule), rule.label or "")
-            for target, rule in zip(targets, rules, strict=True)
-        )
+        leaving = transitions(self.space, state)
+        moves = dict.fromkeys((to, self.edge_label(rule), rule.label or "") for rule, to in leaving)
         if self.weights is None:
             return list(moves)
         weighted, choices = [], self.weights.choices(state, exact=True)
@@ -150,7 +149,7 @@ class GraphView(NamedTuple):
             self.space.successors(state)
         for name, formula in self.propositions:
             found[name] = truths(self.space, [formula], chosen)[0].tolist()
-        for name, formula in self.optional:
+        for formula in self.optional:
             with suppress(MaudlinError):
-                found[name] = truths(self.space, [formula], chosen)[0].tolist()
+                found[show(formula)] = truths(self.space, [formula], chosen)[0].tolist()
         return found

@@ -10,7 +10,7 @@ from importlib.resources import files
 from string import Template
 
 from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramStep
-from maudlin.engine.reporting.pictures.rendering import is_large, laid_out
+from maudlin.engine.reporting.pictures.graphviz import is_large, laid_out
 from maudlin.engine.reporting.pictures.traces import rule_applied
 
 # Longer terms are left to the panel, so that the graph stays compact.

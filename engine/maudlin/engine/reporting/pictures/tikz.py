@@ -13,7 +13,7 @@ from maudlin.engine.reporting.pictures.diagram import (
     Mark,
     fitted,
 )
-from maudlin.engine.reporting.pictures.rendering import laid_out
+from maudlin.engine.reporting.pictures.graphviz import laid_out
 
 # By its code, a character of the typewriter font is itself in every font encoding.
 _SPECIALS = str.maketrans(

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from maudlin.engine.base.results import count
+from maudlin.engine.reporting.evidence.builder import TraceSource
+from maudlin.engine.reporting.evidence.json_form import steps_in
+from maudlin.engine.reporting.evidence.rows import TraceOptions
 from maudlin.engine.reporting.evidence.trace import Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.reporting.pictures.diagram import (
     Diagram,
@@ -16,13 +20,16 @@ from maudlin.engine.reporting.pictures.diagram import (
     Mark,
 )
 from maudlin.engine.reporting.pictures.graphs import GraphView
-from maudlin.engine.reporting.pictures.rendering import MOST_EDGES, PAGE_NODES
+from maudlin.engine.reporting.pictures.graphviz import MOST_EDGES, MOST_NODES, PAGE_NODES
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.spans import MaudlinError
 
 # A graph of this many edges is shown whole around a trace; a larger one gives as many neighbours.
 SURROUNDINGS = 60
 NEIGHBOURS = 6  # of one state
 MOST_CHANGES = 4
+# An image of a longer trace is folded, as in the terminal.
+STEPS_IN_IMAGE = 60
 # Longer terms are drawn only at the start and at key_states; elsewhere the changes say more.
 SHORT_TERM = 80
 
@@ -55,6 +62,33 @@ def trace_moves(trace: TraceView) -> Iterator[TraceMove]:
 def notes_of(trace: TraceView) -> list[str]:
     """Those of nested evidence would make no sense away from their place."""
     return list(trace.segments[0].notes)
+
+
+def trace_to_draw(source: TraceSource, options: TraceOptions) -> TraceView:
+    """Every step if there is room, and otherwise the steps that the terminal shows."""
+    fits = steps_in(source.evidence) < MOST_NODES
+    return source.trace(options._replace(full=options.full and fits, unfolded=fits))
+
+
+def evidence_diagram(source: TraceSource, options: TraceOptions, format: str) -> Diagram:
+    """The evidence for a drawing in the format. A page also has the states around it."""
+    title = "a walk" if source.formula is None else source.claim().replace("`", "")
+    if format == "html":
+        trace = trace_to_draw(source, options)
+    elif format == "dot":
+        trace = source.trace(options._replace(unfolded=True))._replace(full=True)
+    else:
+        trace = source.trace(options._replace(unfolded=steps_in(source.evidence) <= STEPS_IN_IMAGE))
+    if format != "dot" and len({row.number for row in trace.rows()}) > MOST_NODES:
+        raise MaudlinError(
+            f"over {MOST_NODES} states are too many to draw; choose some, as in "
+            "`show trace 0..50`, or write DOT"
+        )
+    if format == "html":
+        view = GraphView(source.space, options, optional=source.atoms)
+        with suppress(MaudlinError):  # A run that was only sampled has no graph around it.
+            return with_neighbours(title, trace, view)
+    return trace_diagram(title, trace)
 
 
 def trace_diagram(title: str, trace: TraceView) -> Diagram:

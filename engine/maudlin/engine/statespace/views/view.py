@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity
+from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.trees import TermTree
 from maudlin.grammar.formulas import Proposition
@@ -60,6 +60,9 @@ class View(Explorer):
 
     def tree(self, state: int) -> TermTree:
         return self.base.explorer.tree(self.origins[state])
+
+    def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
+        return self.base.explorer.binding_trees(rewrite)
 
     def text(self, state: int) -> str:
         return self.base.explorer.text(self.origins[state])

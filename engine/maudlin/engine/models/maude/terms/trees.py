@@ -14,6 +14,7 @@ from maude import _maude
 
 from maudlin.engine.models.maude.loading.lexer import unescaped
 from maudlin.engine.models.maude.runtime import Symbol, Term, show
+from maudlin.engine.statespace.trees import TermOperator
 
 KEPT = 100_000
 NUMERALS = ("s_", "-_", "_/_")
@@ -21,59 +22,22 @@ NUMERALS = ("s_", "-_", "_/_")
 FEW = 16
 
 
-class Operator:
-    def __init__(self, symbol: Symbol) -> None:
-        self.symbol = symbol
-        self.name, self.arity = str(symbol), int(symbol.arity())
-        self.associative = bool(symbol.isAssoc())
-        self.commutative = bool(symbol.hasAttr(maude.OP_COMM))
-        self.built_in = bool(symbol.hasAttr(maude.OP_SPECIAL))
-        self.is_attribute = self.arity == 1 and bool(re.fullmatch(r"[^_]+:_", self.name))
-
-    @cached_property
-    def words(self) -> list[str]:
-        """What stands around and between the arguments; only the name if that is a prefix."""
-        return [unescaped(word) for word in self.name.split("_")]
-
-    @cached_property
-    def lone_kinds(self) -> list[bool]:
-        """For each argument, whether no other has its kind."""
-        kinds = [self.symbol.domainKind(n) for n in range(self.arity)]
-        return [sum(map(kind.equal, kinds)) == 1 for kind in kinds]
-
-    def applied(self, arguments: list[str]) -> str:
-        """Its syntax around these texts, of which an associative one may have any number."""
-        words = self.words.copy()
-        if len(words) == 1:
-            return f"{words[0]}({', '.join(arguments)})"
-        if self.associative:
-            words[1:2] = [words[1]] * (len(arguments) - 1)
-        pieces = [words[0]]
-        for before, argument, after in zip(words, arguments, words[1:], strict=False):
-            gaps = " " * (before[-1:] not in "([{"), " " * (after[:1] not in ",)]}")
-            juxtaposed = len(pieces) > 1 and not before
-            pieces += " " if juxtaposed else gaps[0], argument, gaps[1], after
-        return "".join(pieces)
-
-
 class Tree:
-    """Equal terms of one forest are the same object."""
+    """The `TermTree` of a Maude term."""
 
-    def __init__(self, term: Term, forest: Forest) -> None:
-        self.term, self._forest = term, forest
+    def __init__(self, term: Term, digest: int, forest: Forest) -> None:
+        self.term, self._digest, self._forest = term, digest, forest
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and bool(_maude.Term_equal(self.term, other.term))
+        if not isinstance(other, Tree) or self._digest != other._digest:
+            return False
+        return self is other or bool(_maude.Term_equal(self.term, other.term))
 
     def __hash__(self) -> int:
-        return hash(_maude.Term_hash(self.term))
-
-    @property
-    def symbol(self) -> str:
-        return self.operator.name
+        return self._digest
 
     @cached_property
-    def operator(self) -> Operator:
+    def operator(self) -> TermOperator:
         return self._forest.operator(self.term.symbol())
 
     @cached_property
@@ -95,7 +59,6 @@ class Tree:
         )
 
     def fits(self, characters: int) -> bool:
-        """Whether its text is that short, which takes no longer to tell for a huge term."""
         return self._is_small and len(self.text) <= characters
 
     @cached_property
@@ -110,27 +73,38 @@ class Tree:
 
 
 class Forest:
+    """Makes trees, and shares those of equal terms so that each is unfolded once."""
+
     def __init__(self) -> None:
-        self._trees: dict[int, list[Tree]] = {}
-        self._operators: dict[int, Operator] = {}
+        self._trees: dict[Tree, Tree] = {}
+        self._operators: dict[int, TermOperator] = {}
 
     def tree(self, term: Term) -> Tree:
-        alike = self._trees.setdefault(_maude.Term_hash(term), [])
-        for tree in alike:
-            if _maude.Term_equal(tree.term, term):
-                return tree
-        alike.append(tree := Tree(term, self))
-        return tree
-
-    def operator(self, symbol: Symbol) -> Operator:
-        if (found := self._operators.get(address := int(symbol.this))) is None:
-            found = self._operators[address] = Operator(symbol)
-        return found
-
-    def prune(self) -> None:
-        """Bounds the memory. Trees from before are then no longer comparable with later ones."""
         if len(self._trees) > KEPT:
             self._trees.clear()
+        tree = Tree(term, _maude.Term_hash(term), self)
+        return self._trees.setdefault(tree, tree)
+
+    def operator(self, symbol: Symbol) -> TermOperator:
+        if (found := self._operators.get(address := int(symbol.this))) is None:
+            found = self._operators[address] = _operator(symbol)
+        return found
+
+
+def _operator(symbol: Symbol) -> TermOperator:
+    kinds = [symbol.domainKind(n) for n in range(symbol.arity())]
+    identity = symbol.getIdentity() if symbol.isAssoc() else None
+    return TermOperator(
+        name=str(symbol),
+        words=tuple(map(unescaped, str(symbol).split("_"))),
+        arity=len(kinds),
+        precedence=symbol.getPrec(),
+        associative=symbol.isAssoc(),
+        commutative=symbol.hasAttr(maude.OP_COMM),
+        identity=None if identity is None else str(identity.symbol()),
+        built_in=symbol.hasAttr(maude.OP_SPECIAL),
+        unique_kinds=tuple(sum(map(kind.equal, kinds)) == 1 for kind in kinds),
+    )
 
 
 def _arguments(term: Term) -> Iterator[Term]:

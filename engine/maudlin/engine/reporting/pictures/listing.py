@@ -1,4 +1,4 @@
-"""The result of a command that shows a picture."""
+"""A diagram as a listing in the terminal, or as JSON."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from maudlin.engine.base.layout import paragraph, wrap
-from maudlin.engine.base.results import Line, Style, count
-from maudlin.engine.reporting.evidence.results import TraceResult
+from maudlin.engine.base.results import Line, Result, Style, count
 from maudlin.engine.reporting.pictures.diagram import Diagram, Mark
 
 _STYLES: dict[Mark, Style] = {"": "strong", "path": "bad", "loop": "bad"}
@@ -15,30 +14,24 @@ _SIGNS: dict[Mark, str] = {"": " ", "path": "*", "loop": "↺"}
 MOST_LINES = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Picture(TraceResult):
-    """A `diagram` to list, or else a `document`. `full` keeps long terms whole."""
+@dataclass(frozen=True)
+class DiagramListing(Result):
+    """With `full`, long terms are not cut."""
 
-    diagram: Diagram | None = None
+    diagram: Diagram
     full: bool = False
 
     def headline(self) -> Line:
-        return [("strong", self.diagram.title)] if self.diagram else []
+        return [("strong", self.diagram.title)]
 
     def remarks(self) -> list[str]:
-        if self.diagram is None:
-            return []
         return [count(len(self.diagram.nodes), "state"), count(len(self.diagram.edges), "edge")]
 
     def details(self, width: int) -> list[Line]:
-        if self.diagram is None:
-            return super().details(width)
         notes = [line for note in self.diagram.notes for line in paragraph(note, width)]
         return [*_listing(self.diagram, width, None if self.full else MOST_LINES), *notes]
 
     def facts(self) -> dict[str, object]:
-        if self.diagram is None:
-            return {}
         nodes, edges = self.diagram.nodes, self.diagram.edges
         return {
             "states": len(nodes),
