@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
     from maudlin.engine.statespace.explorer import Explorer
@@ -21,6 +21,14 @@ class Model(ABC):
 
     def require_intact(self) -> None:  # noqa: B027
         """Raises `MaudlinError` if the model is not what its source says."""
+
+    def validate_initial(self, text: Text) -> None:
+        """Raises `MaudlinError` if `init` cannot take the text."""
+        self.explorer(text)
+
+    def validate_strategy(self, text: Text) -> None:
+        """Raises `MaudlinError` if `strategy` cannot take the text."""
+        raise MaudlinError("only Maude models have strategies")
 
     def lacks_equations(self, proposition: Proposition) -> bool:
         """Whether it is declared and never defined, and so false everywhere."""

@@ -9,7 +9,6 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
 from maudlin.engine.models.formats.recognition import format_of
-from maudlin.engine.statespace.model import Model
 from maudlin.grammar.command_syntax.arguments import parse_path
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
@@ -22,14 +21,16 @@ def load(request: Request) -> Result:
     if command := NOT_MODELS.get(os.path.splitext(path)[1]):
         raise MaudlinError(f"this is not a model; use `{command} {request.argument}`", written.span)
     if not (workspace.files.exists(path) and format_of(workspace.files, path)):
-        path = workspace.library.resolve_path(written, request.directory)
+        from maudlin.engine.models.maude.loading.search_path import require_file
+
+        path = require_file(workspace.files, written, request.directory)
     if format_of(workspace.files, path):
         return _load_listed(request, Text(path, written.file, written.start))
     if request.context.files and format_of(workspace.files, request.context.files[-1].text):
         request.update(files=())
     before = _selection(request)
     files = [*_still_present(request), Text(path, written.file, written.start)]
-    # Any other repeat matters: it may undo what the files in between redefined.
+    # Loading a file twice in a row changes nothing. A later repeat may undo redefinitions.
     if files[-2:-1] == files[-1:]:
         files.pop()
     request.warnings += workspace.library.load(files)
@@ -41,7 +42,7 @@ def load(request: Request) -> Result:
 
 
 def _load_listed(request: Request, path: Text) -> Result:
-    """Such a file is a whole model, so it replaces what was loaded."""
+    """Loads a DOT, `.kripke` or MiniCheck file, which replaces all that was loaded."""
     model = request.workspace.listed_model(path)
     assert model is not None
     model.require_intact()
@@ -66,8 +67,7 @@ def init(request: Request) -> Result:
     with _unless_parametric(request.argument):
         model = request.workspace.model(lenient)
         try:
-            if not _awaits_counter(model, request.argument):
-                model.explorer(request.argument)
+            model.validate_initial(request.argument)
         except MaudlinError:
             request.model.require_intact()  # The term may need what Maude dropped.
             raise
@@ -76,22 +76,17 @@ def init(request: Request) -> Result:
 
 
 def strategy(request: Request) -> Result:
-    if request.argument.text == "off":
-        request.update(strategy=None, walk=None)
-        return Result()
-    from maudlin.engine.models.maude.model import MaudeModel
-
-    model = request.model
-    if not isinstance(model, MaudeModel):
-        raise MaudlinError("only Maude models have strategies")
-    with _unless_parametric(request.argument):
-        model.parse_strategy(request.argument)
-    request.update(strategy=request.argument, walk=None)
+    written = None if request.argument.text == "off" else request.argument
+    if written is not None:
+        model = request.model
+        with _unless_parametric(written) if model.is_maude else nullcontext():
+            model.validate_strategy(written)
+    request.update(strategy=written, walk=None)
     return Result()
 
 
 def reload(request: Request) -> Result:
-    """The session has replaced the worker, so everything is read again."""
+    """Reads every file again. The session has already replaced the worker."""
     name = request.model.name
     if not request.model.is_maude:
         return Done(f"reloaded {name}")
@@ -104,28 +99,13 @@ def reset(request: Request) -> Result:
     return Result()
 
 
-def _awaits_counter(model: Model, initial: Text) -> bool:
-    """Whether the term may, as in PMaude, get its sort only once `counter` is rewritten."""
-    if not model.is_maude:
-        return False
-    from maudlin.engine.models.maude import hooks
-    from maudlin.engine.models.maude.model import MaudeModel
-    from maudlin.engine.models.maude.terms import parsing as terms
-
-    assert isinstance(model, MaudeModel)
-    if not hooks.hooked(model.module, hooks.COUNTER):
-        return False
-    terms.require_ground(model.parse_term(initial), initial, "the initial term")
-    return True
-
-
 def _unless_parametric(text: Text) -> AbstractContextManager[None]:
-    """Text with a `$N` can be judged only once `--for` gives the value."""
+    """Suppresses errors in text with a `$N`, which has no value until `--for` gives one."""
     return suppress(MaudlinError) if has_parameter(text) else nullcontext()
 
 
 def _still_present(request: Request) -> list[Text]:
-    """The files loaded so far, less deleted ones, which would block every later `load`."""
+    """The loaded files that still exist. A deleted one would make every later `load` fail."""
     present = []
     for file in request.context.files:
         if request.workspace.files.exists(file.text):
@@ -147,7 +127,7 @@ def _select(request: Request, **selection: Text | None) -> Result:
 
 
 def _selection(request: Request) -> tuple[str, Text | None] | None:
-    """What tells the selected module from others, or None if there is no usable one."""
+    """The selected module's name and metamodule term, or None if no usable one is selected."""
     try:
         return request.model.name, request.context.metamodule
     except MaudlinError:

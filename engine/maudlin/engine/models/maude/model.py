@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
+from maudlin.engine.models.maude import hooks
 from maudlin.engine.models.maude.loading.units import Units
 from maudlin.engine.models.maude.runtime import Kind, Module, Term, capture_warnings, show
 from maudlin.engine.models.maude.terms import describing
@@ -41,9 +42,9 @@ class MaudeModel(Model):
     def __init__(self, name: str, module: Module, units: Units, damage: list[Message]) -> None:
         self.name, self.module, self.damage = name, module, damage
         self._units = units
-        # Whether damage is overlooked, and a proposition that gets stuck is false.
+        # Whether the refusal is ignored, and a proposition with no truth value is false.
         self.lenient = False
-        # The error, if skipped text puts it in doubt among the files that are loaded now.
+        # Why it may get no verdict, with the files that are loaded now.
         self.refusal: Message | None = None
         self._tests: dict[Hashable, StateTest] = {}
         self._declares = lru_cache(maxsize=4096)(self._is_atom)
@@ -119,15 +120,6 @@ class MaudeModel(Model):
         return StateFunction(self.parse_term(text, kind), text)
 
     def require_intact(self) -> None:
-        if self.damage and not self.lenient:
-            first, *others = self.damage
-            raise MaudlinError(
-                f"{self.name} is not the module as written: {first.message};"
-                " mend it, or `set lenient on` to use what is left",
-                first.span,
-                first.suggestions,
-                tuple(others[:MAX_RELATED]),
-            )
         if self.refusal and not self.lenient:
             raise MaudlinError(*self.refusal)
 
@@ -148,6 +140,16 @@ class MaudeModel(Model):
                 text.span,
             )
         return term
+
+    def validate_initial(self, text: Text) -> None:
+        """A term may, as in PMaude, get its sort only when a simulation rewrites `counter`."""
+        if hooks.hooked(self.module, hooks.COUNTER):
+            terms.require_ground(self.parse_term(text), text, "the initial term")
+        else:
+            self.initial_term(text)
+
+    def validate_strategy(self, text: Text) -> None:
+        self.parse_strategy(text)
 
     def declares(self, text: str) -> bool:
         return self._declares(text)
@@ -216,19 +218,18 @@ class MaudeModel(Model):
         return Proposition(name, (key, self.lenient), span=test.text.span)
 
     def lacks_equations(self, proposition: Proposition) -> bool:
+        term = self._prop_term(proposition)
+        return term is not None and self._logic.lacks_equations(term)
+
+    def _prop_term(self, proposition: Proposition) -> Term | None:
+        """Its term of sort Prop, or None if it was defined with `prop`."""
         assert isinstance(proposition.meaning, tuple)
         test = self._tests[proposition.meaning[0]]
-        return isinstance(test, Satisfied) and self._logic.lacks_equations(test.proposition)
+        return test.proposition if isinstance(test, Satisfied) else None
 
     def ltl_term(self, formula: Formula) -> Term | None:
         """An LTL formula for the module's `modelCheck`, if it has that and each proposition."""
-
-        def declared(proposition: Proposition) -> Term | None:
-            assert isinstance(proposition.meaning, tuple)
-            test = self._tests[proposition.meaning[0]]
-            return test.proposition if isinstance(test, Satisfied) else None
-
-        return self._logic.term(formula, declared)
+        return self._logic.term(formula, self._prop_term)
 
     def evaluate(self, proposition: Proposition, states: Iterable[Term]) -> list[bool]:
         """Its truth in each of the states, which are reduced terms of one kind."""

@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsFreshWorker
+from maudlin.engine.models.maude.loading.search_path import require_file
 from maudlin.grammar.spans import MaudlinError, Text
 from support.paths import EXAMPLES
 
@@ -270,9 +272,9 @@ def test_changes_need_a_fresh_worker(maude_files):
 
 
 def test_a_missing_file_gets_suggestions(maude_files):
-    assert maude_files.library.resolve_path(Text("dining"), str(EXAMPLES)).endswith("dining.maude")
+    assert require_file(Files(), Text("dining"), str(EXAMPLES)).endswith("dining.maude")
     with pytest.raises(MaudlinError) as error:
-        maude_files.library.resolve_path(Text("dinning.maude"), str(EXAMPLES))
+        require_file(Files(), Text("dinning.maude"), str(EXAMPLES))
     assert error.value.detail.suggestions[0] == "dining.maude"
 
 

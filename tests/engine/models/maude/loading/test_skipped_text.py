@@ -66,6 +66,7 @@ def test_a_statement_above_the_first_module(maude_files):
     [
         CALM + ".",
         CALM + "endm",
+        CALM + "mc a |= [] (p -> <> q) .",
         CALM + "// This model is calm.\n-- rl a => b .\n=====",
         CALM + "rewrites: 1 in 0ms cpu\nresult S: a\nBye.",
         CALM + "***( notes that are never closed",

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import glob
-import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,22 +12,21 @@ import maude
 from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8
-from maudlin.engine.models.maude.loading.loader import Loader, LoadRecord, Selection, find_file
-from maudlin.engine.models.maude.loading.scanner import CURRENT_MODULE, Key
-from maudlin.engine.models.maude.loading.units import Unit, reflected
+from maudlin.engine.models.maude.loading.loader import Loader
+from maudlin.engine.models.maude.loading.record import LoadRecord, Selection
+from maudlin.engine.models.maude.loading.scanner import CURRENT_MODULE
+from maudlin.engine.models.maude.loading.search_path import find_file
+from maudlin.engine.models.maude.loading.units import Unit, damage_in, reflected
+from maudlin.engine.models.maude.loading.unusable import unusable
 from maudlin.engine.models.maude.model import MAX_RELATED, MaudeModel
 from maudlin.engine.models.maude.runtime import Module, capture_warnings
 from maudlin.engine.statespace.vocabulary import Declaration
-from maudlin.grammar.spans import MaudlinError, Message, Span, Text
-from maudlin.grammar.spelling import similar, unknown
+from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spelling import unknown
 
 if TYPE_CHECKING:
     from maudlin.engine.statespace.explorer import Explorer
 
-# How many files beside a model are searched for a module that it lacks.
-MAX_NEIGHBOURS = 200
-_MISSING = re.compile(r"module (\S+) does not exist|could not find a parameter or view (\S+)")
-_CONSEQUENCE = re.compile("unable to use module|unusable view")
 # Damage that `set lenient on` cannot overlook. After the first, Maude reads outside its tables of
 # sorts. After the second, different names or strings may be equal.
 _FATAL = re.compile(rf"(left |right )?id operator .* different connected component|{NOT_UTF_8}")
@@ -62,39 +58,39 @@ class Library:
 
     def load(self, paths: Sequence[Text]) -> list[Message]:
         """Returns the warnings about the last path and the files that it loads."""
-        steps = self._loader.steps
-        if len(steps) > len(self._warnings):  # the last load did not finish
+        records = self._loader.records
+        if len(records) > len(self._warnings):  # the last load did not finish
             raise NeedsFreshWorker
-        for index, (path, step) in enumerate(zip(paths, steps, strict=False)):
-            if path.text != step.path and all(later.idle for later in steps[index:]):
-                del steps[index:], self._warnings[index:]
-            elif path.text != step.path or self._changed(step):
+        for index, (path, record) in enumerate(zip(paths, records, strict=False)):
+            if path.text != record.path and all(later.idle for later in records[index:]):
+                del records[index:], self._warnings[index:]
+            elif path.text != record.path or self._changed(record):
                 raise NeedsFreshWorker
-        if 0 < len(paths) < len(steps):
-            needed = self._loader.prelude.union(steps[len(paths) - 1].defined)
-            if any(step.redefined & needed for step in steps[len(paths) :]):
+        if 0 < len(paths) < len(records):
+            needed = self._loader.prelude.union(records[len(paths) - 1].defined)
+            if any(record.redefined & needed for record in records[len(paths) :]):
                 raise NeedsFreshWorker
-        for path in paths[len(steps) :]:
-            step = self._loader.load(path)
-            self._forget(step)
-            if (name := step.selected.name) and (False, name.text) in step.defined:
-                self._flattened(step, name.text)
-            self._warnings.append(step.warnings())
+        for path in paths[len(records) :]:
+            record = self._loader.load(path)
+            self._forget(record)
+            if (name := record.selected.name) and (False, name.text) in record.defined:
+                self._flattened(record, name.text)
+            self._warnings.append(record.warnings())
         return list(self._warnings[len(paths) - 1]) if paths else []
 
     def all_warnings(self, paths: Sequence[Text]) -> list[Message]:
         """As `load`, with the warnings that Maude gives only when each module is first used."""
-        step = self._last(paths)
-        for unit in step.units:
+        record = self._last(paths)
+        for unit in record.units:
             if not unit.is_view:
-                self._flattened(step, unit.name)
-        return step.warnings()
+                self._flattened(record, unit.name)
+        return record.warnings()
 
     def sources(self, paths: Sequence[Text]) -> tuple[str, ...]:
         """Every file that was read."""
         self.load(paths)
-        steps = self._loader.steps[: len(paths)]
-        return tuple(dict.fromkeys(path for step in steps for path in step.texts))
+        records = self._loader.records[: len(paths)]
+        return tuple(dict.fromkeys(path for record in records for path in record.texts))
 
     def modules(self, paths: Sequence[Text]) -> tuple[Declaration, ...]:
         """The modules that the files define. The `sort` of each is its keyword."""
@@ -104,71 +100,33 @@ class Library:
             if not unit.is_view
         )
 
-    def resolve_path(self, path: Text, directory: str) -> str:
-        """The file that `load PATH` means in the directory."""
-        if found := find_file(self.files, path.text, directory):
-            return found
-        wanted = os.path.join(directory, os.path.expanduser(path.text))
-        if os.path.isdir(wanted):
-            raise MaudlinError(f"`{path}` is a directory, not a Maude file", path.span)
-        if os.path.exists(wanted):
-            raise MaudlinError(f"`{path}` is not a plain file; save the model in one", path.span)
-        folder, name = os.path.split(path.text)
-        try:
-            near = similar(name, os.listdir(os.path.dirname(wanted)))
-        except (OSError, ValueError):
-            near = ()
-        suggestions = tuple(os.path.join(folder, other) for other in near)
-        raise MaudlinError(f"cannot find the file `{path}`", path.span, suggestions)
-
     def model(
         self, paths: Sequence[Text], module: Text | None, metamodule: Text | None, lenient: bool
     ) -> MaudeModel:
-        """The same object for the same module, so that its state spaces are reused."""
-        step = self._last(paths)
-        name, doubt = step.selected if module is None else Selection(module)
+        """Returns the same object for the same module, so that its state spaces are reused."""
+        record = self._last(paths)
+        name, doubt = record.selected if module is None else Selection(module)
         if module is not None and module.text == CURRENT_MODULE:
-            name, doubt = step.current
+            name, doubt = record.current
         if name is None:
             raise MaudlinError(
                 "no module is loaded; `load` a file that defines one",
                 paths[-1].span if paths else None,
-                related=tuple(step.problems),
+                related=tuple(record.problems),
             )
         if instance := self._instance(name):
-            step = replace(step, defined={**step.defined, (False, name.text): instance})
-        keys = [*step.defined, *self._loader.prelude]
+            record = replace(record, defined={**record.defined, (False, name.text): instance})
+        keys = [*record.defined, *self._loader.prelude]
         if (False, name.text) not in keys:
             raise unknown("module", name, [other for is_view, other in keys if not is_view])
-        by_hand = module is not None and module.file not in step.texts
-        refusal = self._refusal(step, Selection(name, doubt), metamodule, by_hand)
-        model = self._cached(step, name, metamodule, overlooking=False)
-        if lenient and (model.damage or refusal):
-            model = self._cached(step, name, metamodule, overlooking=True)
-        model.refusal = refusal
-        model.lenient = lenient
+        key, by_hand = (False, name.text), module is not None and module.file not in record.texts
+        doubts = record.doubts([key, *reflected(str(metamodule or ""))], key if by_hand else None)
+        model = self._cached(record, name, metamodule, ignores_damage=False)
+        refusal = _refusal(model, doubt, doubts)
+        if lenient and refusal:
+            model = self._cached(record, name, metamodule, ignores_damage=True)
+        model.refusal, model.lenient = refusal, lenient
         return model
-
-    def _refusal(
-        self, step: LoadRecord, selection: Selection, metamodule: Text | None, by_hand: bool
-    ) -> Message | None:
-        """The error for a module that skipped text may have been meant to change or to replace."""
-        name, doubt = selection
-        key, doubts = (False, str(name)), step.doubts
-        if doubt is not None:
-            problem = f"{name} may not be the module that was meant: {doubt.message}"
-            return doubt._replace(message=f"{problem}; mend that, or choose with `module NAME`")
-        if not (doubts.altered or doubts.before_load):
-            return None
-        roots = [key, *reflected(" ".join(str(metamodule or "").split()))]
-        used = [(unit.is_view, unit.name) for unit in self._closure(step, roots)]
-        if not (found := doubts.about(used, key if by_hand else None)):
-            return None
-        return found[0]._replace(
-            message=f"{name} may not be the module as written: {found[0].message};"
-            " mend that, or `set lenient on` to go on without it",
-            related=tuple(found[1:MAX_RELATED]),
-        )
 
     def _instance(self, name: Text) -> Unit | None:
         if name.text not in self._instances:
@@ -176,125 +134,84 @@ class Library:
         return self._instances[name.text]
 
     def _cached(
-        self, step: LoadRecord, name: Text, metamodule: Text | None, overlooking: bool
+        self, record: LoadRecord, name: Text, metamodule: Text | None, ignores_damage: bool
     ) -> MaudeModel:
-        """Overlooking damage takes a model of its own, or its spaces would outlive the setting."""
-        key = (name.text, metamodule.text if metamodule else None, overlooking)
+        """A damaged module gets a second model when lenient, so that no state space is shared."""
+        key = (name.text, metamodule.text if metamodule else None, ignores_damage)
         if key not in self._models:
             if metamodule:
-                model = self._lowered(step, self._cached(step, name, None, False), metamodule)
+                model = self._from_metaterm(
+                    record, self._cached(record, name, None, False), metamodule
+                )
             else:
-                model = self._model(step, name)
+                model = self._model(record, name)
             self._models[key] = model
         return self._models[key]
 
     def _last(self, paths: Sequence[Text]) -> LoadRecord:
         self.load(paths)
-        return self._loader.steps[len(paths) - 1] if paths else LoadRecord("")
+        return self._loader.records[len(paths) - 1] if paths else LoadRecord()
 
-    def _changed(self, step: LoadRecord) -> bool:
+    def _changed(self, record: LoadRecord) -> bool:
         try:
-            if any(self.files.read(path) != text for path, text in step.texts.items()):
+            if any(self.files.read(path) != text for path, text in record.texts.items()):
                 return True
         except MaudlinError:
             return True
-        return any(find_file(self.files, *lookup[:2]) != lookup.found for lookup in step.lookups)
+        return any(find_file(self.files, name, at) != found for name, at, found in record.lookups)
 
-    def _forget(self, step: LoadRecord) -> None:
-        """Drops the modules that the step changed, or may have mended."""
+    def _forget(self, record: LoadRecord) -> None:
+        """Drops the modules that the record changed, or may have mended."""
         for name, module in list(self._modules.items()):
             stale = self._instances.pop(name, None) or module is None
-            if stale or not step.redefined.isdisjoint(self._loader.prelude):
+            if stale or not record.redefined.isdisjoint(self._loader.prelude):
                 del self._modules[name]
-            elif step.redefined:
-                used = self._closure(step, [(False, name)])
-                if any((unit.is_view, unit.name) in step.redefined for unit in used):
+            elif record.redefined:
+                used = record.closure([(False, name)])
+                if any(unit.key in record.redefined for unit in used):
                     del self._modules[name]
         self._models = {
-            (name, meta, overlooking): model
-            for (name, meta, overlooking), model in self._models.items()
-            if name in self._modules and not (meta and step.redefined)
+            (name, meta, ignores_damage): model
+            for (name, meta, ignores_damage), model in self._models.items()
+            if name in self._modules and not (meta and record.redefined)
         }
 
-    def _closure(self, step: LoadRecord, keys: Iterable[Key]) -> list[Unit]:
-        """The units with those names and all that they depend on, the prelude apart."""
-        found: dict[Key, Unit] = {}
-        pending = list(keys)
-        while pending:
-            key = pending.pop()
-            if key not in found and (unit := step.defined.get(key)):
-                found[key] = unit
-                pending += sorted(unit.mentions | self._loader.automatic_imports(unit))
-        return list(found.values())
-
-    def _flattened(self, step: LoadRecord, name: str) -> Module | None:
+    def _flattened(self, record: LoadRecord, name: str) -> Module | None:
         if name not in self._modules:
-            unit, module = step.defined.get((False, name)), None
-            damage = _damage(self._closure(step, [(False, name)]))
+            unit, module = record.defined.get((False, name)), None
+            damage = damage_in(record.closure([(False, name)]))
             if (unit is None or unit.declared) and not any(_FATAL.match(d.message) for d in damage):
                 module, warnings = capture_warnings(maude.getModule, unit.name if unit else name)
-                self._loader.units.place(warnings, unit)
+                self._loader.units.record_warnings(warnings, unit)
             self._modules[name] = module
         return self._modules[name]
 
-    def _model(self, step: LoadRecord, name: Text) -> MaudeModel:
-        module = self._flattened(step, name.text)
-        if unit := self._instances.get(name.text):  # its own text is written nowhere
+    def _model(self, record: LoadRecord, name: Text) -> MaudeModel:
+        module = self._flattened(record, name.text)
+        if unit := self._instances.get(
+            name.text
+        ):  # its text is in no file, so warnings go to the name
             unit.warnings = {
                 w._replace(span=name.span): grave for w, grave in unit.warnings.items()
             }
-        units = self._closure(step, [(False, name.text)])
+        units = record.closure([(False, name.text)])
         # The prelude's own imports are not known, and a file may have replaced one of them.
-        for key in sorted(self._loader.prelude.intersection(step.defined)):
-            replacing = self._closure(step, [key])
-            if _damage(replacing) and (module is None or self._has_part(module, replacing[0])):
+        for key in sorted(self._loader.prelude.intersection(record.defined)):
+            replacing = record.closure([key])
+            if damage_in(replacing) and (module is None or self._has_part(module, replacing[0])):
                 units += replacing
         if module is None:
-            raise self._unusable(step, name, units)
-        return _LoadedModel(name.text, module, self._loader.units, _damage(units))
+            raise unusable(self._loader, record, name, units)
+        return _LoadedModel(name.text, module, self._loader.units, damage_in(units))
 
     def _has_part(self, module: Module, unit: Unit) -> bool:
         parts = (*module.getSorts(), *module.getSymbols())
         return any(self._loader.units.owner(part.getLineNumber()) is unit for part in parts)
 
-    def _unusable(self, step: LoadRecord, name: Text, units: list[Unit]) -> MaudlinError:
-        damage = set(_damage(units))
-        causes = [warning for unit in reversed(units) for warning in unit.warnings]
-        causes = [cause for cause in causes if not _CONSEQUENCE.match(cause.message)] or causes
-        causes.sort(key=lambda cause: (not _MISSING.match(cause.message), cause not in damage))
-        causes.sort(key=lambda cause: not cause.message.startswith("only Full Maude"))
-        if causes and (missing := _MISSING.match(causes[0].message)):
-            causes[0] = self._with_advice(step, causes[0], missing[1] or missing[2])
-            for loaded in self._loader.steps:
-                causes += loaded.problems
-                if loaded.full_maude:
-                    reason = "Full Maude is not loaded, so its own modules cannot be imported"
-                    causes.append(Message(reason, loaded.full_maude))
-        if not causes:
-            return MaudlinError(f"Maude cannot use the module {name}", name.span)
-        span: Span = causes[0].span or name.span
-        problem = f"Maude cannot use the module {name}: {causes[0].message}"
-        return MaudlinError(problem, span, causes[0].suggestions, tuple(causes[1:MAX_RELATED]))
-
-    def _with_advice(self, step: LoadRecord, missing: Message, name: str) -> Message:
-        """Projects often leave it to their user to load the files in order."""
-        header = re.compile(rf"\b(?:[fso]?(?:mod|th)|view)\s+{re.escape(name)}\s*(?:is|from|{{)")
-        folder = os.path.dirname(missing.span.file if missing.span else "")
-        for path in sorted(glob.glob(os.path.join(glob.escape(folder), "*.maude")))[
-            :MAX_NEIGHBOURS
-        ]:
-            with suppress(MaudlinError):
-                if path not in step.texts and header.search(self.files.read(path)):
-                    advice = f"load {os.path.basename(path)} first, which defines it"
-                    return missing._replace(message=f"{missing.message}; {advice}")
-        near = similar(name, [other for _, other in (*step.defined, *self._loader.prelude)])
-        advice = "load the file that defines it first"
-        return missing._replace(message=f"{missing.message}; {advice}", suggestions=near)
-
-    def _lowered(self, step: LoadRecord, host: MaudeModel, text: Text) -> MaudeModel:
+    def _from_metaterm(self, record: LoadRecord, host: MaudeModel, text: Text) -> MaudeModel:
         term = host.parse_term(text)
         _, reducing = capture_warnings(term.reduce)
-        units = self._loader.units.place(reducing, None)
+        units = self._loader.units.record_warnings(reducing, None)
         module, warnings = capture_warnings(maude.downModule, term)
         if module is None and host.module.findSort("Module") is None:
             raise MaudlinError(f"{host.name} must import META-LEVEL for this", text.span)
@@ -305,12 +222,24 @@ class Library:
                 text.span,
                 related=reasons,
             )
-        units += self._closure(step, reflected(" ".join(text.text.split())))
-        damage = list(dict.fromkeys(host.damage + _damage(units)))
+        units += record.closure(reflected(text.text))
+        damage = list(dict.fromkeys(host.damage + damage_in(units)))
         damage += [Message(" ".join(w.split()), text.span) for w in warnings if "is bound" in w]
         return _LoadedModel(str(module), module, self._loader.units, damage)
 
 
-def _damage(units: Iterable[Unit]) -> list[Message]:
-    """What is wrong in a module, and in all that it depends on. Imports come first, as causes."""
-    return [message for unit in reversed(dict.fromkeys(units)) for message in unit.damage]
+def _refusal(model: MaudeModel, selection: Message | None, parts: list[Message]) -> Message | None:
+    """Why the model may get no verdict: damage, or a doubt about the selection or its parts."""
+    if model.damage:
+        causes, problem = model.damage, "is not the module as written"
+        advice = "mend it, or `set lenient on` to use what is left"
+    elif selection:
+        causes, problem = [selection], "may not be the module that was meant"
+        advice = "mend that, or choose with `module NAME`"
+    elif parts:
+        causes, problem = parts, "may not be the module as written"
+        advice = "mend that, or `set lenient on` to go on without it"
+    else:
+        return None
+    message = f"{model.name} {problem}: {causes[0].message}; {advice}"
+    return causes[0]._replace(message=message, related=tuple(causes[1 : MAX_RELATED + 1]))

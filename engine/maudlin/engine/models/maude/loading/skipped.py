@@ -1,4 +1,4 @@
-"""What skipped text may have been meant to do, and which modules that puts in doubt.
+"""What skipped text may have been meant to do.
 
 Maude passes over text that begins no module or command. Most of it is prose or pasted output and
 does no harm, but some is a misspelt module, statement, `select` or `load`.
@@ -8,10 +8,8 @@ Nothing here imports Maude.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
 from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.loading.scanner import AFTER_PERIOD, END_WORDS, Item, Key
@@ -23,6 +21,7 @@ _MISSPELT_STATEMENT = re.compile(r"[^\W\d]\w* .* (?:=>|->|:?=) .* \.")
 _LOAD = re.compile(r"(?i)\bs?load \S+(?: \.)?$")
 _SELECTION = re.compile(r"(?i)\b(?:select|show \w+) \S+ ?\.$|\bin \S+ :")
 _WORD_AND_NAME = re.compile(r"([^\W\d]+) \S+(?: \.)?")
+_FULL_MAUDE_EXTENSION = re.compile(r"[a-z]*(mod|th)")
 _HIDDEN_MODULE = re.compile(r"(?m)^[ \t(]*+([fso]?(?:mod|th)|view)[ \t]+([^\s{]+)")
 _HIDDEN_DIRECTIVE = re.compile(r"(?m)^[ \t]*+(s?load|select)[ \t]")
 
@@ -33,6 +32,7 @@ class Intent:
 
     statement: bool = False  # it has a statement that is in no module
     defines: set[Key] = field(default_factory=set)  # the names in headers of modules and views
+    imports: set[Key] = field(default_factory=set)  # the names in a `set include`
     selects: bool = False
     loads: bool = False
 
@@ -42,8 +42,8 @@ class Intent:
 
 
 def intent_of(tokens: Tokens, item: Item) -> Intent:
-    """Of an item that is `skipped`."""
-    words, intent = tokens.words, Intent()
+    """What a skipped item looks like."""
+    words, intent = tokens.words, Intent(imports=imports_of(tokens.words[item.first : item.stop]))
     starts = [
         index
         for index in range(item.first, item.stop)
@@ -70,7 +70,7 @@ def intent_of(tokens: Tokens, item: Item) -> Intent:
 
 
 def intent_of_comment(hidden: str) -> Intent:
-    """Of the text after a comment's `(` that is never closed."""
+    """What the text looks like that comes after a comment's `(` that is never closed."""
     defines = {(keyword == "view", name) for keyword, name in _HIDDEN_MODULE.findall(hidden)}
     directives = set(_HIDDEN_DIRECTIVE.findall(hidden))
     selects = "select" in directives or any(not is_view for is_view, _ in defines)
@@ -78,11 +78,12 @@ def intent_of_comment(hidden: str) -> Intent:
 
 
 def _ends_module(word: str) -> bool:
-    return word in END_WORDS or word.casefold().startswith("end")
+    return word == "jbo" or word.casefold().startswith("end")
 
 
 def _is_misspelt_statement(line: str) -> bool:
-    return line.endswith(" .") and bool(_MISSPELT_STATEMENT.fullmatch(line))
+    is_formula = "|=" in line and " = " not in line  # as in the commands of other model checkers
+    return line.endswith(" .") and not is_formula and bool(_MISSPELT_STATEMENT.fullmatch(line))
 
 
 def _header(tokens: Tokens, previous: int, start: int, stop: int) -> list[str]:
@@ -93,24 +94,21 @@ def _header(tokens: Tokens, previous: int, start: int, stop: int) -> list[str]:
     return []
 
 
-class Doubts(NamedTuple):
-    """Messages about skipped text, by the modules and views that it may have concerned."""
+def warning(tokens: Tokens, item: Item, intent: Intent) -> Message | None:
+    """The warning about a skipped item. A command for Full Maude or for `loop` gets none."""
+    word = item.keyword if item.keyword.isprintable() else ascii(item.keyword)[1:-1]
+    if item.wrapped and _FULL_MAUDE_EXTENSION.fullmatch(word):
+        problem = f"`{word}` belongs to an extension of Full Maude, which Maudlin does not run"
+        return Message(f"{problem}, so this module is skipped", tokens.span(item.first))
+    if item.wrapped and not (intent.statement or intent.defines):
+        return None
+    if word in _STATEMENT_WORDS:
+        return Message(f"this `{word}` is outside every module, so it is skipped", item.span)
+    return Message(f"`{word}` begins no module or command, so this is skipped", item.span)
 
-    altered: dict[Key, Message]  # by a statement, an import or a new definition
-    before_load: dict[Key, Message]  # a file that was not loaded may have replaced them
-    imports: list[Message]  # skipped `set include` commands, which concern every later module
 
-    def copy(self) -> Doubts:
-        return Doubts(dict(self.altered), dict(self.before_load), list(self.imports))
-
-    def redefine(self, key: Key) -> None:
-        self.altered.pop(key, None)
-        self.before_load.pop(key, None)
-        if self.imports:
-            self.altered[key] = self.imports[0]
-
-    def about(self, keys: Iterable[Key], chosen: Key | None) -> list[Message]:
-        """A user who has `chosen` a module by name is not asking for a later file's version."""
-        overruled = self.before_load.get(chosen) if chosen else None
-        found = (doubts.get(key) for key in keys for doubts in (self.altered, self.before_load))
-        return [doubt for doubt in dict.fromkeys(found) if doubt and doubt is not overruled]
+def imports_of(words: list[str]) -> set[Key]:
+    """The modules that a malformed `set` command may have been meant to import."""
+    if words[0].casefold() != "set" or {"off", "off."}.intersection(words):
+        return set()
+    return {(False, word.removesuffix(".")) for word in words}

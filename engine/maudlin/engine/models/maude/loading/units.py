@@ -1,4 +1,4 @@
-"""The modules and views that Maude was given, with what went wrong in each."""
+"""Units, which are the modules and views that Maude was given, and the warnings about each."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from maudlin.engine.models.maude.loading import diagnostics as complaints
+from maudlin.engine.models.maude.loading import diagnostics
 from maudlin.engine.models.maude.loading.declaring import BEGUN, ENDED, RESCUED, declare
 from maudlin.engine.models.maude.loading.headers import well_formed_header
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8, OPEN_STRING, UNDECODED, Tokens
@@ -17,6 +17,7 @@ from maudlin.engine.models.maude.loading.scanner import (
     ENDINGS,
     IMPORTS,
     Item,
+    Key,
     Source,
     Statement,
 )
@@ -33,19 +34,24 @@ STATEMENT_NAMES = {
 
 
 class Unit:
-    """One definition of a module or view. Its `damage` is among its `warnings`."""
+    """One definition of a module or view.
 
-    def __init__(self, source: Source, item: Item) -> None:
-        self.source, self.tokens, self.item = source, source.tokens, item
-        self.name = item.name.text
-        self.is_view = item.keyword == "view"
+    `automatic` has the modes of the `set include` commands that are in force, by whether they are
+    only for object modules and by the imported name.
+    """
+
+    def __init__(self, source: Source, item: Item, automatic: dict[tuple[bool, str], str]) -> None:
+        self.source, self.tokens, self.item, self.automatic = source, source.tokens, item, automatic
+        self.name, self.is_view = item.name.text, item.keyword == "view"
+        self.key = (self.is_view, self.name)
         self.is_bundled = os.path.dirname(item.span.file) == BUNDLED
         self.declared = False
-        self.warnings: dict[Message, bool] = {}  # each with whether it is damaging
+        self.warnings: dict[Message, bool] = {}  # each with whether it means damage
 
-    @property
-    def damage(self) -> list[Message]:
-        return [warning for warning, damaging in self.warnings.items() if damaging]
+    def is_same(self, other: Unit) -> bool:
+        """Whether declaring the other unit after this one would change nothing."""
+        same_text = self.item.span == other.item.span and self.words == other.words
+        return same_text and self.automatic == other.automatic
 
     def note(self, message: Message, damaging: bool) -> None:
         self.warnings[message] = damaging
@@ -55,8 +61,15 @@ class Unit:
         return self.tokens.words[self.item.first : self.item.stop]
 
     @cached_property
-    def mentions(self) -> set[tuple[bool, str]]:
-        """Pairs `(is_view, name)` that include all that it imports, instantiates or reflects."""
+    def dependencies(self) -> set[Key]:
+        """Its `mentions` and its automatic imports."""
+        has_objects = self.item.keyword in ("omod", "oth")
+        names = (name for objects_only, name in self.automatic if has_objects or not objects_only)
+        return self.mentions | {(False, name) for name in names}
+
+    @cached_property
+    def mentions(self) -> set[Key]:
+        """Names that include all that its text imports, instantiates or reflects."""
         words, found = self.tokens.words, set()
         ranges = [(s.first + 1, s.stop) for s in self.item.statements if s.keyword in IMPORTS]
         for index, stop in [(self.item.first + 2, self.item.body), *ranges]:
@@ -75,9 +88,15 @@ class Unit:
         return statements[before - 1] if before and index < statements[before - 1].stop else None
 
 
-def reflected(text: str) -> set[tuple[bool, str]]:
+def damage_in(units: Iterable[Unit]) -> list[Message]:
+    """The warnings after which Maude left something out, starting with the last unit's."""
+    warnings = (unit.warnings for unit in reversed(dict.fromkeys(units)))
+    return [warning for some in warnings for warning, damaging in some.items() if damaging]
+
+
+def reflected(text: str) -> set[Key]:
     """The modules that `upModule` and its like name in the text."""
-    return {(False, name) for name in re.findall(r"\bup[A-Z]\w+ ?\( ?'([^\s,()]+)", text)}
+    return {(False, name) for name in re.findall(r"\bup[A-Z]\w+\s*\(\s*'([^\s,()]+)", text)}
 
 
 class Units:
@@ -114,25 +133,26 @@ class Units:
                 unit.note(Message(NOT_UTF_8, tokens.span(index)), True)
         warnings, origins = declare(tokens, item)
         unit.declared = True
-        begun = next(complaints.PLACE.match(w) for w in warnings if w.endswith(BEGUN))
+        begun = next(diagnostics.PLACE.match(w) for w in warnings if w.endswith(BEGUN))
         assert begun is not None
         self._first_lines.append(int(begun["line"]) + 1)
         self._declared.append((unit, origins))
-        self.place([w for w in warnings if not w.endswith((BEGUN, ENDED, RESCUED))], unit)
+        self.record_warnings([w for w in warnings if not w.endswith((BEGUN, ENDED, RESCUED))], unit)
         if not any(warning.endswith(ENDED) for warning in warnings):
             problem = f"a statement of `{unit.name}` runs past its end; check its brackets"
             if not any(warning.endswith(RESCUED) for warning in warnings):
                 raise MaudlinError(problem, header)
             unit.note(Message(problem, header), True)
-        if unit.damage:  # First, as it is the likely cause of the rest.
+        if any(unit.warnings.values()):
+            # A missing period is the likely cause of the other warnings, so it comes first.
             unit.warnings = dict.fromkeys(_missing_periods(unit), True) | unit.warnings
-        if item.wrapped and unit.damage:
-            problem = "Maudlin reads this Full Maude module as core Maude, with no extensions"
-            unit.note(Message(problem, header), True)
+            if item.wrapped:
+                problem = "Maudlin reads this Full Maude module as core Maude, with no extensions"
+                unit.note(Message(problem, header), True)
 
     def owner(self, line_number: str) -> Unit | None:
         """The unit in which the statement is written."""
-        found = self._token(complaints.PLACE.match(line_number))
+        found = self._token(diagnostics.PLACE.match(line_number))
         return found[0] if found else None
 
     def _token(self, place: re.Match[str] | None) -> tuple[Unit, int] | None:
@@ -146,7 +166,7 @@ class Units:
         return unit, origins[min(line - self._first_lines[before - 1], len(origins) - 1)]
 
     def _statement(self, line_number: str) -> tuple[Tokens, int, int] | None:
-        if (found := self._token(complaints.PLACE.match(line_number))) is None:
+        if (found := self._token(diagnostics.PLACE.match(line_number))) is None:
             return None
         unit, index = found
         statement = unit.statement(index) or Statement("", index, index + 1)
@@ -156,7 +176,7 @@ class Units:
         """Where the statement is written. Of one in the prelude, only the line is known."""
         if found := self._statement(line_number):
             return Tokens.span(*found)
-        if (place := complaints.PLACE.match(line_number)) and place["file"]:
+        if (place := diagnostics.PLACE.match(line_number)) and place["file"]:
             start = Position(int(place["line"]), 1)
             return Span(os.path.join(BUNDLED, place["file"]), start, start)
         return None
@@ -166,16 +186,16 @@ class Units:
         found = self._statement(line_number)
         return found and Tokens.one_line(*found)
 
-    def place(self, warnings: Iterable[str], fallback: Unit | None) -> list[Unit]:
+    def record_warnings(self, warnings: Iterable[str], fallback: Unit | None) -> list[Unit]:
         """Notes each warning in the unit that it is about, and returns those units."""
         concerned, cause = [], None
         for warning in warnings:
-            found = self._token(complaints.PLACE.match(warning))
+            found = self._token(diagnostics.PLACE.match(warning))
             if found is None and fallback is None:
                 continue
             unit, index = found or (fallback, -1)
             assert unit is not None
-            text = complaints.PLACE.sub(self._describe, complaints.without_place(warning))
+            text = diagnostics.PLACE.sub(self._describe, diagnostics.without_place(warning))
             concerned.append(unit)
             if text.startswith(("bad token", "didn't expect token", "unexpected end of tokens")):
                 cause = _unparsed(unit, max(index, unit.item.first), text)
@@ -183,7 +203,7 @@ class Units:
             elif "could not be patched up" in text:
                 continue  # it only repeats that an earlier warning was grave
             elif not (cause and text.startswith("no parse for")):
-                unit.note(_reworded(unit, index, text), not complaints.is_harmless(text))
+                unit.note(_reworded(unit, index, text), not diagnostics.is_harmless(text))
                 cause = None
         return concerned
 
@@ -193,7 +213,7 @@ class Units:
 
 
 def _missing_periods(unit: Unit) -> Iterator[Message]:
-    """Where a statement runs on into a line that is indented like it and begins like another."""
+    """Finds lines inside a statement that are indented like it and begin with a keyword."""
     tokens = unit.tokens
     for statement in unit.item.statements:
         for index in range(statement.first + 1, statement.stop):
@@ -207,7 +227,7 @@ def _missing_periods(unit: Unit) -> Iterator[Message]:
                 yield Message(problem, tokens.span(index - 1))
 
 
-def _dropped(unit: Unit, index: int) -> str:
+def _statement_name(unit: Unit, index: int) -> str:
     statement = unit.statement(index)
     if statement is None:
         return "this"
@@ -218,7 +238,7 @@ def _dropped(unit: Unit, index: int) -> str:
 
 def _unparsed(unit: Unit, index: int, text: str) -> Message:
     word, span = unit.tokens.words[index], unit.tokens.span(index)
-    outcome = f"so Maude drops {_dropped(unit, index)}"
+    outcome = f"so Maude drops {_statement_name(unit, index)}"
     if word == "|=" and text.startswith("bad token"):
         return Message(f"`|=` is not declared without `including MODEL-CHECKER .`, {outcome}", span)
     if word == "|=":
@@ -247,7 +267,7 @@ def _declared_words(source: Source) -> list[str]:
 def _reworded(unit: Unit, index: int, text: str) -> Message:
     tokens = unit.tokens
     if index < 0:
-        return Message(complaints.on_one_line(text), unit.item.name.span)
+        return Message(diagnostics.on_one_line(text), unit.item.name.span)
     statement = unit.statement(index)
     span = tokens.span(index)
     if statement and index == statement.first:
@@ -256,10 +276,10 @@ def _reworded(unit: Unit, index: int, text: str) -> Message:
         operation = f"{tokens.words[index - 1]}[…]"
         text = f"only Full Maude can build `{operation}`; declare that module yourself instead"
     elif text.startswith("syntax error"):
-        text = f"`{tokens.words[index]}` does not fit here, so Maude drops {_dropped(unit, index)}"
+        text = f"`{tokens.words[index]}` does not fit here, so Maude drops {_statement_name(unit, index)}"
     elif unbound := re.match(r"variable (\S+) is used before it is bound in [\w ]+:", text):
         text = f"the variable `{unbound[1]}` is not bound, so Maude disables "
-        text += _dropped(unit, index)
+        text += _statement_name(unit, index)
     elif text.startswith("multiple distinct parses"):
-        text = f"{_dropped(unit, index)} can be read in several ways, and Maude picks one"
-    return Message(complaints.on_one_line(text), span)
+        text = f"{_statement_name(unit, index)} can be read in several ways, and Maude picks one"
+    return Message(diagnostics.on_one_line(text), span)

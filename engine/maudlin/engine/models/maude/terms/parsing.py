@@ -8,7 +8,7 @@ from typing import Any
 
 import maude
 
-from maudlin.engine.models.maude.loading import diagnostics as complaints
+from maudlin.engine.models.maude.loading import diagnostics
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8, UNDECODED, Tokens
 from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term, capture_warnings, show
 from maudlin.grammar.spans import MaudlinError, Text
@@ -195,8 +195,8 @@ def require_bound(strategy: Any, subject: Term, text: Text) -> None:
     """Refuses a strategy with unbound variables, without running it on the `subject`."""
     search, warnings = capture_warnings(subject.srewrite, strategy)
     if search is None:
-        reason = complaints.without_place(warnings[0]) if warnings else "Maude cannot run this"
-        raise MaudlinError(complaints.on_one_line(reason), text.span)
+        reason = diagnostics.without_place(warnings[0]) if warnings else "Maude cannot run this"
+        raise MaudlinError(diagnostics.on_one_line(reason), text.span)
 
 
 def _operator_words(module: Module) -> list[str]:
@@ -220,7 +220,7 @@ def _unparsed(
     module: Module,
     known: Callable[[Module], list[str]],
 ) -> MaudlinError:
-    cause = complaints.without_place(warnings[0]) if warnings else ""
+    cause = diagnostics.without_place(warnings[0]) if warnings else ""
     word = cause.removeprefix("bad token ").removesuffix(".")
     if word in tokens.words:
         span = tokens.span(tokens.words.index(word))
@@ -231,8 +231,8 @@ def _unparsed(
             return MaudlinError(f"there is no sort `{sort}` in {module}", span, suggestions)
         problem = f"`{word}` is not declared in {module}"
         return MaudlinError(problem, span, similar(word, known(module)))
-    if complaints.HERE in cause:
-        accepted = cause.partition("\n")[2].rpartition(complaints.HERE)[0]
+    if diagnostics.HERE in cause:
+        accepted = cause.partition("\n")[2].rpartition(diagnostics.HERE)[0]
         index = min(len(Tokens(Text(accepted))), len(tokens)) - 1
         problem = f"`{tokens.words[index]}` does not fit here in a {what} of {module}"
         return MaudlinError(problem, tokens.span(index))

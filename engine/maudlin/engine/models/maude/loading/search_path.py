@@ -1,0 +1,45 @@
+"""Finding the file that a `load` names."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from maudlin.engine.base.files import Files
+from maudlin.engine.models.maude.runtime import BUNDLED
+from maudlin.grammar.spans import MaudlinError, Text
+from maudlin.grammar.spelling import similar
+
+EXTENSIONS = ("", ".maude", ".fm", ".obj")
+
+
+def find_file(files: Files, name: str, directory: str) -> str | None:
+    """Looks in the directory, then in those of MAUDE_LIB, then in the bundled library."""
+    library = [folder for folder in os.environ.get("MAUDE_LIB", "").split(os.pathsep) if folder]
+    if "\0" in name:
+        return None
+    for folder in (directory, *library, BUNDLED):
+        for extension in EXTENSIONS:
+            path = os.path.abspath(os.path.join(folder, os.path.expanduser(name) + extension))
+            if files.exists(path):
+                return path
+    return None
+
+
+def require_file(files: Files, name: Text, directory: str) -> str:
+    """As `find_file`, but raises an error with suggestions if there is no such file."""
+    if found := find_file(files, name.text, directory):
+        return found
+    wanted = os.path.join(directory, os.path.expanduser(name.text))
+    if os.path.isdir(wanted):
+        raise MaudlinError(f"`{name}` is a directory, not a Maude file", name.span)
+    if os.path.exists(wanted):
+        raise MaudlinError(f"`{name}` is not a plain file; save the model in one", name.span)
+    folder, base = os.path.split(name.text)
+    try:
+        near = [os.path.join(folder, n) for n in similar(base, os.listdir(os.path.dirname(wanted)))]
+    except (OSError, ValueError):
+        # A path from another machine often ends like a path on this one.
+        endings = (name.text[slash.end() :] for slash in re.finditer("/", name.text))
+        near = [end for end in endings if find_file(files, end, directory)][:1]
+    raise MaudlinError(f"cannot find the file `{name}`", name.span, tuple(near))
