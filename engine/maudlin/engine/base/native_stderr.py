@@ -1,4 +1,4 @@
-"""What a native library writes to standard error."""
+"""Capturing what a native library writes to standard error."""
 
 from __future__ import annotations
 

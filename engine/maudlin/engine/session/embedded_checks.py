@@ -22,10 +22,10 @@ MAX_CAUSES = 3
 
 
 class EmbeddedCheck(NamedTuple):
-    """`commands` set up an empty context and end with the `check`, whose text is the whole `red`.
+    """One `red modelCheck(…)`, as commands that set up an empty context and end with a `check`.
 
-    They must see `overlay` as the file's text, if there is one: the file as Maude knows it at that
-    point. It is needed where later text could redefine the module, or a module follows `eof`.
+    `overlay` is the file's text up to that point, which the commands must see in place of the file.
+    It is None unless later text could change the module, or a module comes after `eof`.
     """
 
     commands: tuple[Command, ...]
@@ -146,7 +146,7 @@ def _commands(found: ModelCheck, whole: Text) -> tuple[Command, ...]:
 
 
 def _without_comments(text: Text) -> Text:
-    """Spaces take their place, so positions stay true."""
+    """Replaces comments by spaces, which keeps every position."""
     tokens, kept = Tokens(text), list(re.sub(r"[^\n]", " ", text.text))
     for start, word in zip(tokens.starts, tokens.words, strict=True):
         kept[start : start + len(word)] = word
@@ -154,9 +154,9 @@ def _without_comments(text: Text) -> Text:
 
 
 def _overlay(source: Source, number: int, module: Text | None) -> str | None:
-    """The text up to item `number`, unless the whole file means the same.
+    """The text up to item `number`, or None if the whole file gives the same module.
 
-    It has no `eof`, nor any `load` after one, which is there to be typed before the file is loaded.
+    `eof` is left out. So is any `load` after it: such a line is a note of how to load the file.
     """
     tokens, items = source
     end = next((n for n, item in enumerate(items) if item.kind == "eof"), len(items))

@@ -1,4 +1,4 @@
-"""What `help` says, made from the command table and the table of operators."""
+"""The `help` command. Its pages are made from the command table and the table of operators."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How a command turned out, judged against its `--expect`."""
+"""The outcome of a command: its result or error, compared with its `--expect`."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
     @property
     def missed(self) -> Message | None:
-        """The complaint, if the result is not the expected one."""
+        """A message, if the result is not the expected one."""
         if self.expected is None or self.status in (Status.OK, Status.ERROR):
             return None
         written = given(self.command, EXPECT)[-1]
@@ -82,7 +82,7 @@ class Outcome(NamedTuple):
 
 
 def may_be_consequence(error: Message, command: Command) -> bool:
-    """Whether it is about the whole command, and so likely due to a failed one above."""
+    """Whether the error is about the whole command, and so may be due to an earlier failure."""
     return error.span == command.subject and not error.suggestions and not command.errors
 
 

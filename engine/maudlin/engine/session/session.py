@@ -33,7 +33,8 @@ class Session:
     """Runs commands one at a time. Only `interrupt` may be called while one is running.
 
     `context` may be saved and assigned again to return to an earlier point. `overlays` maps
-    absolute paths to unsaved text. `ceiling` caps the limits of every command.
+    absolute paths to unsaved text. `ceiling` caps the limits of every command. `on_progress` is
+    called several times a second during a long command, in the thread that runs it.
     """
 
     def __init__(
@@ -62,15 +63,6 @@ class Session:
     def interrupt(self) -> None:
         """Stops the running command and its script. Safe in signal handlers and other threads."""
         self._supervisor.interrupt()
-
-    @property
-    def on_progress(self) -> Callable[[Progress], None] | None:
-        """Hears about a long command several times a second, in the thread that runs it."""
-        return self._supervisor.on_progress
-
-    @on_progress.setter
-    def on_progress(self, listener: Callable[[Progress], None] | None) -> None:
-        self._supervisor.on_progress = listener
 
     @property
     def worker_pid(self) -> int | None:
@@ -116,7 +108,7 @@ class Session:
         self._supervisor.interrupted = False
         task = WorkerTask(function, self.context, arguments, self.overlays)
         try:
-            return self._supervisor.run(task, self._limits())
+            return self._supervisor.run(task, self._limits(), self.on_progress)
         except Stopped as stop:
             raise MaudlinError(stop.reason) from None
 
@@ -129,7 +121,7 @@ class Session:
     def _run(
         self, commands: Iterable[Command], directory: str, dry: bool, scripts: tuple[str, ...]
     ) -> Iterator[Outcome]:
-        """`scripts` are the files in the middle of which these commands run."""
+        """`scripts` are the files that are running, outermost first."""
         for command in commands:
             for outcome in self._outcomes(command, directory, dry, scripts):
                 yield outcome
@@ -185,7 +177,7 @@ class Session:
         limits = self._limits(command if options.TIMEOUT in spec.options else None)
         result: Result
         try:
-            self.context, result = self._supervisor.run(task, limits)
+            self.context, result = self._supervisor.run(task, limits, self.on_progress)
         except Stopped as stop:
             if spec.effect is not Effect.QUERY:
                 raise MaudlinError(f"`{spec.name}` did not finish: {stop.reason}") from None
@@ -223,7 +215,7 @@ def _parse(source: Text) -> list[Command]:
 
 
 def _format(command: Command, context: Context) -> str:
-    """The value of `--format`, of which some commands have a wider choice."""
+    """The value of `--format`. Some commands accept more formats than others."""
     spec = COMMANDS.get(command.name.text)
     if spec is None or not options.given(command, options.FORMAT):
         return options.setting(context, options.FORMAT)
@@ -232,7 +224,7 @@ def _format(command: Command, context: Context) -> str:
 
 
 def _validate(command: Command, context: Context) -> CommandSpec:
-    """The command's row of the table, once its argument is there and its options are readable."""
+    """The command's specification. Raises if its argument is missing or an option is malformed."""
     if command.errors:
         raise MaudlinError(*command.errors[0])
     spec = COMMANDS[command.name.text]

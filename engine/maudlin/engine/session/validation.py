@@ -1,4 +1,4 @@
-"""`validate`: a file's problems, found as an editor finds them, by setting up and by dry runs."""
+"""The `validate` command, which finds a file's problems by a dry run, as an editor does."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class Validation(Result):
 
 
 def validate(session: CommandRunner, written: Text, directory: str, dry: bool) -> Result:
-    """The session's context is left as it was."""
+    """Validates a script, a QuaTEx file or a model. The session's context is left as it was."""
     files = Files(session.overlays)
     path = locate(written, directory)
     name = next(filter(files.exists, (path, f"{path}.maude", f"{path}.maudlin")), path)
@@ -87,7 +87,7 @@ def validate(session: CommandRunner, written: Text, directory: str, dry: bool) -
 def model_problems(
     workspace: Workspace, context: Context, path: Text
 ) -> tuple[list[Message], bool]:
-    """Runs in the worker. Also says whether the file is Maude's."""
+    """The file's problems, and whether it is a Maude file. This runs in the worker."""
     if (listed := workspace.listed_model(path)) is not None:
         return listed.listing.problems(), False
     try:

@@ -26,7 +26,7 @@ def check_definition(request: Request, definition: Definition) -> None:
         else:
             request.model.defined_proposition(definition.name.text, definition.body)
     except MaudlinError as error:
-        # A body with `$N`, and one that uses it, can be judged only once `--for` gives the value.
+        # A body with `$N`, and one that uses it, can be checked only once `--for` gives the value.
         used = request.context.definitions if error.detail.related else ()
         if not any(has_parameter(one.body) for one in (definition, *used)):
             raise

@@ -52,14 +52,14 @@ def capture_warnings(call: Callable[..., T], *arguments: object) -> tuple[T, lis
 
 
 def interpret(text: str) -> list[str]:
-    """Gives text to the interpreter, which obeys whatever it holds, and returns the warnings."""
+    """Runs text in the interpreter, including any commands in it, and returns the warnings."""
     _quiet_parser().value = False
     return capture_warnings(maude.input, text)[1]
 
 
 @cache
 def _quiet_parser() -> ctypes.c_bool:
-    """A switch that Maude sets at each end of input. It then drops bad declarations in silence."""
+    """The flag that suppresses Maude's syntax errors. Maude sets it at each end of input."""
     (library,) = (name for name in os.listdir(BUNDLED) if name.startswith("libmaude."))
     shared = ctypes.CDLL(os.path.join(BUNDLED, library))
     return ctypes.c_bool.in_dll(shared, "suppressParserErrorMessage")

@@ -16,7 +16,7 @@ from maudlin.engine.session.worker.messages import WorkerTask
 
 
 class Channel:
-    """Both ends keep the last task's definitions, and a context travels without those.
+    """Sends pickled messages. A context omits the definitions that the last task already sent.
 
     A script of many `let`s would otherwise send them all again with every command.
     """

@@ -1,4 +1,4 @@
-"""What travels between a session and its worker. So do `Progress`, `Scratch` and `Streamed`."""
+"""The messages between a session and its worker, besides `Progress`, `Scratch` and `Streamed`."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

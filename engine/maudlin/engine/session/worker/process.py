@@ -51,7 +51,7 @@ class WorkerProcess:
             theirs.close()
             os.close(their_lifeline)
         self.pid = self._process.pid
-        self._helpers_memory, self._next_census = 0, 0.0
+        self._children_memory, self._next_measurement = 0, 0.0
         self.kill = weakref.finalize(self, _kill, self._process, self._socket, lifeline)
 
     @cached_property
@@ -66,24 +66,24 @@ class WorkerProcess:
         return self._process.poll()
 
     def memory(self) -> int:
-        """The bytes that it has resident, and those that the processes it started add to them."""
+        """The resident bytes of the worker, plus the private bytes of its child processes."""
         import psutil
 
         try:
             worker = psutil.Process(self.pid)
-            if (now := monotonic()) >= self._next_census:
-                self._helpers_memory, began = 0, thread_time()
-                for helper in worker.children(recursive=True):
+            if (now := monotonic()) >= self._next_measurement:
+                self._children_memory, began = 0, thread_time()
+                for child in worker.children(recursive=True):
                     with suppress(psutil.Error):
-                        self._helpers_memory += helper.memory_full_info().uss
-                self._next_census = now + min((thread_time() - began) / MEASURING_SHARE, 2)
-            return int(worker.memory_info().rss) + self._helpers_memory
+                        self._children_memory += child.memory_full_info().uss
+                self._next_measurement = now + min((thread_time() - began) / MEASURING_SHARE, 2)
+            return int(worker.memory_info().rss) + self._children_memory
         except psutil.Error:
             return 0
 
-    def forget_helpers(self) -> None:
-        """They end with the task that started them."""
-        self._helpers_memory, self._next_census = 0, 0.0
+    def forget_children(self) -> None:
+        """Stops counting the worker's child processes, which end with their task."""
+        self._children_memory, self._next_measurement = 0, 0.0
 
 
 def _start(*descriptors: int) -> subprocess.Popen[bytes]:

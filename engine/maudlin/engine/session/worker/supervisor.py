@@ -13,11 +13,12 @@ from maudlin.engine.session.worker.messages import Reply, Stopped, StopRequest, 
 from maudlin.engine.session.worker.process import WorkerProcess
 from maudlin.grammar.spans import MaudlinError
 
-# A worker that takes longer than this to heed a stop is killed.
+# A worker that takes longer than this to obey a stop request is killed.
 GRACE_SECONDS = 1.0
 # Shorter tasks are not worth measuring or reporting.
 QUIET_SECONDS = 0.15
 INTERRUPTED = "interrupted"
+Listener = Callable[[Progress], None]
 
 
 class Limits(NamedTuple):
@@ -26,7 +27,7 @@ class Limits(NamedTuple):
 
 
 class Crashed(MaudlinError):
-    """The worker ended by its own fault, or Maude's."""
+    """The worker crashed, as opposed to being killed."""
 
 
 class _Died(Exception):
@@ -37,7 +38,7 @@ class Supervisor:
     """Owns at most one worker. Only `interrupt` may be called while a task runs."""
 
     def __init__(self, worker: WorkerProcess | None = None) -> None:
-        self.on_progress: Callable[[Progress], None] | None = None
+        self._on_progress: Listener | None = None
         self.interrupted = False
         self._worker: WorkerProcess | None = worker or WorkerProcess()
 
@@ -54,9 +55,9 @@ class Supervisor:
             self._worker.kill()
             self._worker = None
 
-    def run(self, task: WorkerTask, limits: Limits) -> Any:
+    def run(self, task: WorkerTask, limits: Limits, on_progress: Listener | None) -> Any:
         """The task's value. Raises its `MaudlinError`, or `Stopped`."""
-        started = monotonic()
+        started, self._on_progress = monotonic(), on_progress
         answer = self._attempt(task, limits, started)
         if isinstance(answer.raised, NeedsFreshWorker):
             self.discard_worker()
@@ -91,7 +92,7 @@ class Supervisor:
         while True:
             match message := _receive(worker):
                 case Reply():
-                    worker.forget_helpers()
+                    worker.forget_children()
                     if over_memory:
                         self.discard_worker()  # nothing else gives the memory back
                     return message
@@ -107,8 +108,8 @@ class Supervisor:
                 progress = progress._replace(seconds=now - started, memory=worker.memory())
                 memory_limit = memory_limit or _default_memory_limit(progress.memory)
                 over_memory = progress.memory > memory_limit
-                if self.on_progress is not None:
-                    self.on_progress(progress)
+                if self._on_progress is not None:
+                    self._on_progress(progress)
             if now >= kill_at:
                 self.discard_worker()
                 return Reply(raised=Stopped(reason, progress.states))

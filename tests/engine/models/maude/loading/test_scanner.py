@@ -110,15 +110,15 @@ def test_model_checks():
         p U q, 's, nil) ."""
     found = [
         (str(c.module), str(c.initial), str(c.formula), c.strategy and str(c.strategy),
-         [*map(str, c.opaque)], c.biased, c.after_eof)
+         [*map(str, c.opaque)], c.biased)
         for c in model_checks(scan(text, "f"))
     ]  # fmt: skip
     assert found == [
-        ("A", "< a, b >", "[] p(1, 2)", None, [], False, False),
-        ("B", "a", "<> q", "s", [], False, False),
-        ("B", "a, b", "p", "s", ["x", "y"], True, False),
-        ("B", "a", "p", None, [], False, False),
-        ("C", "[a, b]", "p U q", "s", [], False, True),
+        ("A", "< a, b >", "[] p(1, 2)", None, [], False),
+        ("B", "a", "<> q", "s", [], False),
+        ("B", "a, b", "p", "s", ["x", "y"], True),
+        ("B", "a", "p", None, [], False),
+        ("C", "[a, b]", "p U q", "s", [], False),
     ]
 
 

@@ -1,12 +1,14 @@
-"""Handing one module to Maude so that nothing in it can be taken for a command.
+"""Declaring one module or view to Maude, so that no part of it can run as a command.
 
-Maude reads commands only outside modules, and there are two ways out of one: a syntax error in
-its header, and an end word. So a header must pass headers.py, and an end word is followed by
-`quit`, which only stops the reading. A module that has end words inside, as terms of the
-metalevel do, is first rehearsed with an end word of the wrong kind, which Maude reads in the same
-way but for giving a syntax error where the right one would end the module.
+Maude reads commands only outside modules. It leaves a module in two ways: at a syntax error in the
+header, and at an end word such as `endm`. So the header must first pass headers.py, and the end
+word is followed by `quit`, which only stops the reading.
 
-Maude gets one token on each line, so that the lines in its warnings name tokens.
+Terms of the metalevel have end words inside a module. Such a module first gets a trial run in
+which those words are replaced by an end word of the wrong kind. Maude reads that in the same way,
+except that it reports a syntax error wherever the real word would have ended the module.
+
+Maude gets one token on each line, so that a line number in a warning identifies a token.
 """
 
 from __future__ import annotations
@@ -18,7 +20,7 @@ from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.loading.scanner import END_WORDS, ENDINGS, IMPORTS, Item, Statement
 from maudlin.engine.models.maude.runtime import interpret
 
-# Maude skips these with a warning, which tells where it is.
+# Marker words. Maude skips them outside a module, with a warning that has their line number.
 BEGUN, ENDED, RESCUED = "maudlin-begun", "maudlin-ended", "maudlin-rescued"
 # Ends whatever a statement may have left open. A module left open would crash the next one.
 _RESCUE = ") ) ] : x => x := x = x if x to x . . "
@@ -49,16 +51,16 @@ def declare(tokens: Tokens, item: Item) -> Declared:
     # Inside `latex (…)` Maude splits text in another way, so end words may hide in other tokens.
     if not endings.isdisjoint(words) or "latex\n(" in text:
         pattern = "|".join(sorted(endings, key=len, reverse=True))
-        disarmed = re.sub(pattern, "endm" if view else "endv", text)
-        warnings = interpret(f"{BEGUN}\n{disarmed}{tail}")
-        if disarmed == text or any("syntax error" in warning for warning in warnings):
+        trial = re.sub(pattern, "endm" if view else "endv", text)
+        warnings = interpret(f"{BEGUN}\n{trial}{tail}")
+        if trial == text or any("syntax error" in warning for warning in warnings):
             return Declared(warnings, origins)
     read = _interpret_objects if item.keyword in ("omod", "oth") else interpret
     return Declared(read(f"{BEGUN}\n{text}{tail}"), origins)
 
 
 def _interpret_objects(text: str) -> list[str]:
-    """Only an advisory tells that Maude did not complete a statement's objects."""
+    """As `interpret`, with the advisories that say that Maude did not complete an object."""
     said = interpret(f"set show advisories on .\n{text}")
     interpret("set show advisories off .\n")
     return [

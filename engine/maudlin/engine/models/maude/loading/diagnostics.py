@@ -1,4 +1,4 @@
-"""Maude's warnings, reworded and sorted into the harmless and the damaging."""
+"""Maude's warnings, and which of them leave a module as it was written."""
 
 from __future__ import annotations
 

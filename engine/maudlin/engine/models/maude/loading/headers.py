@@ -1,4 +1,4 @@
-"""The grammar of module and view headers. Maude accepts whatever it accepts."""
+"""A parser for module and view headers. Maude accepts every header that it accepts."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def well_formed_header(tokens: Tokens, item: Item) -> bool:
 
 
 class _HeaderParser:
-    """Each method takes what it names from the front, and says whether that was there."""
+    """Each method consumes one nonterminal, and returns whether it was there."""
 
     def __init__(self, shape: list[str]) -> None:
         self.rest = shape

@@ -170,7 +170,7 @@ class Loader:
             if len(self._open) > MAX_LOAD_DEPTH or len(record.lookups) > MAX_FILES_PER_LOAD:
                 limit = f"{MAX_FILES_PER_LOAD:,} loads, nested {MAX_LOAD_DEPTH} deep"
                 raise MaudlinError(f"`{name}` is skipped: the limit is {limit}", name.span)
-            path = path or require_file(self.files, name, directory)
+            path = path or require_file(self.files, name, directory, misspelt=False)
             text = self._text(path, name.span)
         except MaudlinError as error:
             matters = path is not None or not self._has_namesake(name.text)

@@ -26,12 +26,11 @@ class ModelCheck(NamedTuple):
     strategy: Text | None = None
     opaque: tuple[Text, ...] = ()
     biased: bool = False
-    after_eof: bool = False
     quantified: bool = False  # as `modelCheck+` takes it, with `A` or `E`
 
 
 def model_checks(source: Source) -> Iterator[ModelCheck]:
-    """In order, with those after `eof`, where people keep commands to paste."""
+    """The file's checks in order, including those after `eof`, where people keep spare commands."""
     tokens, module, after_eof = source.tokens, None, False
     for item in source.items:
         if item.kind == "eof":
@@ -44,7 +43,7 @@ def model_checks(source: Source) -> Iterator[ModelCheck]:
             module = named_module(tokens, item) or module
             if item.keyword in ("red", "reduce", "rew", "rewrite"):
                 for check in _calls(tokens, item):
-                    yield check._replace(module=module, after_eof=after_eof)
+                    yield check._replace(module=module)
 
 
 def may_load(tokens: Tokens, item: Item) -> bool:
@@ -53,7 +52,7 @@ def may_load(tokens: Tokens, item: Item) -> bool:
 
 
 def _calls(tokens: Tokens, item: Item) -> Iterator[ModelCheck]:
-    """Those inside a larger term too. A malformed one is left for Maude's parser to explain."""
+    """The calls anywhere in a command. A malformed one is kept, to get a parse error later."""
     words = tokens.words[item.first : item.stop]
     balanced = words.count("(") == words.count(")")
     for index, word in enumerate(words, item.first):
@@ -72,7 +71,7 @@ def _model_check(tokens: Tokens, item: Item, start: int) -> ModelCheck | None:
     if arguments is None:
         return None
     texts = [tokens.text(*argument) for argument in arguments]
-    # A state's own syntax may have commas, so the arguments are told from the right.
+    # A state's own syntax may have commas, so the arguments are counted from the right.
     opaque: tuple[Text, ...] = ()
     strategy, biased, count = None, False, len(texts)
     for extra in (3, 2, 1):

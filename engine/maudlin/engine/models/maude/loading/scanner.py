@@ -26,7 +26,7 @@ ENDINGS = {
 }  # fmt: skip
 END_WORDS = frozenset({*ENDINGS.values(), "jbo"})
 IMPORTS = _words("pr protecting ex extending us using inc including gb generated-by")
-# What Maude reads up to, whatever lies between, before it looks for a statement's period.
+# The tokens that Maude must find in a statement before a period can end it.
 _SEPARATORS = {
     "eq": ("=",), "ceq": ("=", "if"), "cq": ("=", "if"), "rl": ("=>",), "crl": ("=>", "if"),
     "mb": (":",), "cmb": (":", "if"), "sd": (":=",), "csd": (":=", "if"),
@@ -39,8 +39,8 @@ AFTER_PERIOD = END_WORDS.union(
 )
 _LOADS = _words("load sload in cd pushd popd")
 _STOPS = _words("eof quit q")
-_LINE_COMMANDS = _words("ls ll")
-_WITH_PLAIN_LINE = _LINE_COMMANDS | (_LOADS - {"popd"})
+# The rest of the line after these is plain text.
+_WITH_PLAIN_LINE = _words("ls ll") | (_LOADS - {"popd"})
 _CHECKERS = (["modelCheck"], ["modelCheck+"])
 # These end at their first period; the others, at a period that ends its line.
 _SHORT_COMMANDS = _words("set show select cont continue do resume abort step where")
@@ -176,7 +176,7 @@ def _item(tokens: Tokens, first: int) -> Item:
         return _load(tokens, first)
     if word in _STOPS:
         return _plain(tokens, "eof", first, first + 1)
-    if word in _LINE_COMMANDS:
+    if word in _WITH_PLAIN_LINE:
         return _plain(tokens, "command", first, _next_line(tokens, first))
     if word in _COMMANDS:
         stop = _command_end(tokens, first)

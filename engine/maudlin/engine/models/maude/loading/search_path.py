@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 
 from maudlin.engine.base.files import Files
 from maudlin.engine.models.maude.runtime import BUNDLED
@@ -26,8 +27,8 @@ def find_file(files: Files, name: str, directory: str) -> str | None:
     return None
 
 
-def require_file(files: Files, name: Text, directory: str) -> str:
-    """As `find_file`, but raises an error with suggestions if there is no such file."""
+def require_file(files: Files, name: Text, directory: str, misspelt: bool = True) -> str:
+    """As `find_file`, but raises if there is none. Looking for a `misspelt` name is slow."""
     if found := find_file(files, name.text, directory):
         return found
     wanted = os.path.join(directory, os.path.expanduser(name.text))
@@ -35,11 +36,12 @@ def require_file(files: Files, name: Text, directory: str) -> str:
         raise MaudlinError(f"`{name}` is a directory, not a Maude file", name.span)
     if os.path.exists(wanted):
         raise MaudlinError(f"`{name}` is not a plain file; save the model in one", name.span)
-    folder, base = os.path.split(name.text)
-    try:
-        near = [os.path.join(folder, n) for n in similar(base, os.listdir(os.path.dirname(wanted)))]
-    except (OSError, ValueError):
-        # A path from another machine often ends like a path on this one.
-        endings = (name.text[slash.end() :] for slash in re.finditer("/", name.text))
-        near = [end for end in endings if find_file(files, end, directory)][:1]
+    # A path from another machine often ends like a path on this one.
+    endings = (name.text[slash.end() :] for slash in re.finditer("/", name.text))
+    near = [end for end in endings if find_file(files, end, directory)][:1]
+    if not near and misspelt:
+        folder, base = os.path.split(name.text)
+        with suppress(OSError, ValueError):
+            names = similar(base, os.listdir(os.path.dirname(wanted)))
+            near = [os.path.join(folder, other) for other in names]
     raise MaudlinError(f"cannot find the file `{name}`", name.span, tuple(near))

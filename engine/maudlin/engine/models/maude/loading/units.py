@@ -100,7 +100,7 @@ def reflected(text: str) -> set[Key]:
 
 
 class Units:
-    """Declares units, and traces the results of Maude's `getLineNumber` back to their tokens."""
+    """Declares units to Maude, and maps the line numbers that Maude reports to their tokens."""
 
     def __init__(self) -> None:
         self._first_lines: list[int] = []
@@ -173,7 +173,7 @@ class Units:
         return unit.tokens, statement.first, statement.stop
 
     def span(self, line_number: str) -> Span | None:
-        """Where the statement is written. Of one in the prelude, only the line is known."""
+        """Where the statement is written. In the prelude, only its line is known."""
         if found := self._statement(line_number):
             return Tokens.span(*found)
         if (place := diagnostics.PLACE.match(line_number)) and place["file"]:
@@ -201,7 +201,7 @@ class Units:
                 cause = _unparsed(unit, max(index, unit.item.first), text)
                 unit.note(cause, True)
             elif "could not be patched up" in text:
-                continue  # it only repeats that an earlier warning was grave
+                continue  # this only repeats an earlier warning
             elif not (cause and text.startswith("no parse for")):
                 unit.note(_reworded(unit, index, text), not diagnostics.is_harmless(text))
                 cause = None
@@ -268,7 +268,7 @@ def _reworded(unit: Unit, index: int, text: str) -> Message:
     tokens = unit.tokens
     if index < 0:
         return Message(diagnostics.on_one_line(text), unit.item.name.span)
-    statement = unit.statement(index)
+    statement, name = unit.statement(index), _statement_name(unit, index)
     span = tokens.span(index)
     if statement and index == statement.first:
         span = tokens.span(statement.first, statement.stop)
@@ -276,10 +276,9 @@ def _reworded(unit: Unit, index: int, text: str) -> Message:
         operation = f"{tokens.words[index - 1]}[…]"
         text = f"only Full Maude can build `{operation}`; declare that module yourself instead"
     elif text.startswith("syntax error"):
-        text = f"`{tokens.words[index]}` does not fit here, so Maude drops {_statement_name(unit, index)}"
+        text = f"`{tokens.words[index]}` does not fit here, so Maude drops {name}"
     elif unbound := re.match(r"variable (\S+) is used before it is bound in [\w ]+:", text):
-        text = f"the variable `{unbound[1]}` is not bound, so Maude disables "
-        text += _statement_name(unit, index)
+        text = f"the variable `{unbound[1]}` is not bound, so Maude disables {name}"
     elif text.startswith("multiple distinct parses"):
-        text = f"{_statement_name(unit, index)} can be read in several ways, and Maude picks one"
+        text = f"{name} can be read in several ways, and Maude picks one"
     return Message(diagnostics.on_one_line(text), span)

@@ -1,13 +1,13 @@
-"""What a module has of Maude's SATISFACTION and LTL, and its Formula terms as our formulas."""
+"""The operators of SATISFACTION and LTL in a module, and conversion of its Formula terms."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import maude
 
-from maudlin.engine.algorithms.formulas.paths import definition
+from maudlin.engine.algorithms.formulas.paths import balanced, definition
 from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term
 from maudlin.engine.models.maude.terms.parsing import kind_of
 from maudlin.grammar import formulas as f
@@ -35,7 +35,7 @@ _DERIVED = frozenset(
 
 
 class LogicSignature:
-    """A module may have all of this, only `|=`, or nothing."""
+    """A module may have the LTL operators and `|=`, only `|=`, or neither."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -66,7 +66,7 @@ class LogicSignature:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """Those of propositions and formulas."""
+        """The kinds of propositions and formulas."""
         kinds = [symbol.domainKind(1) for symbol in self.satisfactions]
         if self.prop_sort is not None and any(self.prop_sort.kind().equal(k) for k in kinds):
             kinds = [self.prop_sort.kind()]
@@ -105,7 +105,7 @@ class LogicSignature:
         return found
 
     def is_proposition(self, term: Term) -> bool:
-        """Whether a reduced term is for `|=` to judge, and not a formula that failed to expand."""
+        """Whether a reduced term is a proposition, and not a formula that failed to expand."""
         if self.prop_sort is None or not kind_of(term).equal(self.prop_sort.kind()):
             return any(kind_of(term).equal(s.domainKind(1)) for s in self.satisfactions)
         return bool(term.getSort().leq(self.prop_sort)) or any(
@@ -125,7 +125,7 @@ class LogicSignature:
         return any(map(term.symbol().equal, self.satisfactions))
 
     def term(self, formula: f.Formula, leaf: Callable[[f.Proposition], Term | None]) -> Term | None:
-        """The reverse of `formula`, for LTL without bounds, if `modelCheck` can take it."""
+        """The term for an LTL formula without bounds, or None if `modelCheck` cannot take it."""
         if "satisfiesSymbol" not in self._hooks:
             return None
         match formula:
@@ -149,30 +149,22 @@ class LogicSignature:
         def tree(term: Term, depth: int) -> f.Formula:
             nonlocal size
             build = self._constructors.get(int(term.symbol().this))
-            parts = [] if build is None else list(term.arguments())
-            if build in (f.And, f.Or):
-                parts = _chain(term)
+            is_chain = build in (f.And, f.Or)
+            parts = _chain(term) if is_chain else list(term.arguments()) if build else []
             if (size := size + max(1, len(parts) - 1)) > MAX_EXPANSION or depth > MAX_LEVELS:
                 limit = f"{MAX_LEVELS:,} levels" if depth > MAX_LEVELS else _MOST_OPERATORS
                 raise MaudlinError(f"this expands to more than the limit of {limit}", span)
             if build is None:
                 return leaf(term)
-            if build in (f.And, f.Or):
-                return balanced(build, [tree(part, depth + 1) for part in parts])
             operands = [tree(part, depth + 1) for part in parts]
+            if is_chain:  # A short one leans to the left, as when it is typed.
+                join = partial(build, span=span)
+                return balanced(join, operands) if parts[_LONG_CHAIN:] else reduce(join, operands)
             if build is f.Until and operands[0] == f.TRUE:
                 return f.Eventually(operands[1], span=span)
             if build is f.Release and operands[0] == f.FALSE:
                 return f.Always(operands[1], span=span)
             return build(*operands, span=span)
-
-        def balanced(build: Callable[..., f.Formula], operands: list[f.Formula]) -> f.Formula:
-            if len(operands) == 1:
-                return operands[0]
-            # Short chains lean to the left, as when they are typed.
-            middle = len(operands) // 2 if len(operands) > _LONG_CHAIN else -1
-            halves = (balanced(build, half) for half in (operands[:middle], operands[middle:]))
-            return build(*halves, span=span)
 
         return tree(term, 0)
 

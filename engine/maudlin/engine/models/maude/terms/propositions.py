@@ -1,4 +1,4 @@
-"""The three ways in which a proposition gets its truth value in a state."""
+"""Evaluating propositions in states: by `|=`, by a Boolean term, or by matching a pattern."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _CONNECTIVES = ("_and_", "_or_", "_xor_", "not_", "_implies_", "_and-then_", "_o
 
 
 class StateTest(Protocol):
+    """Gives the truth of a proposition in states."""
+
     # Where the user last wrote the proposition, for errors.
     text: Text
 
@@ -36,9 +38,9 @@ def truth_values(module: Module, kind: Kind) -> tuple[Term, Term] | None:
 
 
 def _false_by_convention(value: Term, logic: LogicSignature) -> bool:
-    """Whether it is an unreduced `|=`, or a term such as `true and S |= p` that is false if so.
+    """Whether the value is false once each unreduced `|=` in it is taken to be false.
 
-    Then the convention agrees with Maude's checker, which takes all but `true` for false.
+    Maude's checker takes every value but `true` for false, so it agrees in these cases.
     """
     if logic.satisfaction_in(value):
         return True
@@ -57,7 +59,7 @@ def _false_by_convention(value: Term, logic: LogicSignature) -> bool:
     return bool(value.equal(constants[1]))
 
 
-def _stuck(name: str, value: Term, state: Term, text: Text) -> MaudlinError:
+def _no_truth_value(name: str, value: Term, state: Term, text: Text) -> MaudlinError:
     return MaudlinError(
         f"`{name}` is neither true nor false in the state {brief(state)}: it reduces to"
         f" {brief(value)}; add the missing equations, or `set lenient on` to read it as false",
@@ -88,7 +90,7 @@ class Satisfied:
             elif lenient or _false_by_convention(value, self.logic):
                 truths.append(False)
             else:
-                raise _stuck(str(self.proposition), value, state, self.text)
+                raise _no_truth_value(str(self.proposition), value, state, self.text)
         return truths
 
     def _prepare(self, state: Term) -> tuple[Builder, Term, Term]:
@@ -130,7 +132,7 @@ class BooleanTerm:
             truths.append(equal(value, self.true))
             decided = truths[-1] or lenient or equal(value, self.false)
             if not (decided or _false_by_convention(value, self.logic)):
-                raise _stuck(self.text.text, value, state, self.text)
+                raise _no_truth_value(self.text.text, value, state, self.text)
         return truths
 
 
