@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection
 from operator import is_not
 from typing import Any
 
-from maudlin.engine.commands.context import Context, Definition
+from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.commands.context import Context
 from maudlin.engine.session.worker.messages import WorkerTask
 
 
