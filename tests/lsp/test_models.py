@@ -1,6 +1,7 @@
 """`.maude` files."""
 
 import random
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -54,8 +55,11 @@ async def test_completion_all_over_maudes_own_library(editor):
     for path in sorted(Path(find_spec("maude").origin).parent.glob("*.maude")):
         model = Buffer(editor, f"untitled:{path.name}", path.read_text("utf-8"), "maude")
         lines = model.text.split("\n")
-        for number in rng.choices(range(len(lines)), k=8):
-            at = types.Position(number, rng.randint(0, len(lines[number])))
+        for number in rng.choices(range(len(lines)), k=25):
+            ends = [word.end() for word in re.finditer(r"\S{2}", lines[number])]
+            if not ends:
+                continue
+            at = types.Position(number, rng.choice(ends))
             params = types.CompletionParams(model.id, at)
             for item in (await editor.client.text_document_completion_async(params)).items:
                 typed = model.covered(item.text_edit.range).strip('"')
@@ -63,7 +67,7 @@ async def test_completion_all_over_maudes_own_library(editor):
                 assert item.filter_text.casefold().startswith(typed.casefold())
                 offered += 1
         model.close()
-    assert offered > 500
+    assert offered > 100
 
 
 async def test_the_same_command_means_the_module_as_it_is_at_that_point(editor):

@@ -1,4 +1,4 @@
-"""What the client can do, and how places and text are put to it."""
+"""The editor at the other end: its capabilities, and places and text in the form that it takes."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lsprotocol import types
+from pygls.lsp.server import LanguageServer
 
 from maudlin.grammar.spans import MaudlinError, Span
 from maudlin.lsp.documents.positions import Lines
@@ -19,14 +20,20 @@ _lines = lru_cache(maxsize=16)(Lines)
 
 
 class Client:
-    def __init__(self, params: types.InitializeParams, encoding: str, project: Project) -> None:
-        self.encoding = encoding
-        options = params.initialization_options
-        # Whether it takes the notification `maudlin/trace`.
-        self.has_trace_panel = isinstance(options, dict) and options.get("tracePanel") is True
-        self._all: Any = params.capabilities
-        self._project = project
+    """`connection` sends messages to the editor, and `project` holds the files open in it."""
+
+    def __init__(self, connection: LanguageServer, project: Project) -> None:
+        self.connection = connection
+        self.project = project
+        self.has_trace_panel = False  # whether it takes the notification `maudlin/trace`
         self._files: dict[str, tuple[str, Lines] | None] = {}
+
+    @property
+    def encoding(self) -> str:
+        return types.PositionEncodingKind(self.connection.workspace.position_encoding).value
+
+    def tell(self, text: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        self.connection.window_show_message(types.ShowMessageParams(kind, text))
 
     def can(self, capability: str) -> bool:
         return bool(self._declared(capability))
@@ -44,14 +51,15 @@ class Client:
         return next((kind for kind in kinds if kind in declared), kinds[-1])
 
     def _declared(self, capability: str) -> Any:
-        return reduce(lambda at, name: getattr(at, name, None), capability.split("."), self._all)
+        capabilities: Any = self.connection.client_capabilities
+        return reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
 
     @property
     def shows_traces(self) -> bool:
         return self.has_trace_panel or self.can("window.show_document.support")
 
     def begin_message(self) -> None:
-        """Within one message, each file is looked at once."""
+        """Forgets the files that `location` looked up for the previous message."""
         self._files.clear()
 
     def location(self, span: Span | None) -> types.Location | None:
@@ -65,13 +73,13 @@ class Client:
 
     def _find(self, path: str) -> tuple[str, Lines] | None:
         real = os.path.realpath(path)
-        for document in self._project.documents.values():
+        for document in self.project.documents.values():
             if path == document.path or real == document.real_path:
                 return document.uri, document.lines
         if not os.path.isabs(path):
             return None
         try:
-            return Path(path).as_uri(), _lines(self._project.sources.read(path), self.encoding)
+            return Path(path).as_uri(), _lines(self.project.sources.read(path), self.encoding)
         except MaudlinError:
             return None
 

@@ -34,14 +34,12 @@ def main() -> NoReturn:
     logging.basicConfig(level=logging.ERROR, format="maudlin-lsp: %(message)s")
     sys.setrecursionlimit(RECURSION_LIMIT)
 
-    from maudlin.lsp.requests import register
     from maudlin.lsp.server import Server
 
     server = Server()
     server.client_process = arguments.clientProcessId
-    register(server)
     threading.Thread(target=_watch_client, args=(server,), daemon=True).start()
-    gc.freeze()  # or a full collection would go through all the protocol's types in mid keystroke
+    gc.freeze()  # keeps the protocol's many types out of the collections during typing
     # A script's `-o /dev/stdout` goes to the log, and not into the protocol.
     protocol = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

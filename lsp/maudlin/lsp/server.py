@@ -1,4 +1,4 @@
-"""The server's life: initialisation, settings, and documents as they open, change and close."""
+"""The server's life cycle: initialisation, settings, and the opening and editing of documents."""
 
 from __future__ import annotations
 
@@ -12,27 +12,27 @@ from pygls.lsp.server import LanguageServer
 from maudlin.grammar.spans import MaudlinError
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.features.running import Runner
+from maudlin.lsp.features.running import LensCommands
 from maudlin.lsp.protocol import Protocol, path_of
 from maudlin.lsp.publishing import Publisher
+from maudlin.lsp.requests import register
 from maudlin.lsp.scheduling.project import Project
 
 logger = logging.getLogger(__name__)
+_STARTING_DIRECTORY = os.getcwd()
 
 
 class Server(LanguageServer):
-    client: Client
-
     def __init__(self) -> None:
         # Incremental changes corrupt pygls' copy of a text that holds a form feed or U+2028.
         sync = types.TextDocumentSyncKind.Full
         super().__init__("maudlin", version("maudlin"), sync, protocol_cls=Protocol)
-        self.publisher = Publisher(self)
-        self.project = Project(self.publisher.note, self.complain)
-        self.runner = Runner(self)
+        self.project = Project(lambda document: self.publisher.note(document), self.report)
+        self.client = Client(self, self.project)
+        self.runner = LensCommands(self.client)
+        self.publisher: Publisher = Publisher(self.client, self.runner)
         self.was_shut_down = False
         self.client_process: int | None = None  # its id, from the command line or `initialize`
-        self._root = os.getcwd()
         for method, handler in (
             (types.INITIALIZE, _initialize),
             (types.INITIALIZED, _ask_for_settings),
@@ -43,36 +43,27 @@ class Server(LanguageServer):
             (types.TEXT_DOCUMENT_DID_CLOSE, _close),
         ):
             self.feature(method)(handler)
+        register(self.client, self.runner)
 
-    def tell(self, text: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, text))
-
-    def complain(self, error: BaseException) -> None:
+    def report(self, error: BaseException) -> None:
         if isinstance(error, MaudlinError):
-            self.tell(f"Maudlin: {error}", types.MessageType.Warning)
+            self.client.tell(f"Maudlin: {error}", types.MessageType.Warning)
         else:
             logger.error("internal error", exc_info=error)
-            self.tell(f"Maudlin: internal error ({error!r})", types.MessageType.Error)
+            self.client.tell(f"Maudlin: internal error ({error!r})", types.MessageType.Error)
 
     def configure(self, given: object) -> None:
-        settings, complaints = self.project.settings.updated(given)
-        for complaint in complaints:
-            self.tell(complaint, types.MessageType.Warning)
+        settings, errors = self.project.settings.updated(given)
+        for error in errors:
+            self.client.tell(error, types.MessageType.Warning)
         self.project.configure(settings)
-
-    def open(self, item: types.TextDocumentItem) -> None:
-        folder = self.workspace.root_uri or next(iter(self.workspace.folders), "")
-        root = path_of(folder) or self._root
-        sources = self.project.sources
-        document = Document(item.uri, item.language_id, root, self.client.encoding, sources)
-        self.project.open(document, item.text, item.version)
 
 
 def _initialize(server: Server, params: types.InitializeParams) -> None:
-    encoding = types.PositionEncodingKind(server.workspace.position_encoding).value
-    server.client = Client(params, encoding, server.project)
+    options = params.initialization_options
+    server.client.has_trace_panel = isinstance(options, dict) and options.get("tracePanel") is True
     server.client_process = params.process_id or server.client_process
-    server.configure(params.initialization_options)
+    server.configure(options)
 
 
 async def _ask_for_settings(server: Server, _: object) -> None:
@@ -96,7 +87,10 @@ def _shut_down(server: Server, _: None) -> None:
 
 
 def _open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
-    server.open(params.text_document)
+    item, workspace, project = params.text_document, server.workspace, server.project
+    root = path_of(workspace.root_uri or next(iter(workspace.folders), "")) or _STARTING_DIRECTORY
+    document = Document(item.uri, item.language_id, root, server.client.encoding, project.sources)
+    project.open(document, item.text, item.version)
     server.publisher.flush()
 
 
@@ -111,4 +105,3 @@ def _change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
 def _close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
     server.project.close(params.text_document.uri)
     server.publisher.withdraw(params.text_document.uri)
-    server.runner.review_trace()

@@ -1,4 +1,4 @@
-"""Running one command in a session, and remembering what came of it."""
+"""Runs one command in a session, and caches the answer."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from maudlin.engine.session.outcome import Outcome
 from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import MaudlinError
-from maudlin.lsp.documents.sources import Consulted, Overlays, Sources
+from maudlin.lsp.documents.sources import Fingerprints, Overlays, SourceFiles
 from maudlin.lsp.documents.worker_queries import CONSULTED
 
 T = TypeVar("T")
@@ -23,37 +23,39 @@ T = TypeVar("T")
 SPARE_ANSWERS = 1000
 
 
-class Question(NamedTuple):
-    """A command, with as much of its context as its answer depends on. Equal ones agree."""
+class Invocation(NamedTuple):
+    """A command, with as much of its context as its answer depends on. It is a cache key."""
 
     command: Command
     context: Context
     setup: tuple[Command, ...] = ()  # run first, in a Maude file
-    excerpt: str | None = None  # of that file, if they must not see all of it
+    excerpt: str | None = None  # the part of that file to load, if not all of it
     last_check: PastQuery | None = None
 
 
-class Finding(NamedTuple):
-    """Its spans are where `question` stood when it was asked."""
+class CommandResult(NamedTuple):
+    """What a command did. Its spans are where `invocation` stood when it was run."""
 
-    question: Question
+    invocation: Invocation
     outcome: Outcome
     changes: tuple[tuple[str, Any], ...]  # to the fields of the context
     is_check: bool  # it becomes the context's last check, which `changes` leaves out
     has_trace: bool
-    hung: bool  # the worker did not heed a limit, and was killed
+    hung: bool  # the worker did not stop at a limit, and was killed
 
 
-class Remembered(NamedTuple):
+class CacheEntry(NamedTuple):
+    """A value, with the fingerprints of the files that it was computed from."""
+
     value: Any
-    consulted: Consulted
+    consulted: Fingerprints
     lasting: bool = True  # False if a limit or a crash may be behind it
-    # For an answer that the user waited for: it stays good while `Sources.code` gives this.
-    code: Consulted | None = None
+    # For an answer that the user waited for: it stays good while `SourceFiles.code` gives this.
+    code: Fingerprints | None = None
 
 
 @dataclass(frozen=True)
-class Script(Result):
+class ScriptResult(Result):
     """The outcomes of the commands that `run` ran."""
 
     outcomes: tuple[Outcome, ...]
@@ -75,16 +77,16 @@ class Script(Result):
         ]
 
 
-class Conditions(NamedTuple):
-    """What a session works under. `assumed` is what it reads if it dies unheard."""
+class SessionSetup(NamedTuple):
+    """How to set a session up for a job. `assumed` stands for the files read if the worker dies."""
 
     context: Context
     directory: str
     overlays: Overlays
     limits: Limits
-    assumed: Consulted
+    assumed: Fingerprints
 
-    def watch(self, session: Session, work: Callable[[], T]) -> tuple[T, Consulted]:
+    def watch(self, session: Session, work: Callable[[], T]) -> tuple[T, Fingerprints]:
         """The value of the work, and the files that it depends on."""
         session.context, session.overlays = self.context, self.overlays
         session.directory, session.ceiling = self.directory, self.limits
@@ -99,20 +101,20 @@ class Conditions(NamedTuple):
 
 
 def run_command(
-    session: Session, conditions: Conditions, question: Question, dry: bool
-) -> Remembered:
-    """The value is a `Finding`."""
-    command = question.command
+    session: Session, session_setup: SessionSetup, invocation: Invocation, dry: bool
+) -> CacheEntry:
+    """Runs the command. The entry's value is a `CommandResult`."""
+    command = invocation.command
 
-    def work() -> Finding:
-        outcomes = tuple(session.run_commands([*question.setup, command], dry=dry))
+    def work() -> CommandResult:
+        outcomes = tuple(session.run_commands([*invocation.setup, command], dry=dry))
         if command.name.text != "run":
             outcome = outcomes[-1]
         elif outcomes and outcomes[-1].status is Status.ERROR:
             outcome = Outcome(command, error=outcomes[-1].error)
         else:
-            outcome = Outcome(command, Result() if dry else Script(outcomes))
-        before, after = conditions.context, session.context
+            outcome = Outcome(command, Result() if dry else ScriptResult(outcomes))
+        before, after = session_setup.context, session.context
         is_check = after.last_check is not None and after.last_check.command == command
         changes = tuple(
             (field.name, getattr(after, field.name))
@@ -122,27 +124,32 @@ def run_command(
         )
         hung = session.worker_pid is None and outcome.result.status is Status.UNKNOWN
         has_trace = is_check and bool((outcome.result.facts() or {}).get("evidence"))
-        return Finding(question, outcome, changes, is_check, has_trace, hung)
+        return CommandResult(invocation, outcome, changes, is_check, has_trace, hung)
 
-    finding, consulted = conditions.watch(session, work)
-    limited = finding.outcome.error is not None or finding.outcome.result.status is Status.UNKNOWN
-    return Remembered(finding, consulted, lasting=not limited)
+    command_result, consulted = session_setup.watch(session, work)
+    limited = (
+        command_result.outcome.error is not None
+        or command_result.outcome.result.status is Status.UNKNOWN
+    )
+    return CacheEntry(command_result, consulted, lasting=not limited)
 
 
-def repeat_check(session: Session, conditions: Conditions, check: PastQuery) -> PastQuery | None:
+def repeat_check(
+    session: Session, session_setup: SessionSetup, check: PastQuery
+) -> PastQuery | None:
     """Runs a check without its options that write, and returns the session's record of it."""
     command, options = check.command, COMMANDS[check.command.name.text].options
     writing = {spelling for option in options if option.writes for spelling in option.spellings}
     kept = tuple(use for use in command.options if use.name.text not in writing)
-    question = Question(command._replace(options=kept), check.context)
-    run_command(session, conditions._replace(context=check.context), question, dry=False)
+    invocation = Invocation(command._replace(options=kept), check.context)
+    run_command(session, session_setup._replace(context=check.context), invocation, dry=False)
     return session.context.last_check
 
 
-def inquire(
-    session: Session, conditions: Conditions, function: str, *arguments: object
-) -> Remembered:
-    """The value is what a function that `inside` names returns, or the `Message` of its error."""
+def query_worker(
+    session: Session, session_setup: SessionSetup, function: str, *arguments: object
+) -> CacheEntry:
+    """Calls a function of `worker_queries`. If it fails, the entry's value is the `Message`."""
 
     def work() -> object:
         try:
@@ -150,39 +157,39 @@ def inquire(
         except MaudlinError as error:
             return error.detail
 
-    return Remembered(*conditions.watch(session, work), session.worker_pid is not None)
+    return CacheEntry(*session_setup.watch(session, work), session.worker_pid is not None)
 
 
-class Memory:
-    """Answers that stay good while their files are unchanged."""
+class AnswerCache:
+    """Answers by key. One is valid while the files that it depends on are unchanged."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: SourceFiles) -> None:
         self.generation = 0  # grows whenever an answer that was recalled may no longer be good
         self._sources = sources
-        self._answers: OrderedDict[Hashable, Remembered] = OrderedDict()
+        self._answers: OrderedDict[Hashable, CacheEntry] = OrderedDict()
 
-    def recall(self, key: Hashable) -> Remembered | None:
+    def lookup(self, key: Hashable) -> CacheEntry | None:
         answer = self._answers.get(key)
         if answer is None or not self.is_valid(answer):
             return None
         self._answers.move_to_end(key)
         return answer
 
-    def is_valid(self, answer: Remembered) -> bool:
+    def is_valid(self, answer: CacheEntry) -> bool:
         return self._sources.unchanged(answer.consulted) or (
             answer.code is not None and self._sources.code(answer.code) == answer.code
         )
 
-    def edited_since(self, answer: Remembered) -> frozenset[str]:
+    def edited_since(self, answer: CacheEntry) -> frozenset[str]:
         """The files in which the answer's spans may no longer be right."""
         read = answer.consulted if answer.code else {}
         return frozenset(path for path in read if self._sources.fingerprint(path) != read[path])
 
-    def keep(self, key: Hashable, answer: Remembered) -> None:
+    def keep(self, key: Hashable, answer: CacheEntry) -> None:
         self._answers.pop(key, None)
         self._answers[key] = answer
 
-    def trim(self, in_use: Iterable[Finding]) -> None:
+    def trim(self, in_use: Iterable[CommandResult]) -> None:
         """Drops the least recently used of the other answers, down to `SPARE_ANSWERS`."""
         kept = set(map(id, in_use))
         spare = [key for key, answer in self._answers.items() if id(answer.value) not in kept]

@@ -1,4 +1,4 @@
-"""Giving each step its context, by going down a document as a session would."""
+"""Gives each step its context, going through a document in order as a session would."""
 
 from __future__ import annotations
 
@@ -9,33 +9,33 @@ from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.grammar.commands import Slot
-from maudlin.lsp.documents.answers import Memory, Question
+from maudlin.lsp.documents.answers import AnswerCache, Invocation
 from maudlin.lsp.documents.relocation import texts_in
-from maudlin.lsp.documents.steps import ANALYSIS, Step, recall
+from maudlin.lsp.documents.steps import ANALYSIS, DocumentStep, lookup
 
 # A command whose argument is one of these sees only the definitions that it names.
 _FORMULA_SLOTS = (Slot.FORMULA, Slot.FORMULA_PAIR, Slot.QUERY)
 _EMPTY = Context()
 
 
-class Walk:
-    """Uses remembered answers alone. Each step is entered, and then left.
+class ContextPass:
+    """One pass over a document that uses cached answers only. Each step is entered, then left.
 
-    A step that meets the very same context object as last time is not looked at again, so that a
-    keystroke costs little. That is why the last check is kept apart from the context.
+    A step whose context is the same object as in the last pass is skipped, which keeps keystrokes
+    cheap. The last check is kept outside the context so that checks do not change that object.
     """
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, cache: AnswerCache) -> None:
+        self._cache = cache
         self._context = _EMPTY
         self._last_check: PastQuery | None = None
         self._written_check: PastQuery | None = None  # the same, but with any `--for`
         self._known = self._last_check_known = True
-        self._blocker: Step | None = None
+        self._blocker: DocumentStep | None = None
         self._ignored = self._unchanged = False
 
-    def enter(self, step: Step) -> None:
-        """Fills in the step. If that leaves it a question and no analysis, a worker must tell."""
+    def enter(self, step: DocumentStep) -> None:
+        """Fills in the step. If it has an invocation and no analysis, a worker must analyse it."""
         spec, context = step.spec, self._context
         known = self._known
         step.last_check = self._written_check
@@ -47,22 +47,22 @@ class Walk:
             and step.analysis is not None
             and step.context is context
             and (step.blocker, step.ignored) == (self._blocker, self._ignored)
-            and step.generation == self._memory.generation
+            and step.generation == self._cache.generation
         )
         if self._unchanged:
             return
-        step.go_stale()
+        step.mark_stale()
         step.blocker, step.ignored = self._blocker, self._ignored
         if known or not step.context.files:
             step.context = context
         if known and not step.ignored:
-            whole = whole_question(step)
-            step.question, step.generation = _narrowed(whole, spec), self._memory.generation
-            step.analysis = recall(self._memory, ANALYSIS, step.question)
-            step.analysis = step.analysis or recall(self._memory, ANALYSIS, whole)
-            step.recall_verdict(self._memory)
+            whole = whole_invocation(step)
+            step.invocation, step.generation = _narrowed(whole, spec), self._cache.generation
+            step.analysis = lookup(self._cache, ANALYSIS, step.invocation)
+            step.analysis = step.analysis or lookup(self._cache, ANALYSIS, whole)
+            step.lookup_verdict(self._cache)
 
-    def leave(self, step: Step) -> None:
+    def leave(self, step: DocumentStep) -> None:
         if step.setup:
             return  # in a Maude file, each check stands alone
         if step.analysis is None:
@@ -72,9 +72,9 @@ class Walk:
                 self._known = False
             step.after = self._context if self._known or not step.after.files else step.after
             return
-        finding, outcome = step.analysis.finding, step.analysis.outcome
+        command_result, outcome = step.analysis.command_result, step.analysis.outcome
         changes = dict(step.analysis.changes)
-        if finding.is_check or "last_check" in changes:
+        if command_result.is_check or "last_check" in changes:
             own = PastQuery(self._context, step.command)
             self._last_check, self._last_check_known = changes.pop("last_check", own), True
             self._written_check = own if step.effect is Effect.QUERY else self._last_check
@@ -88,23 +88,23 @@ class Walk:
         step.after = self._context
 
 
-def whole_question(step: Step) -> Question:
-    """An error is kept under this, since its suggestions come from every definition."""
-    return Question(step.command, step.context, step.setup, step.excerpt, step.context.last_check)
+def whole_invocation(step: DocumentStep) -> Invocation:
+    """The invocation with every definition. Errors are cached under it, for their suggestions."""
+    return Invocation(step.command, step.context, step.setup, step.excerpt, step.context.last_check)
 
 
-def _narrowed(question: Question, spec: CommandSpec | None) -> Question:
-    """Without the definitions that it cannot be using, so that editing them leaves it alone."""
-    context = question.context
+def _narrowed(invocation: Invocation, spec: CommandSpec | None) -> Invocation:
+    """The invocation without the definitions that it cannot use, so that editing those is free."""
+    context = invocation.context
     if spec is None or spec.argument not in _FORMULA_SLOTS or spec.effect is not Effect.QUERY:
-        return question
+        return invocation
     if not context.definitions:
-        return question
-    others = (context.fairness, context.settings, context.method, question.command.text)
+        return invocation
+    others = (context.fairness, context.settings, context.method, invocation.command.text)
     mentioned = " ".join(text.text for text in texts_in(others))
     used: list[Definition] = []
     for definition in reversed(context.definitions):
         if definition.name.text in mentioned:
             used.append(definition)
             mentioned += f" {definition.body}"
-    return question._replace(context=replace(context, definitions=tuple(reversed(used))))
+    return invocation._replace(context=replace(context, definitions=tuple(reversed(used))))

@@ -15,11 +15,11 @@ from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.quatex_syntax.parser import load_quatex
 from maudlin.grammar.quatex_syntax.tree import Program
 from maudlin.grammar.spans import Position, Span, Text
-from maudlin.lsp.documents.answers import Conditions, Memory
-from maudlin.lsp.documents.contexts import Walk
+from maudlin.lsp.documents.answers import AnswerCache, SessionSetup
+from maudlin.lsp.documents.contexts import ContextPass
 from maudlin.lsp.documents.positions import Lines, covers, normalised
-from maudlin.lsp.documents.sources import Sources, essence
-from maudlin.lsp.documents.steps import Step, carry_over
+from maudlin.lsp.documents.sources import SourceFiles, without_reductions
+from maudlin.lsp.documents.steps import DocumentStep, carry_over
 from maudlin.lsp.documents.worker_queries import ModelReport
 from maudlin.lsp.protocol import path_of
 
@@ -35,10 +35,10 @@ _LANGUAGES = {language.value: language for language in Language} | {"multiquatex
 
 
 class Document:
-    """`path` is the URI itself where that names no file."""
+    """An open file. If its URI names no file, `path` is the URI and `real_path` is None."""
 
     def __init__(
-        self, uri: str, language_id: str, root: str, encoding: str, sources: Sources
+        self, uri: str, language_id: str, root: str, encoding: str, sources: SourceFiles
     ) -> None:
         path = path_of(uri)
         self.uri = uri
@@ -49,13 +49,13 @@ class Document:
         self.language = _LANGUAGES.get(extension) or _LANGUAGES.get(language_id, Language.OTHER)
         self.version = 0
         self.lines = Lines("", encoding)
-        self.steps: list[Step] = []
-        self.memory = Memory(sources)
+        self.steps: list[DocumentStep] = []
+        self.cache = AnswerCache(sources)
         self.watched: set[str] = set()  # the files that its answers depend on
         self.program = Program()
         self.report = ModelReport()
         self.report_text = ""  # the text that the report is about
-        # The last good one of each model, which serves while the model is being edited.
+        # Each model's last good vocabulary, which is used while the model has errors.
         self.vocabularies: dict[Hashable, Vocabulary] = {}
         self._encoding = encoding
         self._sources = sources
@@ -69,47 +69,47 @@ class Document:
         if self.real_path is not None:
             self._sources.texts[self.real_path] = self.text
 
-    def survey(self) -> None:
-        """Reads the commands afresh, and fills in all that needs no worker."""
+    def reparse(self) -> None:
+        """Parses the commands again, and fills in everything that needs no worker."""
         if self.language is Language.QUATEX:
             self.watched = set()
             self.program = load_quatex(Text(self.text, self.path), self.directory, self._import)
         steps = carry_over(self.steps, self._parse())
-        walk = Walk(self.memory)
+        contexts = ContextPass(self.cache)
         for step in steps:
-            walk.enter(step)
-            walk.leave(step)
+            contexts.enter(step)
+            contexts.leave(step)
         self.steps = steps
 
     def _import(self, path: str, span: Span | None) -> str:
         self.watched.add(path)
         return self._sources.read(path, span)
 
-    def _parse(self) -> list[Step]:
+    def _parse(self) -> list[DocumentStep]:
         if self.language is Language.SCRIPT:
             commands = parse_script(Text(self.text, self.path), SIGNATURES)
-            return [Step(command) for command in commands]
+            return [DocumentStep(command) for command in commands]
         if self.language is Language.MODEL and self.real_path is not None:
             checks = find_checks(self.text, self.path)
             return [
-                Step(
+                DocumentStep(
                     each.check,
                     each.commands[:-1],
-                    each.overlay and essence(each.overlay, self.path),
+                    each.overlay and without_reductions(each.overlay, self.path),
                 )
                 for each in checks
             ]
         return []
 
-    def conditions(
+    def session_setup(
         self, context: Context, limits: Limits, excerpt: str | None = None
-    ) -> Conditions:
+    ) -> SessionSetup:
         excerpts = {self.real_path: excerpt} if self.real_path and excerpt is not None else {}
         assumed = {path: self._sources.fingerprint(path) for path in self.watched}
         overlays = self._sources.overlays(excerpts)
-        return Conditions(context, self.directory, overlays, limits, assumed)
+        return SessionSetup(context, self.directory, overlays, limits, assumed)
 
-    def step_at(self, position: Position) -> Step | None:
+    def step_at(self, position: Position) -> DocumentStep | None:
         """The command at the position, or else one on its line."""
         spans = [(step, step.command.text.span) for step in self.steps]
         near = [(s, span) for s, span in spans if span.start.line <= position.line <= span.end.line]

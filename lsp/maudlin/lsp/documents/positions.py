@@ -1,4 +1,4 @@
-"""Between the engine's positions, offsets in a text, and positions in the client's encoding."""
+"""Converts between the engine's positions, offsets in a text, and the client's positions."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def normalised(text: str) -> str:
 
 
 def covers(span: Span, position: Position) -> bool:
-    """A cursor just after the span still counts."""
+    """Whether the position is in the span or just after it."""
     return span.start <= position <= span.end
 
 

@@ -1,6 +1,6 @@
-"""Moving what was found about a command to where its text now stands.
+"""Moves the spans of a cached answer to where its command now stands.
 
-Texts are equal wherever they stand, so an answer outlives edits above it, but its spans do not.
+A `Text` is equal wherever it stands, so edits above a command change only its answer's spans.
 """
 
 from __future__ import annotations
@@ -28,8 +28,8 @@ def texts_in(value: object) -> Iterator[Text]:
             yield from texts_in(part)
 
 
-class Shift(NamedTuple):
-    """From the places of the texts in `then` to those in the equal value `now`."""
+class Relocation(NamedTuple):
+    """Maps the places of the texts in `then` to their places in the equal value `now`."""
 
     then: object
     now: object

@@ -18,12 +18,12 @@ from maudlin.grammar.spans import MaudlinError, Span
 MAX_HASHED_BYTES = 4 << 20
 # Equal for equal text, whether it is saved or not. None stands for a file that cannot be read.
 Fingerprint = bytes | tuple[int, int] | None
-Consulted = dict[str, Fingerprint]
+Fingerprints = dict[str, Fingerprint]
 
 _REDUCTIONS = ("red", "reduce")
 _disk = Files()
 # In a worker, what its tasks have looked up since the server last asked.
-consulted_here: Consulted = {}
+consulted_here: Fingerprints = {}
 
 
 class Overlays(Mapping[str, str]):
@@ -35,14 +35,14 @@ class Overlays(Mapping[str, str]):
     """
 
     def __init__(
-        self, texts: Mapping[str, str], excerpts: Mapping[str, str], consulted: Consulted
+        self, texts: Mapping[str, str], excerpts: Mapping[str, str], consulted: Fingerprints
     ) -> None:
         self._texts = texts
         self._excerpts = excerpts
         self.consulted = consulted
 
     def __reduce__(self) -> tuple[Any, ...]:
-        texts = {path: essence(text, path) for path, text in self._texts.items()}
+        texts = {path: without_reductions(text, path) for path, text in self._texts.items()}
         return _in_worker, (texts, self._excerpts)
 
     def __getitem__(self, path: str) -> str:
@@ -64,21 +64,21 @@ def _in_worker(texts: Mapping[str, str], excerpts: Mapping[str, str]) -> Overlay
 
 def _fingerprint(real: str, texts: Mapping[str, str]) -> Fingerprint:
     if real in texts:
-        return _digest(essence(texts[real], real))
+        return _digest(without_reductions(texts[real], real))
     try:
         status = os.stat(real)
         if status.st_size > MAX_HASHED_BYTES:
             return status.st_mtime_ns, status.st_size
-        return _digest(essence(_disk.read(real), real))
+        return _digest(without_reductions(_disk.read(real), real))
     except (OSError, MaudlinError):
         return None
 
 
 @lru_cache(maxsize=32)
-def essence(text: str, path: str) -> str:
-    """The text; for a Maude file with checks, less the reductions that have lines to themselves.
+def without_reductions(text: str, path: str) -> str:
+    """The text, without the `red` commands that have lines to themselves in a file with checks.
 
-    Workers get this, so that editing one such check leaves the model and its states alone.
+    Workers get this text, so that editing such a check keeps the model and its states.
     """
     if not path.endswith(".maude"):
         return text
@@ -113,12 +113,12 @@ def _digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
 
 
-class Sources:
+class SourceFiles:
     """The server's view of the files, as of the last `refresh` of each."""
 
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}
-        self._known: Consulted = {}
+        self._known: Fingerprints = {}
 
     def overlays(self, excerpts: Mapping[str, str]) -> Overlays:
         """A snapshot, which later edits leave alone."""
@@ -136,16 +136,16 @@ class Sources:
             self._known[path] = _fingerprint(os.path.realpath(path), self.texts)
         return self._known[path]
 
-    def unchanged(self, consulted: Consulted) -> bool:
+    def unchanged(self, consulted: Fingerprints) -> bool:
         return all(self.fingerprint(path) == then for path, then in consulted.items())
 
-    def code(self, paths: Iterable[str]) -> Consulted:
+    def code(self, paths: Iterable[str]) -> Fingerprints:
         """Fingerprints that leave out the comments and layout of Maude and QuaTEx files."""
         found = {path: self.fingerprint(path) for path in paths}
         for path in found:
             if path.endswith((".maude", ".quatex", ".multiquatex")):
                 with suppress(MaudlinError):
-                    found[path] = _code_digest(essence(self.read(path), path), path)
+                    found[path] = _code_digest(without_reductions(self.read(path), path), path)
         return found
 
     def refresh(self, watched: Collection[str]) -> set[str]:

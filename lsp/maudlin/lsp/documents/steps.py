@@ -17,36 +17,36 @@ from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.session.outcome import Outcome
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message, Position
-from maudlin.lsp.documents.answers import Finding, Memory, Question
-from maudlin.lsp.documents.relocation import Shift
-from maudlin.lsp.documents.sources import Consulted
+from maudlin.lsp.documents.answers import AnswerCache, CommandResult, Invocation
+from maudlin.lsp.documents.relocation import Relocation
+from maudlin.lsp.documents.sources import Fingerprints
 
 ANALYSIS, VERDICT = "analysis", "verdict"
 
 
 @dataclass
-class Placed:
-    """A finding, with its spans where its question now stands."""
+class PlacedResult:
+    """A result, with its spans where its invocation now stands."""
 
-    finding: Finding
-    question: Question
-    consulted: Consulted
+    command_result: CommandResult
+    invocation: Invocation
+    consulted: Fingerprints
     edited: frozenset[str] = frozenset()  # files whose lines may have moved since it was found
 
     @property
-    def shift(self) -> Shift:
-        return Shift(self.finding.question, self.question)
+    def relocation(self) -> Relocation:
+        return Relocation(self.command_result.invocation, self.invocation)
 
     @cached_property
     def outcome(self) -> Outcome:
-        outcome = self.finding.outcome
+        outcome = self.command_result.outcome
         return outcome._replace(
-            command=self.question.command, error=self.shift.apply(outcome.error)
+            command=self.invocation.command, error=self.relocation.apply(outcome.error)
         )
 
     @cached_property
     def changes(self) -> tuple[tuple[str, Any], ...]:
-        return self.shift.apply(self.finding.changes)
+        return self.relocation.apply(self.command_result.changes)
 
     @cached_property
     def warnings(self) -> tuple[Message, ...]:
@@ -59,15 +59,16 @@ class Placed:
     def _relocated(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
         return tuple(
             each._replace(span=None) if each.span and each.span.file in self.edited else each
-            for each in self.shift.apply(messages)
+            for each in self.relocation.apply(messages)
         )
 
 
 @dataclass(eq=False)
-class Step:
-    """`question` is None while a command above is still to be analysed; the contexts are guesses.
+class DocumentStep:
+    """A command of a document, with its context and what is known about it.
 
-    `analysis` comes from setting the command up, and `verdict` from running it.
+    `analysis` comes from a dry run, and `verdict` from a real one. `invocation` is None until the
+    commands above are analysed, and until then the contexts are those of the last pass.
     """
 
     command: Command
@@ -76,16 +77,16 @@ class Step:
     context: Context = field(default_factory=Context)
     after: Context = field(default_factory=Context)
     last_check: PastQuery | None = None  # the nearest check above, as it is written
-    question: Question | None = None
-    analysis: Placed | None = None
-    verdict: Placed | None = None
+    invocation: Invocation | None = None
+    analysis: PlacedResult | None = None
+    verdict: PlacedResult | None = None
     # The failed command above, without which any verdict would be about something else.
-    blocker: Step | None = None
+    blocker: DocumentStep | None = None
     ignored: bool = False  # the script has ended, or there is no telling what model is meant
     # What was known before the latest edits.
-    stale_analysis: Placed | None = None
+    stale_analysis: PlacedResult | None = None
     stale_verdict: Outcome | None = None
-    generation: int = -1  # the memory's, when it was filled in
+    generation: int = -1  # the cache's, when it was filled in
     written: float = 0.0  # when its text was last edited
 
     @cached_property
@@ -94,7 +95,7 @@ class Step:
 
     @property
     def effect(self) -> Effect:
-        """An unknown command may be a slip for one that sets something up."""
+        """An unknown command counts as set-up, since it may be a misspelling of one."""
         return Effect.SETUP if self.spec is None else self.spec.effect
 
     @property
@@ -114,7 +115,7 @@ class Step:
 
     @property
     def analysed_dry(self) -> bool:
-        """Setting up is done for real, except for `reload`, which would end the worker."""
+        """Whether its analysis is a dry run. Set-up commands really run, except for `reload`."""
         return self.effect is not Effect.SETUP or self.writes or self.command.name.text == "reload"
 
     @property
@@ -123,7 +124,7 @@ class Step:
 
     @property
     def runnable(self) -> bool:
-        """Whether there is more to it than its analysis."""
+        """Whether it can run, and running it would do more than its analysis did."""
         sets_up = self.effect is Effect.SETUP and self.command.name.text != "run"
         failed = self.analysis is not None and self.analysis.outcome.error is not None
         return not (sets_up or failed or self.ignored or self.blocker or self.command.errors)
@@ -141,7 +142,7 @@ class Step:
 
     @property
     def system(self) -> Hashable:
-        """Steps that agree on this share a state space."""
+        """A key that is equal for steps which share a state space."""
         setup = tuple(command.argument for command in self.setup)
         context = self.context
         return (*context.selection, context.initial, context.strategy, setup, self.excerpt)
@@ -150,26 +151,27 @@ class Step:
     def start(self) -> Position:
         return self.command.text.start
 
-    def go_stale(self) -> None:
+    def mark_stale(self) -> None:
         self.stale_analysis = self.analysis or self.stale_analysis
         self.stale_verdict = self.verdict.outcome if self.verdict else self.stale_verdict
-        self.question = self.analysis = self.verdict = None
+        self.invocation = self.analysis = self.verdict = None
 
-    def recall_verdict(self, memory: Memory) -> None:
-        runs = self.question is not None and self.analysis is not None and self.runnable
-        self.verdict = recall(memory, VERDICT, self.question) if runs else None
+    def lookup_verdict(self, cache: AnswerCache) -> None:
+        runs = self.invocation is not None and self.analysis is not None and self.runnable
+        self.verdict = lookup(cache, VERDICT, self.invocation) if runs else None
 
 
-def recall(memory: Memory, kind: str, question: Question | None) -> Placed | None:
-    if question is None or (answer := memory.recall((kind, question))) is None:
+def lookup(cache: AnswerCache, kind: str, invocation: Invocation | None) -> PlacedResult | None:
+    if invocation is None or (answer := cache.lookup((kind, invocation))) is None:
         return None
-    return Placed(answer.value, question, answer.consulted, memory.edited_since(answer))
+    return PlacedResult(answer.value, invocation, answer.consulted, cache.edited_since(answer))
 
 
-def carry_over(old: Sequence[Step], new: Sequence[Step]) -> list[Step]:
-    """The new steps, with old ones in place of those that have not even moved.
+def carry_over(old: Sequence[DocumentStep], new: Sequence[DocumentStep]) -> list[DocumentStep]:
+    """The steps after an edit. One with the same text and place as an old step is that step.
 
-    The others get what was known of the old step with their text, or else in their place.
+    Any other inherits stale answers from the old step with its text, or else from the one in its
+    place.
     """
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for index, step in enumerate(old):
@@ -186,12 +188,12 @@ def carry_over(old: Sequence[Step], new: Sequence[Step]) -> list[Step]:
             steps[number] = former
             continue
         step.context, step.after = former.context, former.after
-        former.go_stale()
+        former.mark_stale()
         if former.command.name == step.command.name:
             step.stale_verdict = former.stale_verdict
         if match is not None:
             step.written = former.written
             if (analysis := former.stale_analysis) is not None:
-                question = analysis.question._replace(command=step.command)
-                step.stale_analysis = replace(analysis, question=question)
+                invocation = analysis.invocation._replace(command=step.command)
+                step.stale_analysis = replace(analysis, invocation=invocation)
     return steps

@@ -1,4 +1,4 @@
-"""What the server asks of a worker besides commands. `Session.call` runs these there."""
+"""Functions that the server calls in a worker, through `Session.call`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.spans import Message, Text
-from maudlin.lsp.documents.sources import Consulted, consulted_here
+from maudlin.lsp.documents.sources import Fingerprints, consulted_here
 
 CONSULTED = f"{__name__}:consulted"
 MODEL_REPORT = f"{__name__}:model_report"
@@ -22,14 +22,14 @@ class ModelReport(NamedTuple):
     library: tuple[str, ...] = ()  # the folder of Maude's own files, once it is known
 
 
-class Reading(NamedTuple):
+class FormulaReading(NamedTuple):
     """A formula as the selected model reads it."""
 
     grouped: str
     logic: str
 
 
-def consulted(workspace: Workspace, context: Context) -> Consulted:
+def consulted(workspace: Workspace, context: Context) -> Fingerprints:
     paths = dict(consulted_here)
     consulted_here.clear()
     return paths
@@ -44,7 +44,7 @@ def model_report(workspace: Workspace, context: Context) -> ModelReport:
     return ModelReport(tuple(warnings), (*sources, prelude), (BUNDLED,))
 
 
-def reading(workspace: Workspace, context: Context, text: Text) -> Reading:
+def reading(workspace: Workspace, context: Context, text: Text) -> FormulaReading:
     from maudlin.engine.algorithms.formulas.fragments import logic_of
     from maudlin.engine.checking.logic.resolve import resolve
     from maudlin.grammar.formula_syntax.parser import parse_formula
@@ -56,4 +56,4 @@ def reading(workspace: Workspace, context: Context, text: Text) -> Reading:
         text, lambda atom: atom in names or model.declares(atom), maude=model.is_maude
     )
     logic = logic_of(resolve(text, model, context.definitions))
-    return Reading(show_bracketed(written), logic.value)
+    return FormulaReading(show_bracketed(written), logic.value)

@@ -1,4 +1,4 @@
-"""Code lenses and code actions: run a command, stop it, show its trace, mend a slip."""
+"""Code lenses and code actions: Run, Cancel, Show trace and quick fixes."""
 
 from __future__ import annotations
 
@@ -9,48 +9,43 @@ from lsprotocol import types
 from maudlin.engine.base.results import Status
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.features.diagnostics import diagnostic, problems
-from maudlin.lsp.scheduling.project import Project
 
 # Each takes the document's URI, and the command's line and text.
 RUN, CANCEL, SHOW_TRACE = "maudlin.run", "maudlin.cancel", "maudlin.showTrace"
 
 
-def offers(
-    client: Client, project: Project, document: Document, step: Step
-) -> Iterator[tuple[str, str]]:
+def offers(client: Client, document: Document, step: DocumentStep) -> Iterator[tuple[str, str]]:
     """The title and the name of each thing that can be done with the step."""
-    run = project.checker(document).visible_run(step)
+    run = client.project.scheduler(document).visible_run(step)
     if run is not None:
         yield "Cancel", CANCEL
     if step.runnable and (run is None or run.automatic):
         unknown = step.verdict is not None and step.verdict.outcome.status is Status.UNKNOWN
         yield "Run without a time limit" if unknown or run else "Run", RUN
-    if client.shows_traces and step.verdict is not None and step.verdict.finding.has_trace:
+    if client.shows_traces and step.verdict is not None and step.verdict.command_result.has_trace:
         yield "Show trace", SHOW_TRACE
 
 
-def _commands(
-    client: Client, project: Project, document: Document, step: Step
-) -> list[types.Command]:
+def _commands(client: Client, document: Document, step: DocumentStep) -> list[types.Command]:
     arguments = [document.uri, step.command.text.start.line, step.command.text.text]
     return [
         types.Command(title=title, command=name, arguments=arguments)
-        for title, name in offers(client, project, document, step)
+        for title, name in offers(client, document, step)
     ]
 
 
-def lenses(client: Client, project: Project, document: Document) -> list[types.CodeLens]:
+def lenses(client: Client, document: Document, _: object) -> list[types.CodeLens]:
     return [
         types.CodeLens(document.lines.range(step.command.name.span), command)
         for step in document.steps
-        for command in _commands(client, project, document, step)
+        for command in _commands(client, document, step)
     ]
 
 
 def actions(
-    client: Client, project: Project, document: Document, params: types.CodeActionParams
+    client: Client, document: Document, params: types.CodeActionParams
 ) -> list[types.Command | types.CodeAction]:
     start, end = (document.lines.from_client(at) for at in (params.range.start, params.range.end))
     only = params.context.only
@@ -58,7 +53,7 @@ def actions(
     literals = client.can("text_document.code_action.code_action_literal_support")
     prefers = client.can("text_document.code_action.is_preferred_support")
     if literals and (not only or types.CodeActionKind.QuickFix in only):
-        for problem in problems(project, document):
+        for problem in problems(client.project, document):
             if problem.span.start.line > end.line or problem.span.end.line < start.line:
                 continue
             for suggestion in problem.suggestions:
@@ -72,5 +67,5 @@ def actions(
                 )
                 found.append(fix)
     if not only and (step := document.step_at(start)) is not None:
-        found += _commands(client, project, document, step)
+        found += _commands(client, document, step)
     return found

@@ -1,4 +1,4 @@
-"""Completion, from what is already known: it never waits for a worker."""
+"""Completion. It uses what is already known, and never waits for a worker."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from maudlin.grammar.editing.quatex import complete_quatex, observed_term_at
 from maudlin.grammar.spans import Position
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document, Language
-from maudlin.lsp.features.meanings import model_entries
+from maudlin.lsp.features.lookup import model_entries
 from maudlin.lsp.scheduling.project import Project
 
 # Clients ask by themselves within words. These begin an option, a query, a path or a string.
@@ -46,7 +46,7 @@ _INNER_SPACE = re.compile(r"(?<=[,{\[]) | (?=[,{}\]])")
 
 
 def completions(
-    client: Client, project: Project, document: Document, params: types.CompletionParams
+    client: Client, document: Document, params: types.CompletionParams
 ) -> types.CompletionList:
     position = document.lines.from_client(params.position)
     offset = document.lines.offset(position)
@@ -57,9 +57,9 @@ def completions(
         vocabulary = document.vocabulary(context)
         found = complete(document.text, offset, context, vocabulary, document.directory)
     elif document.language is Language.MODEL:
-        found = [] if triggered else list(_in_model(project, document, position))
+        found = [] if triggered else list(_in_model(client.project, document, position))
     elif document.language is Language.QUATEX:
-        found = list(_in_quatex(project, document, position))
+        found = list(_in_quatex(client.project, document, position))
     else:
         found = []
     if triggered:  # the same characters begin operators, which are quicker to type than to choose
@@ -126,7 +126,7 @@ def _in_model(project: Project, document: Document, position: Position) -> Itera
 
 
 def _is_labelled(rule: Entry) -> bool:
-    """An unlabelled rule is named by its left side, which follows the keyword at once."""
+    """Whether the entry's name is a label. Otherwise it is the left side, next to the keyword."""
     line, column = rule.span.start
     return " " not in rule.name and rule.name_span.start != (line, column + len(rule.detail) + 1)
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from lsprotocol import types
+
 from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar import formulas as f
@@ -15,11 +17,12 @@ from maudlin.grammar.commands import Command, Slot
 from maudlin.grammar.formula_syntax.operators import BUILT_INS, is_keyword
 from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Position, Text
+from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
 from maudlin.lsp.documents.positions import covers
 
 
-class Binding(NamedTuple):
+class NameBinding(NamedTuple):
     definition: Definition
     uses: list[Text]
 
@@ -42,10 +45,10 @@ def definition_in(command: Command) -> Definition | None:
     return None
 
 
-def bindings(document: Document, name: str) -> list[Binding]:
+def bindings(document: Document, name: str) -> list[NameBinding]:
     """Each definition of the name in the script, with the uses that mean it."""
-    found: list[Binding] = []
-    current: Binding | None = None
+    found: list[NameBinding] = []
+    current: NameBinding | None = None
     for step in document.steps:
         command = step.command
         if command.name.text == "reset":
@@ -55,12 +58,12 @@ def bindings(document: Document, name: str) -> list[Binding]:
         if current is not None:
             current.uses.extend(_uses(command, name))
         if (definition := definition_in(command)) is not None and definition.name.text == name:
-            current = Binding(definition, [])
+            current = NameBinding(definition, [])
             found.append(current)
     return found
 
 
-def binding_at(document: Document, position: Position) -> Binding | None:
+def binding_at(document: Document, position: Position) -> NameBinding | None:
     line = document.lines.line(position.line)
     defined = (definition_in(step.command) for step in document.steps)
     for name in {each.name.text for each in defined if each and each.name.text in line}:
@@ -91,7 +94,37 @@ def _matches(pattern: str, text: Text) -> Iterator[Text]:
     return (text.slice(*match.span(1)) for match in re.finditer(pattern, text.text))
 
 
-def check_new_name(document: Document, name: str) -> None:
+def references(
+    client: Client, document: Document, params: types.ReferenceParams
+) -> list[types.Location]:
+    binding = binding_at(document, document.lines.from_client(params.position))
+    places = binding.places[not params.context.include_declaration :] if binding else []
+    return [types.Location(document.uri, document.lines.range(each.span)) for each in places]
+
+
+def prepare_rename(
+    client: Client, document: Document, params: types.PrepareRenameParams
+) -> types.Range:
+    cursor = document.lines.from_client(params.position)
+    spans = (each.span for each in _renamed(document, cursor))
+    return document.lines.range(next(span for span in spans if covers(span, cursor)))
+
+
+def rename(client: Client, document: Document, params: types.RenameParams) -> types.WorkspaceEdit:
+    places = _renamed(document, document.lines.from_client(params.position))
+    if (name := params.new_name.strip()) != places[0].text:
+        _check_new_name(document, name)
+    edits = [types.TextEdit(document.lines.range(each.span), name) for each in places]
+    return types.WorkspaceEdit(changes={document.uri: edits})
+
+
+def _renamed(document: Document, cursor: Position) -> list[Text]:
+    if (binding := binding_at(document, cursor)) is None:
+        raise MaudlinError("only a name that `let` or `prop` defines in this file can be renamed")
+    return binding.places
+
+
+def _check_new_name(document: Document, name: str) -> None:
     """Raises `MaudlinError` unless giving a definition this name changes no meaning."""
     if parse_definition(Text(f"{name} := True"))[0].text != name:
         raise MaudlinError(f"`{name}` cannot be a name")

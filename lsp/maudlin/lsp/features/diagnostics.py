@@ -1,4 +1,4 @@
-"""What is wrong in a document."""
+"""Diagnostics: a document's errors and warnings, each at a place in that document."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from maudlin.grammar.spans import Message, Position, Span
 from maudlin.grammar.spelling import did_you_mean
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document, Language
-from maudlin.lsp.documents.steps import Placed, Step
+from maudlin.lsp.documents.steps import DocumentStep, PlacedResult
 from maudlin.lsp.scheduling.project import Project
 
 MAX_PROBLEMS = 1000
@@ -29,7 +29,7 @@ _HUNG = "; Maude did not stop when asked, so look for an equation or condition t
 
 
 class Problem(NamedTuple):
-    """`span` is in the document."""
+    """A diagnostic before it is put in the protocol's terms. `span` is in the document."""
 
     span: Span
     text: str
@@ -66,7 +66,7 @@ def diagnostic(client: Client, document: Document, problem: Problem) -> types.Di
     )
 
 
-def _of_step(step: Step) -> Iterator[Problem]:
+def _of_step(step: DocumentStep) -> Iterator[Problem]:
     analysis = step.analysis or step.stale_analysis
     if analysis is None or step.ignored:
         errors = syntax_errors(step.command, SIGNATURES)
@@ -84,13 +84,13 @@ def _of_step(step: Step) -> Iterator[Problem]:
         yield from _of_result(step, placed)
     elif outcome.result.status is Status.UNKNOWN:
         yield _unknown(step, placed)
-    if not step.setup:  # a Maude file has its model's warnings already
+    if not step.setup:  # in a Maude file, `_of_model` gives the model's warnings
         yield from _warnings(step, placed.warnings)
     else:
         yield from _warnings(step, [each for each in placed.warnings if _inside(step, each)])
 
 
-def _of_result(step: Step, placed: Placed) -> Iterator[Problem]:
+def _of_result(step: DocumentStep, placed: PlacedResult) -> Iterator[Problem]:
     outcome = placed.outcome
     if outcome.status is Status.UNKNOWN:
         yield _unknown(step, placed)
@@ -105,30 +105,30 @@ def _of_result(step: Step, placed: Placed) -> Iterator[Problem]:
             )
 
 
-def _unknown(step: Step, placed: Placed) -> Problem:
+def _unknown(step: DocumentStep, placed: PlacedResult) -> Problem:
     text = f"no answer: {', '.join(placed.outcome.result.remarks())}"
-    if placed.finding.hung:
+    if placed.command_result.hung:
         return Problem(step.command.subject, text + _HUNG, Severity.Warning)
     return Problem(step.command.subject, text, Severity.Information)
 
 
-def _warnings(step: Step, warnings: Sequence[Message]) -> Iterator[Problem]:
+def _warnings(step: DocumentStep, warnings: Sequence[Message]) -> Iterator[Problem]:
     elsewhere = [each for each in warnings if each.span is not None and not _inside(step, each)]
     for warning in warnings:
         if warning.span is None or _inside(step, warning):
             yield _within(step, warning, Severity.Warning)
     if elsewhere:
-        yield _pointing(step.command.subject, elsewhere, Severity.Warning)
+        yield _referring(step.command.subject, elsewhere, Severity.Warning)
 
 
-def _inside(step: Step, message: Message) -> bool:
+def _inside(step: DocumentStep, message: Message) -> bool:
     span, whole = message.span, step.command.text.span
     return span is not None and span.file == whole.file and whole.start <= span.start <= whole.end
 
 
-def _within(step: Step, message: Message, severity: Severity) -> Problem:
+def _within(step: DocumentStep, message: Message, severity: Severity) -> Problem:
     if message.span is not None and not _inside(step, message):
-        return _pointing(step.command.subject, [message], severity)
+        return _referring(step.command.subject, [message], severity)
     return _placed(message.span or step.command.subject, message, severity)
 
 
@@ -136,7 +136,7 @@ def _placed(span: Span, message: Message, severity: Severity) -> Problem:
     return Problem(span, message.message, severity, message.suggestions, message.related)
 
 
-def _pointing(span: Span, messages: Sequence[Message], severity: Severity) -> Problem:
+def _referring(span: Span, messages: Sequence[Message], severity: Severity) -> Problem:
     """One problem at `span` for messages about other places."""
     first = messages[0]
     place = f"{short_place(first.span)}: " if first.span else ""
@@ -148,7 +148,7 @@ def _pointing(span: Span, messages: Sequence[Message], severity: Severity) -> Pr
 def _of_file(
     document: Document, messages: Sequence[Message], loads: Sequence[Span], severity: Severity
 ) -> Iterator[Problem]:
-    """Messages about another file go to the one of `loads` that is most likely to name it."""
+    """The messages as problems. Those about another file stand at the `load` that names it."""
     top = Span(document.path, Position(1, 1), Position(1, len(document.lines.line(1)) + 1))
     elsewhere: dict[str, list[Message]] = {}
     for message in messages:
@@ -159,7 +159,7 @@ def _of_file(
     for file, group in elsewhere.items():
         stem = os.path.splitext(os.path.basename(file))[0]
         naming = [span for span in loads if stem in document.lines.line(span.start.line)]
-        yield _pointing(next(iter([*naming, *loads]), top), group, severity)
+        yield _referring(next(iter([*naming, *loads]), top), group, severity)
 
 
 def _of_model(document: Document) -> Iterator[Problem]:
@@ -167,13 +167,13 @@ def _of_model(document: Document) -> Iterator[Problem]:
     if not warnings:
         return
     if document.report_text != document.text:
-        warnings = list(_still_there(document, warnings))
+        warnings = list(_surviving(document, warnings))
     loads = [item.span for item in scan(document.text, document.path).items if item.kind == "load"]
     yield from _of_file(document, warnings, loads, Severity.Warning)
 
 
-def _still_there(document: Document, warnings: Sequence[Message]) -> Iterator[Message]:
-    """Until Maude has read the new text, a warning stays with its line if that is untouched."""
+def _surviving(document: Document, warnings: Sequence[Message]) -> Iterator[Message]:
+    """The warnings about an earlier text whose lines are unchanged, at their new places."""
     before = document.report_text.split("\n")
     added = document.text.count("\n") + 1 - len(before)
     for warning in warnings:

@@ -1,4 +1,4 @@
-"""What a word means, how its formula is read, and what the answer is."""
+"""Hover: a word's declaration, the grouping of the formula around it, and the command's answer."""
 
 from __future__ import annotations
 
@@ -18,16 +18,16 @@ from maudlin.grammar.spans import Position, Text
 from maudlin.lsp.client import Block, Client
 from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.documents.positions import covers
-from maudlin.lsp.documents.steps import Step
-from maudlin.lsp.documents.worker_queries import READING, Reading
+from maudlin.lsp.documents.steps import DocumentStep
+from maudlin.lsp.documents.worker_queries import READING, FormulaReading
 from maudlin.lsp.features.definitions import formulas
-from maudlin.lsp.features.meanings import meanings, piece_at, token_at
+from maudlin.lsp.features.lookup import piece_at, targets, token_at
 from maudlin.lsp.features.verdicts import explanation
 from maudlin.lsp.scheduling.project import Project
 
-# The rest of a hover is worth more than waiting longer for the model to read the formula.
+# After this long, a hover is shown without the formula's grouping.
 READING_SECONDS = 1.5
-MAX_MEANINGS = 12
+MAX_TARGETS = 12
 _MODALITIES = {
     "<": "DIAMOND",
     ">": "DIAMOND",
@@ -40,10 +40,11 @@ _CODE = {Language.SCRIPT: "maude", Language.MODEL: "maude", Language.QUATEX: "qu
 
 
 async def hover(
-    client: Client, project: Project, document: Document, position: Position
+    client: Client, document: Document, params: types.HoverParams
 ) -> types.Hover | None:
+    project, position = client.project, document.lines.from_client(params.position)
     step, word = document.step_at(position), token_at(document, position)
-    found = meanings(project.sources, document, position)[:MAX_MEANINGS]
+    found = targets(project.sources, document, position)[:MAX_TARGETS]
     source = "\n".join(dict.fromkeys(each.text for each in found if each.text))
     blocks: list[Block] = [(source, _CODE[document.language])] if source else []
     if document.language is Language.QUATEX and word.text in BUILT_IN_OBSERVATIONS:
@@ -52,17 +53,16 @@ async def hover(
         word, kind = piece_at(document, step, position)
         after = document.text[document.lines.offset(word.span.end) :]
         if not (word.text in ("<", ">") and after.lstrip()[:1].isdigit()):  # not a bound
-            blocks += _own_word(step, word, kind)
+            blocks += _language_help(step, word, kind)
     where = document.lines.range(word.span) if word else None
     if step is not None:
-        answer = explanation(step)
-        blocks += await _reading(project, document, step, position)
-        blocks += answer
+        answer = explanation(step)  # taken first, since the step may change during the wait
+        blocks += [*await _reading(project, document, step, position), *answer]
     return types.Hover(client.markup(blocks), where) if blocks else None
 
 
-def _own_word(step: Step, word: Text, kind: Kind | None) -> Iterator[Block]:
-    """A word of the command language, as opposed to one of the model."""
+def _language_help(step: DocumentStep, word: Text, kind: Kind | None) -> Iterator[Block]:
+    """The explanation of a command, an option, a setting or an operator of formulas."""
     spec = step.spec
     if spec is None:
         return
@@ -88,14 +88,14 @@ def _option(option: Option[Any]) -> Block:
 
 
 async def _reading(
-    project: Project, document: Document, step: Step, position: Position
+    project: Project, document: Document, step: DocumentStep, position: Position
 ) -> list[Block]:
     under = [formula for formula in formulas(step.command) if covers(formula.span, position)]
-    if not under or step.question is None or step.setup:
+    if not under or step.invocation is None or step.setup:
         return []
     with suppress(TimeoutError):
         async with asyncio.timeout(READING_SECONDS):
-            reading = await project.analyser(document).inquire(step.context, READING, under[0])
-        if isinstance(reading, Reading):
+            reading = await project.analyser(document).query_worker(step.context, READING, under[0])
+        if isinstance(reading, FormulaReading):
             return [(f"{reading.logic}, read as:", None), (reading.grouped, "maudlin")]
     return []

@@ -1,4 +1,4 @@
-"""What the lenses and actions do. Each goes on after its request is answered, with progress."""
+"""The commands behind Run, Cancel and Show trace. Each continues after its request is answered."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from uuid import uuid4
 
 from lsprotocol import types
@@ -21,14 +21,12 @@ from maudlin.engine.commands.table import SIGNATURES
 from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.spans import MaudlinError, Text
-from maudlin.lsp.documents.answers import Question, run_command
+from maudlin.lsp.client import Client
+from maudlin.lsp.documents.answers import Invocation, run_command
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.documents.sources import Consulted
-from maudlin.lsp.documents.steps import Step
-from maudlin.lsp.scheduling.workers import Job, Role
-
-if TYPE_CHECKING:
-    from maudlin.lsp.server import Server
+from maudlin.lsp.documents.sources import Fingerprints
+from maudlin.lsp.documents.steps import DocumentStep
+from maudlin.lsp.scheduling.workers import SessionJob, WorkerRole
 
 TRACE_NOTIFICATION = "maudlin/trace"
 OUTDATED_NOTIFICATION = "maudlin/traceOutdated"
@@ -40,17 +38,17 @@ class _ShownTrace(NamedTuple):
     """What the page in the client's trace panel was made from."""
 
     uri: str
-    question: Question | None
-    consulted: Consulted
+    invocation: Invocation | None
+    consulted: Fingerprints
     outdated: bool = False
 
 
-class Runner:
+class LensCommands:
     """Its commands raise `MaudlinError` with what the user should be told."""
 
-    def __init__(self, server: Server) -> None:
-        self._server = server
-        self._project = server.project
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._project = client.project
         self._pages: str | None = None  # a folder of traces, for clients that open them as files
         self._shown: _ShownTrace | None = None
 
@@ -60,7 +58,7 @@ class Runner:
 
     async def run(self, uri: str, line: int, text: str) -> None:
         document, step = await self._ready_step(uri, line, text)
-        run = await self._project.checker(document).run_now(step)
+        run = await self._project.scheduler(document).run_now(step)
         if run is None:
             return
         self._project.on_change(document)
@@ -71,30 +69,30 @@ class Runner:
             return
         if run.outcome is None:
             if run.expiry is not None:
-                self._server.tell(f"Stopped `{_title(step)}`, since the script has changed.")
+                self._client.tell(f"Stopped `{_title(step)}`, since the script has changed.")
             return
         error = run.outcome.error
         answer = error.message if error else plain(run.outcome.summary()) or "done"
         if run.outdated or run.expiry is not None:
-            self._server.tell(f"`{_title(step)}`, as it was before the edit: {answer}")
-        elif not self._server.client.can("text_document.inlay_hint"):
-            self._server.tell(answer)  # nothing else would show a check that holds
+            self._client.tell(f"`{_title(step)}`, as it was before the edit: {answer}")
+        elif not self._client.can("text_document.inlay_hint"):
+            self._client.tell(answer)  # nothing else would show a check that holds
 
     async def cancel(self, uri: str, line: int, text: str) -> None:
         if (document := self._project.documents.get(uri)) is not None:
-            self._project.checker(document).cancel(text)
+            self._project.scheduler(document).cancel(text)
 
     async def show_trace(self, uri: str, line: int, text: str) -> None:
         document, step = await self._ready_step(uri, line, text)
         if step.writes:
             raise MaudlinError("showing its trace would run this command again, and it writes")
         command = parse_command(Text(TRACE_COMMAND), SIGNATURES)
-        asked = step.question
-        question = Question(command, step.context, (*step.setup, step.command))
-        conditions = document.conditions(step.context, Limits(), step.excerpt)
-        job = Job(
-            lambda session: run_command(session, conditions, question, dry=False),
-            Role.CHECKING,
+        asked = step.invocation
+        invocation = Invocation(command, step.context, (*step.setup, step.command))
+        session_setup = document.session_setup(step.context, Limits(), step.excerpt)
+        job = SessionJob(
+            lambda session: run_command(session, session_setup, invocation, dry=False),
+            WorkerRole.CHECKING,
             step.system,
         )
         async with self._progress(step, job.stop) as job.on_progress:
@@ -107,10 +105,13 @@ class Runner:
         html = "\n".join(plain(line) for line in outcome.result.details(1 << 30))
         if not html:
             raise MaudlinError(plain(outcome.summary()))
-        self._show_page(f"Trace of {_title(step)}", html)
-        if self._server.client.has_trace_panel:
+        if self._client.has_trace_panel:
+            page = {"title": f"Trace of {_title(step)}", "html": html}
+            self._client.connection.protocol.notify(TRACE_NOTIFICATION, page)
             self._shown = _ShownTrace(uri, asked, answer.consulted)
             self.review_trace()
+        else:
+            self._open_in_browser(html)
 
     def review_trace(self) -> None:
         """Tells the trace panel whenever its page stops or starts matching the files."""
@@ -119,24 +120,23 @@ class Runner:
         document = self._project.documents.get(shown.uri)
         outdated = (
             document is None
-            or all(step.question != shown.question for step in document.steps)
+            or all(step.invocation != shown.invocation for step in document.steps)
             or not self._project.sources.unchanged(shown.consulted)
         )
         if outdated != shown.outdated:
             self._shown = shown._replace(outdated=outdated)
-            self._server.protocol.notify(OUTDATED_NOTIFICATION, {"outdated": outdated})
+            self._client.connection.protocol.notify(OUTDATED_NOTIFICATION, {"outdated": outdated})
 
-    def _show_page(self, title: str, html: str) -> None:
-        if self._server.client.has_trace_panel:
-            self._server.protocol.notify(TRACE_NOTIFICATION, {"title": title, "html": html})
-            return
+    def _open_in_browser(self, html: str) -> None:
         self._pages = self._pages or tempfile.mkdtemp(prefix="maudlin-")
-        page = Path(os.path.join(self._pages, "trace.html"))
+        page = Path(self._pages, "trace.html")
         page.write_text(html, encoding="utf-8")
-        self._server.window_show_document(types.ShowDocumentParams(page.as_uri(), external=True))
+        self._client.connection.window_show_document(
+            types.ShowDocumentParams(page.as_uri(), external=True)
+        )
 
-    async def _ready_step(self, uri: str, line: int, text: str) -> tuple[Document, Step]:
-        """The command that a lens meant, though edits may have moved it since."""
+    async def _ready_step(self, uri: str, line: int, text: str) -> tuple[Document, DocumentStep]:
+        """The step that a lens refers to, once it is analysed. Edits may have moved it."""
         document = self._project.documents.get(uri)
         while document is not None and not self._project.analyser(document).settled.is_set():
             await self._project.analyser(document).settled.wait()
@@ -145,19 +145,19 @@ class Runner:
         if document is None or not steps:
             raise MaudlinError("that command has changed; run it from where it is now")
         step = min(steps, key=lambda step: abs(step.command.text.start.line - line))
-        if not step.runnable or step.question is None:
+        if not step.runnable or step.invocation is None:
             number = (step.blocker or step).command.text.start.line
             raise MaudlinError(f"that command cannot run: see line {number}")
         return document, step
 
     @asynccontextmanager
     async def _progress(
-        self, step: Step, cancel: Callable[[], None]
+        self, step: DocumentStep, cancel: Callable[[], None]
     ) -> AsyncIterator[Callable[[Progress], None] | None]:
-        if not self._server.client.can("window.work_done_progress"):
+        if not self._client.can("window.work_done_progress"):
             yield None
             return
-        bar, token = self._server.work_done_progress, str(uuid4())
+        bar, token = self._client.connection.work_done_progress, str(uuid4())
         next_report = 0.0
 
         def report(progress: Progress) -> None:
@@ -177,6 +177,13 @@ class Runner:
             bar.end(token, types.WorkDoneProgressEnd())
 
 
-def _title(step: Step) -> str:
+async def inputs(client: Client, document: Document, _: object) -> list[str]:
+    """The URIs of the open documents that running this one would read."""
+    await client.project.analyser(document).settled.wait()
+    read = {os.path.realpath(path) for path in document.watched}
+    return [each.uri for each in client.project.documents.values() if each.real_path in read]
+
+
+def _title(step: DocumentStep) -> str:
     text = " ".join(f"{step.command.name} {step.command.argument}".split())
     return cut(text, 50)

@@ -34,7 +34,7 @@ _OLDER_ICONS = {
 
 
 def symbols(
-    client: Client, document: Document
+    client: Client, document: Document, _: object
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     tree = sorted(_tree(document), key=lambda symbol: symbol.range.start)
     for symbol in (each for top in tree for each in (top, *(top.children or ()))):

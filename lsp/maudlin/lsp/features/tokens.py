@@ -7,6 +7,7 @@ from lsprotocol import types
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar.editing.highlight import highlight
 from maudlin.grammar.editing.quatex import highlight_quatex
+from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document, Language
 
 # The protocol's type for each kind of piece, in scripts or in QuaTEx.
@@ -21,8 +22,8 @@ _NAMES = sorted(set(_TYPES.values()))
 LEGEND = types.SemanticTokensLegend(token_types=_NAMES, token_modifiers=["declaration"])
 
 
-def tokens(document: Document) -> types.SemanticTokens | None:
-    """None for Maude files, whose colours are left to whatever mode the editor has for them."""
+def tokens(client: Client, document: Document, _: object) -> types.SemanticTokens | None:
+    """The tokens of a script or a QuaTEx file. Maude files are left to the editor's own mode."""
     if document.language is Language.SCRIPT:
         pieces = highlight(document.text, SIGNATURES)
     elif document.language is Language.QUATEX:

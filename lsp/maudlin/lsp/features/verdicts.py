@@ -12,7 +12,7 @@ from maudlin.engine.commands.spec import Effect
 from maudlin.engine.session.outcome import Outcome
 from maudlin.lsp.client import Block, Client
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.scheduling.project import Project
 
 MAX_LABEL = 100
@@ -20,9 +20,9 @@ DETAIL_WIDTH = 80  # VS Code wraps a wider hover
 MAX_DETAIL_LINES = 80
 
 
-def label(project: Project, document: Document, step: Step) -> str:
-    """Anything but a current answer starts with "…"."""
-    if (run := project.checker(document).visible_run(step)) is not None:
+def label(project: Project, document: Document, step: DocumentStep) -> str:
+    """The text of the step's hint. It starts with "…" unless it is a current answer."""
+    if (run := project.scheduler(document).visible_run(step)) is not None:
         return "… running on the model as it was before the edit" if run.outdated else "… running"
     if step.verdict is not None:
         return _shortened(_answer(step.verdict.outcome))
@@ -41,7 +41,7 @@ def label(project: Project, document: Document, step: Step) -> str:
 
 
 def _answer(outcome: Outcome) -> str:
-    """Without the time that it took, which would change at every run."""
+    """The outcome in one line, without its time, which would change at every run."""
     result = outcome.result
     if outcome.error is not None:
         return "✓ error, as expected" if outcome.status is Status.OK else ""
@@ -61,7 +61,7 @@ def _shortened(text: str) -> str:
     return cut(" ".join(text.split()), MAX_LABEL)
 
 
-def explanation(step: Step) -> list[Block]:
+def explanation(step: DocumentStep) -> list[Block]:
     """The step's answer with its evidence, if it has one."""
     if step.verdict is None:
         return []
@@ -73,8 +73,10 @@ def explanation(step: Step) -> list[Block]:
     return [block for block in blocks if block[0]]
 
 
-def hints(project: Project, document: Document, wanted: types.Range) -> list[types.InlayHint]:
-    found = []
+def hints(
+    client: Client, document: Document, params: types.InlayHintParams
+) -> list[types.InlayHint]:
+    project, wanted, found = client.project, params.range, []
     for step in document.steps:
         end = step.command.text.span.end
         if wanted.start.line <= end.line - 1 <= wanted.end.line and (
@@ -86,10 +88,10 @@ def hints(project: Project, document: Document, wanted: types.Range) -> list[typ
     return found
 
 
-def with_tooltip(client: Client, project: Project, hint: types.InlayHint) -> types.InlayHint:
+def with_tooltip(client: Client, hint: types.InlayHint) -> types.InlayHint:
     uri, line = hint.data or ("", 0)
-    steps = project.documents[uri].steps if uri in project.documents else []
-    for step in steps:
+    document = client.project.documents.get(uri)
+    for step in document.steps if document else ():
         if step.command.text.start.line == line and (blocks := explanation(step)):
             hint.tooltip = client.markup(blocks)
     return hint

@@ -1,4 +1,4 @@
-"""Running a document's checks: by themselves within the budget, or on request without it."""
+"""Schedules a document's checks: automatic ones within the time budget, requested ones without."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from maudlin.engine import Session
 from maudlin.engine.base.budget import Progress
@@ -14,77 +13,77 @@ from maudlin.engine.session.outcome import Outcome
 from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.spans import Text
 from maudlin.lsp.documents.answers import (
-    Conditions,
-    Question,
-    Remembered,
+    CacheEntry,
+    Invocation,
+    SessionSetup,
     repeat_check,
     run_command,
 )
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.documents.sources import Consulted
-from maudlin.lsp.documents.steps import VERDICT, Step
-from maudlin.lsp.scheduling.workers import Job, Role
+from maudlin.lsp.documents.sources import Fingerprints
+from maudlin.lsp.documents.steps import VERDICT, DocumentStep
+from maudlin.lsp.scheduling.services import Services
+from maudlin.lsp.scheduling.workers import SessionJob, WorkerRole
 
-if TYPE_CHECKING:
-    from maudlin.lsp.scheduling.project import Project
-
-# A check that has run this long lets others pass it, in other workers…
+# Once a check has run this long, others may start beside it, in other workers.
 LONG_SECONDS = 0.25
-# …up to this many automatic ones at a time, and one more for a check that was just written.
-SIDE_BY_SIDE = 2
+# The most automatic checks at a time. One more is allowed for a check that was just written.
+MAX_CONCURRENT = 2
 # A requested run outlives its command by this long, since typing a comment passes through errors.
 GRACE_SECONDS = 5.0
 
 
-class Run:
-    """One step on its way to a verdict."""
+class CheckRun:
+    """One run of a step's command, waiting or under way."""
 
-    def __init__(self, step: Step, conditions: Conditions, automatic: bool) -> None:
-        assert step.question is not None
-        self.question = step.question
-        self.conditions = conditions
+    def __init__(self, step: DocumentStep, session_setup: SessionSetup, automatic: bool) -> None:
+        assert step.invocation is not None
+        self.invocation = step.invocation
+        self.session_setup = session_setup
         self.automatic = automatic
-        self.job = Job(self._work, Role.CHECKING, step.system)
+        self.job = SessionJob(self._work, WorkerRole.CHECKING, step.system)
         self.requested = monotonic()
-        self.progress: Progress | None = None  # once it has proved long
+        self.progress: Progress | None = None  # set after `LONG_SECONDS`
         self.on_progress: Callable[[Progress], None] | None = None
         self.abandoned = False
         self.outcome: Outcome | None = None
         self.finished = asyncio.Event()
         self.inputs = list(step.analysis.consulted) if step.analysis else []  # paths
-        self.code: Consulted | None = None  # of the inputs, when the user asked for the run
+        self.code: Fingerprints | None = None  # of the inputs, when the user asked for the run
         self.outdated = False  # whether an input has changed in more than its comments
-        self.expiry: asyncio.TimerHandle | None = None  # set while no step has its question
+        self.expiry: asyncio.TimerHandle | None = None  # set while no step has its invocation
         self._repeats = step.last_check if step.uses_last_check else None
         self._prepared = False
 
     def cancel(self) -> None:
-        """Stops it, and keeps what it has to say as the verdict."""
+        """Stops the run. Its outcome, such as unknown, becomes the verdict."""
         self.job.stop()
 
     def abandon(self) -> None:
+        """Stops the run and discards its outcome."""
         self.abandoned = True
         self.job.stop()
 
-    def _work(self, session: Session) -> Remembered:
-        # Starting a worker and loading the model are not the check's doing.
-        limits = self.conditions.limits._replace(seconds=None)
-        ready = run_command(session, self.conditions._replace(limits=limits), self.question, True)
+    def _work(self, session: Session) -> CacheEntry:
+        # Starting a worker and loading the model do not count against the time budget.
+        limits = self.session_setup.limits._replace(seconds=None)
+        ready = run_command(
+            session, self.session_setup._replace(limits=limits), self.invocation, True
+        )
         self._prepared = True
+        session_setup = self.session_setup
+        if self._repeats is not None and not self.job.stopped:
+            check = repeat_check(session, session_setup, self._repeats)
+            session_setup = session_setup._replace(
+                context=replace(session_setup.context, last_check=check)
+            )
         if self.job.stopped:
             self.abandoned = True
             return ready
-        conditions = self.conditions
-        if self._repeats is not None:
-            check = repeat_check(session, conditions, self._repeats)
-            conditions = conditions._replace(context=replace(conditions.context, last_check=check))
-            if self.job.stopped:
-                self.abandoned = True
-                return ready
-        return run_command(session, conditions, self.question, dry=False)
+        return run_command(session, session_setup, self.invocation, dry=False)
 
     def note(self, progress: Progress) -> bool:
-        """Whether the report is one of a long check."""
+        """Records a progress report, and returns whether the run has become a long one."""
         if self._prepared and progress.seconds >= LONG_SECONDS and not self.finished.is_set():
             self.progress = progress
             if self.on_progress is not None:
@@ -92,24 +91,24 @@ class Run:
         return self.progress is not None
 
 
-class Checker:
-    def __init__(self, project: Project, document: Document) -> None:
-        self._project = project
+class CheckScheduler:
+    def __init__(self, services: Services, document: Document) -> None:
+        self._services = services
         self._document = document
-        self._runs: dict[Question, Run] = {}
+        self._runs: dict[Invocation, CheckRun] = {}
         self._closed = False
 
-    def visible_run(self, step: Step) -> Run | None:
-        """The step's run, if the user asked for it or it has proved long."""
+    def visible_run(self, step: DocumentStep) -> CheckRun | None:
+        """The step's run, if the user asked for it or it is a long one."""
         for run in self._runs.values():
             visible = not run.abandoned and (run.progress is not None or not run.automatic)
-            if visible and run.question == step.question:
+            if visible and run.invocation == step.invocation:
                 return run
         return None
 
     def cancel(self, text: str) -> None:
-        for question, run in self._runs.items():
-            if question.command.text.text == text:
+        for invocation, run in self._runs.items():
+            if invocation.command.text.text == text:
                 run.cancel()
 
     def close(self) -> None:
@@ -127,15 +126,15 @@ class Checker:
 
         A change of its files stops an automatic run only. A requested one is marked as outdated.
         """
-        sources = self._project.sources
-        for question, run in self._runs.items():
+        sources = self._services.sources
+        for invocation, run in self._runs.items():
             wanted = any(
-                step.command == question.command
-                and (step.question in (None, question) or step.blocker is not None)
+                step.command == invocation.command
+                and (step.invocation in (None, invocation) or step.blocker is not None)
                 for step in self._document.steps
             )
             if run.automatic:
-                if not wanted or not sources.unchanged(run.conditions.assumed):
+                if not wanted or not sources.unchanged(run.session_setup.assumed):
                     run.abandon()
                 continue
             run.outdated = sources.code(run.inputs) != run.code
@@ -147,74 +146,74 @@ class Checker:
 
     def advance(self) -> None:
         """Starts the next automatic check, unless the one before it is likely to end soon."""
-        settings = self._project.settings
+        settings = self._services.settings
         running = [run for run in self._runs.values() if run.automatic]
         if self._closed or not settings.auto_check or any(not run.progress for run in running):
             return
         waiting = [step for step in self._document.steps if step.awaits_automatic_run]
         # What was written last is what the user is looking at.
         for step in sorted(waiting, key=lambda step: -step.written):
-            if step.question not in self._runs and _may_pass(step, running):
+            if step.invocation not in self._runs and _may_start_beside(step, running):
                 self._start(step, settings.check_limits, automatic=True)
                 return
 
-    async def run_now(self, step: Step) -> Run | None:
+    async def run_now(self, step: DocumentStep) -> CheckRun | None:
         """Starts the step with no limits but its own. None if it is running so already."""
-        assert step.question is not None
-        while (run := self._runs.get(step.question)) is not None:
+        assert step.invocation is not None
+        while (run := self._runs.get(step.invocation)) is not None:
             if not run.automatic and not run.abandoned:
                 return None
             run.abandon()  # its worker keeps what it explored
             await run.finished.wait()
         return None if self._closed else self._start(step, Limits(), automatic=False)
 
-    def _start(self, step: Step, limits: Limits, automatic: bool) -> Run:
+    def _start(self, step: DocumentStep, limits: Limits, automatic: bool) -> CheckRun:
         context = step.context
         if automatic:  # each keeps to one process, unless the script says otherwise
             context = replace(context, settings=(("jobs", Text("1")), *context.settings))
         elif not step.uses_last_check:  # a walk shows the propositions of the last check
             context = replace(context, last_check=step.last_check)
-        conditions = self._document.conditions(context, limits, step.excerpt)
-        run = Run(step, conditions, automatic)
-        run.code = None if automatic else self._project.sources.code(run.inputs)
+        session_setup = self._document.session_setup(context, limits, step.excerpt)
+        run = CheckRun(step, session_setup, automatic)
+        run.code = None if automatic else self._services.sources.code(run.inputs)
         run.job.on_progress = lambda progress: self._on_progress(run, progress)
-        self._runs[run.question] = run
-        self._project.spawn(self._finish(run))
+        self._runs[run.invocation] = run
+        self._services.spawn(self._finish(run))
         return run
 
-    def _on_progress(self, run: Run, progress: Progress) -> None:
+    def _on_progress(self, run: CheckRun, progress: Progress) -> None:
         was_long = run.progress is not None
         if run.note(progress) and not was_long and not self._closed:
             self.advance()
-            if self._project.settings.auto_check and all(r.progress for r in self._runs.values()):
-                self._project.pool.keep_ready(self._document, Role.CHECKING)
-            self._project.on_change(self._document)
+            if self._services.settings.auto_check and all(r.progress for r in self._runs.values()):
+                self._services.pool.keep_ready(self._document, WorkerRole.CHECKING)
+            self._services.on_change(self._document)
 
-    async def _finish(self, run: Run) -> None:
+    async def _finish(self, run: CheckRun) -> None:
         document = self._document
         try:
-            answer = await self._project.pool.run(document, run.job)
+            answer = await self._services.pool.run(document, run.job)
             if answer is not None and not run.abandoned:
                 run.outcome = answer.value.outcome
-                foreseen = answer.consulted.items() <= run.conditions.assumed.items()
-                if run.code is not None and foreseen and run.outcome.error is None:
+                unchanged_at_start = answer.consulted.items() <= run.session_setup.assumed.items()
+                if run.code is not None and unchanged_at_start and run.outcome.error is None:
                     answer = answer._replace(code={**answer.consulted, **run.code})
-                document.memory.keep((VERDICT, run.question), answer)
-                self._project.is_current(document, answer.consulted)
+                document.cache.keep((VERDICT, run.invocation), answer)
+                self._services.is_current(document, answer.consulted)
                 for step in document.steps:
-                    if step.command.text == run.question.command.text:
-                        step.recall_verdict(document.memory)
+                    if step.command.text == run.invocation.command.text:
+                        step.lookup_verdict(document.cache)
         finally:
-            del self._runs[run.question]
+            del self._runs[run.invocation]
             run.finished.set()
         if not self._closed:
-            self._project.on_change(document)
+            self._services.on_change(document)
             # Whoever waits for this run to end goes first.
             asyncio.get_running_loop().call_soon(self.advance)
 
 
-def _may_pass(step: Step, running: list[Run]) -> bool:
+def _may_start_beside(step: DocumentStep, running: list[CheckRun]) -> bool:
     if running and all(step.written > run.requested for run in running):
-        return len(running) <= SIDE_BY_SIDE
-    # On the same system it had better wait for the states that are being explored.
-    return len(running) < SIDE_BY_SIDE and all(run.job.system != step.system for run in running)
+        return len(running) <= MAX_CONCURRENT
+    # On the same system, waiting lets it reuse the states that are being explored.
+    return len(running) < MAX_CONCURRENT and all(run.job.system != step.system for run in running)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from maudlin.engine.session.worker.supervisor import Limits
 
-# Loading a model or reducing a term gets this long even under a smaller budget…
+# Loading a model or reducing a term gets this long even under a smaller budget.
 MIN_ANALYSIS_SECONDS = 5.0
-# …and this long with no budget, so that a model that hangs is still reported.
+# It gets this long with no budget, so that a model that hangs is still reported.
 UNBUDGETED_ANALYSIS_SECONDS = 60.0
 _NUMBERS = {"timeBudget": 0, "maxWorkers": 2, "maxMemory": 0}  # with their least values
 
@@ -30,7 +30,7 @@ class Settings(NamedTuple):
         return self.check_limits._replace(seconds=seconds)
 
     def updated(self, given: object) -> tuple[Settings, list[str]]:
-        """These settings with the given ones, and a complaint for each value that is left out.
+        """These settings with the given ones, and an error for each value that is left out.
 
         The keys may stand alone or under "maudlin".
         """
@@ -39,14 +39,14 @@ class Settings(NamedTuple):
         if not isinstance(given, dict):
             return self, []
         values = {key: value for key, value in given.items() if value is not None}
-        complaints = []
+        errors = []
         for key, least in _NUMBERS.items():
             value = values.get(key, least)
             if type(value) not in (int, float) or not least <= value < math.inf:
-                complaints.append(f"maudlin.{key} must be a number, {least} or more")
+                errors.append(f"maudlin.{key} must be a number, {least} or more")
                 del values[key]
         if not isinstance(values.get("autoCheck", True), bool):
-            complaints.append("maudlin.autoCheck must be true or false")
+            errors.append("maudlin.autoCheck must be true or false")
             del values["autoCheck"]
         settings = Settings(
             values.get("autoCheck", self.auto_check),
@@ -54,4 +54,4 @@ class Settings(NamedTuple):
             int(values.get("maxWorkers", self.max_workers)),
             math.ceil(values.get("maxMemory", self.max_memory)),
         )
-        return settings, complaints
+        return settings, errors

@@ -18,20 +18,22 @@ from maudlin.engine.base.budget import Progress
 from maudlin.lsp.scheduling.settings import Settings
 
 T = TypeVar("T")
-# A worker that has rested less than this is between two jobs, and nobody else may take its place.
-RESTING_SECONDS = 0.3
+# A worker that has been idle for less than this is probably between two jobs, and is not evicted.
+IDLE_SECONDS = 0.3
 REMEMBERED_SYSTEMS = 32
 
 
-class Role(Enum):
+class WorkerRole(Enum):
     ANALYSIS = auto()  # quick questions; a document has one such worker
     CHECKING = auto()
 
 
-class Job(Generic[T]):
+class SessionJob(Generic[T]):
     """Work for a session. A worker that has explored the same `system` is preferred."""
 
-    def __init__(self, work: Callable[[Session], T], role: Role, system: Hashable = None) -> None:
+    def __init__(
+        self, work: Callable[[Session], T], role: WorkerRole, system: Hashable = None
+    ) -> None:
         self.work = work
         self.role = role
         self.system = system
@@ -45,11 +47,11 @@ class Job(Generic[T]):
             self.session.interrupt()
 
 
-class _Worker:
-    def __init__(self, owner: object, role: Role) -> None:
+class _SessionThread:
+    def __init__(self, owner: object, role: WorkerRole) -> None:
         self.owner = owner
         self.role = role
-        self.job: Job[Any] | None = None
+        self.job: SessionJob[Any] | None = None
         self.systems: list[Hashable] = []
         self.used = monotonic()
         self._session = Session(on_progress=self._on_progress)
@@ -57,13 +59,13 @@ class _Worker:
         self._loop = asyncio.get_running_loop()
 
     def _on_progress(self, progress: Progress) -> None:
-        # Each call of a session forgets the interruptions that came before it.
+        # A session clears its interruption at each call, so a stopped job is interrupted again.
         if self.job is None or self.job.stopped:
             self._session.interrupt()
         elif self.job.on_progress is not None:
             self._loop.call_soon_threadsafe(self.job.on_progress, progress)
 
-    async def run(self, job: Job[T], memory: int | None) -> T:
+    async def run(self, job: SessionJob[T], memory: int | None) -> T:
         def work() -> T:
             try:
                 return job.work(self._session)
@@ -92,16 +94,16 @@ class _Worker:
         self._thread.shutdown(wait=False)
 
 
-class Pool:
+class WorkerPool:
     """Each worker belongs to one owner. When the pool is full, idle ones make room."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._workers: list[_Worker] = []
+        self._workers: list[_SessionThread] = []
         self._freed = asyncio.Event()
         self._dismissed: WeakSet[object] = WeakSet()
 
-    async def run(self, owner: object, job: Job[T]) -> T | None:
+    async def run(self, owner: object, job: SessionJob[T]) -> T | None:
         """The job's value, or None if it was stopped while it waited for a worker."""
         while not job.stopped and owner not in self._dismissed:
             if (worker := self._find(owner, job.role, job.system)) is not None:
@@ -110,11 +112,11 @@ class Pool:
                 return await asyncio.shield(self._run(worker, job))
             self._freed.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(RESTING_SECONDS / 3):
+                async with asyncio.timeout(IDLE_SECONDS / 3):
                     await self._freed.wait()
         return None
 
-    async def _run(self, worker: _Worker, job: Job[T]) -> T | None:
+    async def _run(self, worker: _SessionThread, job: SessionJob[T]) -> T | None:
         try:
             if job.stopped:
                 return None
@@ -124,11 +126,11 @@ class Pool:
             self.trim()
             self._freed.set()
 
-    def keep_ready(self, owner: object, role: Role) -> None:
+    def keep_ready(self, owner: object, role: WorkerRole) -> None:
         """Starts a worker ahead of need, if there is room and the owner has no idle one."""
         idle = any(worker.job is None for worker in self._of(owner, role))
         if not idle and len(self._workers) < self.settings.max_workers:
-            self._workers.append(_Worker(owner, role))
+            self._workers.append(_SessionThread(owner, role))
 
     def dismiss(self, owner: object) -> None:
         """Ends the owner's workers, and gives it no more."""
@@ -138,33 +140,35 @@ class Pool:
 
     def trim(self) -> None:
         """Ends idle workers while there are more than the settings allow."""
-        while len(self._workers) > self.settings.max_workers and self._evict(resting=0):
+        while len(self._workers) > self.settings.max_workers and self._evict(idle_for=0):
             pass
 
-    def _of(self, owner: object, role: Role) -> list[_Worker]:
+    def _of(self, owner: object, role: WorkerRole) -> list[_SessionThread]:
         return [each for each in self._workers if each.owner is owner and each.role is role]
 
-    def _find(self, owner: object, role: Role, system: Hashable) -> _Worker | None:
-        checking = sum(each.role is Role.CHECKING and bool(each.job) for each in self._workers)
-        if role is Role.CHECKING and checking >= self.settings.max_workers - 1:
-            return None  # checks never take the last place from those who look for errors
+    def _find(self, owner: object, role: WorkerRole, system: Hashable) -> _SessionThread | None:
+        checking = sum(
+            each.role is WorkerRole.CHECKING and bool(each.job) for each in self._workers
+        )
+        if role is WorkerRole.CHECKING and checking >= self.settings.max_workers - 1:
+            return None  # one place is kept for analysis
         own = self._of(owner, role)
         if idle := [worker for worker in own if worker.job is None]:
             return max(idle, key=lambda worker: (system in worker.systems, worker.used))
-        if own and role is Role.ANALYSIS:
+        if own and role is WorkerRole.ANALYSIS:
             return None
-        if len(self._workers) >= self.settings.max_workers and not self._evict(RESTING_SECONDS):
+        if len(self._workers) >= self.settings.max_workers and not self._evict(IDLE_SECONDS):
             return None
-        self._workers.append(_Worker(owner, role))
+        self._workers.append(_SessionThread(owner, role))
         return self._workers[-1]
 
-    def _evict(self, resting: float) -> bool:
-        since = monotonic() - resting
+    def _evict(self, idle_for: float) -> bool:
+        since = monotonic() - idle_for
         idle = [each for each in self._workers if each.job is None and each.used <= since]
         if idle:
             self._end(min(idle, key=lambda worker: worker.used))
         return bool(idle)
 
-    def _end(self, worker: _Worker) -> None:
+    def _end(self, worker: _SessionThread) -> None:
         self._workers.remove(worker)
         worker.end()

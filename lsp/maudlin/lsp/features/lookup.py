@@ -1,4 +1,4 @@
-"""What the word under the cursor stands for. Hover shows it, and "go to definition" goes there."""
+"""Finds the declarations of the word under the cursor, for hover and for go to definition."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
+
+from lsprotocol import types
 
 from maudlin.engine.base.files import locate
 from maudlin.engine.checking.logic.definitions import Definition
@@ -21,21 +23,30 @@ from maudlin.grammar.editing.kinds import Kind
 from maudlin.grammar.editing.quatex import definition_at
 from maudlin.grammar.quatex_syntax.tree import Function
 from maudlin.grammar.spans import MaudlinError, Position, Span, Text
+from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.documents.positions import Lines, covers
-from maudlin.lsp.documents.sources import Sources
-from maudlin.lsp.documents.steps import Step
+from maudlin.lsp.documents.sources import SourceFiles
+from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.features.definitions import binding_at
 
 _TOKEN = re.compile(r"""[^\s()\[\]{},"]+|[\[\]{},]""")
 
 
-class Meaning(NamedTuple):
+class Target(NamedTuple):
     span: Span | None
-    text: str = ""  # the source that says what it is
+    text: str = ""  # the declaration's source
 
 
-def meanings(sources: Sources, document: Document, position: Position) -> list[Meaning]:
+def definition(
+    client: Client, document: Document, params: types.DefinitionParams
+) -> list[types.Location]:
+    found = targets(client.project.sources, document, document.lines.from_client(params.position))
+    spans = dict.fromkeys(target.span for target in found)
+    return [location for span in spans if (location := client.location(span))]
+
+
+def targets(sources: SourceFiles, document: Document, position: Position) -> list[Target]:
     if document.language is Language.QUATEX:
         return list(_in_quatex(sources, document, position))
     if document.language is Language.MODEL:
@@ -44,7 +55,9 @@ def meanings(sources: Sources, document: Document, position: Position) -> list[M
     return list(_in_script(sources, document, step, position)) if step else []
 
 
-def piece_at(document: Document, step: Step, position: Position) -> tuple[Text, Kind | None]:
+def piece_at(
+    document: Document, step: DocumentStep, position: Position
+) -> tuple[Text, Kind | None]:
     """The highlighted piece of the command at the position, or else the token there."""
     text = step.command.text
     offset = document.lines.offset(position) - document.lines.offset(text.start)
@@ -60,7 +73,7 @@ def token_at(document: Document, position: Position) -> Text:
     return line.slice(*touching[-1].span()) if touching else Text("", document.path, position)
 
 
-def model_entries(sources: Sources, document: Document) -> Iterator[tuple[str, list[Entry]]]:
+def model_entries(sources: SourceFiles, document: Document) -> Iterator[tuple[str, list[Entry]]]:
     """The text and the declarations of a Maude file, and then of each file that it loads."""
     for path in dict.fromkeys((document.path, *document.report.sources)):
         with suppress(MaudlinError):
@@ -74,8 +87,8 @@ def _entries(text: str, path: str) -> list[Entry]:
 
 
 def _in_script(
-    sources: Sources, document: Document, step: Step, position: Position
-) -> Iterator[Meaning]:
+    sources: SourceFiles, document: Document, step: DocumentStep, position: Position
+) -> Iterator[Target]:
     if (binding := binding_at(document, position)) is not None:
         yield _defined(binding.definition)
         return
@@ -84,13 +97,13 @@ def _in_script(
             yield from _file(sources, document, text, ("", ".maude", ".maudlin"))
     piece, kind = piece_at(document, step, position)
     word, vocabulary = piece.text, document.vocabulary(step.context)
-    labelled = [Meaning(r.span, r.text) for r in vocabulary.rules if r.label == word.strip('"')]
+    labelled = [Target(r.span, r.text) for r in vocabulary.rules if r.label == word.strip('"')]
     if kind is Kind.MODULE:
         yield from _declared(vocabulary.modules, word, "")
     elif kind is Kind.LABEL:
         yield from labelled or _declared(vocabulary.strategies, word, "strat")
     elif kind in (Kind.PROPOSITION, None):
-        # One that `run` brought in.
+        # A definition from a script that `run` ran.
         imported = [each for each in step.context.definitions if each.name.text == word]
         if kind is Kind.PROPOSITION and imported:
             yield _defined(imported[-1])
@@ -104,30 +117,30 @@ def _in_script(
             )
 
 
-def _defined(definition: Definition) -> Meaning:
-    keyword, name, body = definition
-    return Meaning(name.span, f"{keyword} {name} := {body}")
+def _defined(defined: Definition) -> Target:
+    keyword, name, body = defined
+    return Target(name.span, f"{keyword} {name} := {body}")
 
 
 def _file(
-    sources: Sources, document: Document, written: Text, extensions: Iterable[str]
-) -> Iterator[Meaning]:
+    sources: SourceFiles, document: Document, written: Text, extensions: Iterable[str]
+) -> Iterator[Target]:
     with suppress(MaudlinError):
         for path in (locate(written, document.directory) + each for each in extensions):
             if sources.fingerprint(path) is not None:
-                yield Meaning(Span(path, Position(1, 1), Position(1, 1)))
+                yield Target(Span(path, Position(1, 1), Position(1, 1)))
                 return
 
 
 def _named(name: str, word: str) -> bool:
-    """A mixfix operator goes by each of its words."""
+    """Whether the word is the name, or one of the words of a mixfix name."""
     return name == word or ("_" in name and word in re.split(r"[_`\s]|(?=[\[\]{},])", name))
 
 
-def _declared(declarations: Iterable[Declaration], word: str, keyword: str) -> list[Meaning]:
+def _declared(declarations: Iterable[Declaration], word: str, keyword: str) -> list[Target]:
     found = [each for each in declarations if word and _named(each.name, word)]
     exact = [each for each in found if each.name == word]
-    return [Meaning(each.span, _declaration(each, keyword)) for each in exact or found]
+    return [Target(each.span, _declaration(each, keyword)) for each in exact or found]
 
 
 def _declaration(declaration: Declaration, keyword: str) -> str:
@@ -139,13 +152,13 @@ def _declaration(declaration: Declaration, keyword: str) -> str:
     return "\n".join([" ".join([keyword, name, *colon, *arguments, sign, sort, "."]), *statements])
 
 
-def _in_model(sources: Sources, document: Document, position: Position) -> Iterator[Meaning]:
+def _in_model(sources: SourceFiles, document: Document, position: Position) -> Iterator[Target]:
     for item in scan(document.text, document.path).items:
         if item.kind == "load" and covers(item.span, position):
             name = os.path.basename(item.name.text)
             for path in document.report.sources:
                 if os.path.basename(path) in (name, f"{name}.maude"):
-                    yield Meaning(Span(path, Position(1, 1), Position(1, 1)))
+                    yield Target(Span(path, Position(1, 1), Position(1, 1)))
             return
     token = token_at(document, position)
     word = token.text.removeprefix("'")
@@ -165,7 +178,7 @@ def _in_model(sources: Sources, document: Document, position: Position) -> Itera
         found = local or [each for each in found if each.kind != "variable"]
         found = [each for each in found if each.name == word] or found
         if found:
-            yield from (Meaning(each.name_span, _quoted(text, each)) for each in found)
+            yield from (Target(each.name_span, _quoted(text, each)) for each in found)
             return
 
 
@@ -180,13 +193,13 @@ def _excerpt(text: str, span: Span) -> str:
     return text[lines.offset(span.start) : lines.offset(span.end)]
 
 
-def _in_quatex(sources: Sources, document: Document, position: Position) -> Iterator[Meaning]:
+def _in_quatex(sources: SourceFiles, document: Document, position: Position) -> Iterator[Target]:
     for written in document.program.imports:
         if written.file == document.path and covers(written.span, position):
             yield from _file(sources, document, written, ("",))
     found = definition_at(document.program, document.path, position)
     if isinstance(found, Function):
         text = document.text if found.span.file == document.path else sources.read(found.span.file)
-        yield Meaning(found.name.span, _excerpt(text, found.span))
+        yield Target(found.name.span, _excerpt(text, found.span))
     elif found is not None:
-        yield Meaning(found.span)
+        yield Target(found.span)
