@@ -6,6 +6,7 @@ Subclass `Conformance` in a class whose name starts with `Test`, and give it a f
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -14,9 +15,11 @@ import numpy as np
 import pytest
 
 from maudlin.engine.base.budget import Budget, Interrupted
-from maudlin.engine.statespace.explorer import Explorer
+from maudlin.engine.statespace.explorer import Explorer, Quantity
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
+from maudlin.grammar.spans import MaudlinError, Text
 
 
 class Case(NamedTuple):
@@ -25,6 +28,10 @@ class Case(NamedTuple):
     make: Callable[[], Explorer]  # a new explorer each time
     proposition: Proposition
     variables: tuple[str, ...] = ()  # of its rules
+    # A numeric term in which `{0}` stands for a state, and its value given the state's text.
+    size: tuple[str, Callable[[str], int]] | None = None
+    # A rule's metadata under some bindings. None if the explorer does not list every match.
+    metadata: Callable[[Rule, dict], Fraction] | None = None
 
 
 def ids(states):
@@ -163,6 +170,46 @@ class Conformance:
         together = set(zip(numbers, texts, trees, strict=True))
         assert len(together) == len(set(numbers)) == len(set(texts)) == len(set(trees))
         assert trees == list(map(other.tree, states.tolist()))
+
+    def test_numeric_terms_have_their_values(self, case):
+        (space, states), (term, size) = explored(case), case.size or ("{0}", None)
+        explorer = space.explorer
+        if size is None:
+            with pytest.raises(MaudlinError, match="needs a Maude model"):
+                explorer.values(Quantity(Text("1"), "reward"), states)
+            return
+        sizes = [size(explorer.text(state)) for state in states.tolist()]
+        thirds = [Fraction(one, 3) for one in sizes]
+        for text, expected in ((f"{term.format('S')} / 3", thirds), ("2", [2] * len(states))):
+            codes, table = explorer.exact_values(quantity := Quantity(Text(text), "reward"), states)
+            assert [table[code] for code in codes] == expected
+            assert explorer.values(quantity, states).tolist() == list(map(float, expected))
+
+    def test_weights_of_a_batch_are_those_of_its_states(self, case):
+        space, states = explored(case)
+        explorer, rows, rules = space.explorer, space.rows(states), space.rules_of(states)
+        weight = Quantity(Text((case.size or ["1"])[0].format("R")), "weight")
+        if case.size is None:
+            with pytest.raises(MaudlinError, match="need a Maude model"):
+                explorer.edge_weights(weight, states, rows, rules)
+            return
+        for term in (weight, None) if case.metadata else (weight,):
+            codes, table = explorer.edge_weights(term, states, rows, rules)
+            weights = (table[code] for code in codes)
+            for state, row in zip(states.tolist(), rows.lists(), strict=True):
+                edges = list(zip(explorer.rule_ids(state, row), row, strict=True))
+                found = explorer.row_weights(term, state, edges)
+                assert found == [next(weights) for _ in edges]
+                for (rule, target), value in zip(edges, found, strict=True):
+                    if explorer.rules[rule].finished:
+                        continue
+                    if term is not None:
+                        assert value == case.size[1](explorer.text(target))
+                        continue
+                    # The cases have one match for each rule and target.
+                    match = next(r for r in explorer.rewrites(state) if r[:2] == (rule, target))
+                    total = sum(w for e, w in zip(edges, found, strict=True) if e == (rule, target))
+                    assert total == case.metadata(explorer.rules[rule], match.bindings)
 
     def test_empty_batches(self, case):
         space, nothing = StateSpace(case.make()), ids([])

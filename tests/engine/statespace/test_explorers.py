@@ -1,5 +1,7 @@
 """Every explorer and view meets the explorer contract."""
 
+import re
+from fractions import Fraction
 from functools import cache
 
 import pytest
@@ -22,15 +24,17 @@ from support.conformance import Case, Conformance
 
 GRID = """
 smod CONFORMANCE-GRID is
-  protecting NAT .
+  protecting RAT .
   sorts Cell Cells .
   subsort Cell < Cells .
   op c : Nat Nat -> Cell [ctor] .
   op __ : Cells Cells -> Cells [ctor assoc comm] .
-  vars I N : Nat .
-  crl [up] : c(I, N) => c(I, s N) if N < 4 .
+  op height : Cells -> Nat .
+  vars I N J M : Nat .
+  eq height(c(I, N) c(J, M)) = N + M .
+  crl [up] : c(I, N) => c(I, s N) if N < 4 [metadata "I + N + 1"] .
   crl [twin] : c(I, N) => c(I, s N) if N < 1 .
-  rl [reset] : c(I, 3) => c(I, 0) .
+  rl [reset] : c(I, 3) => c(I, 0) [metadata "1/2"] .
   strat climb @ Cells .
   sd climb := up ? climb : idle .
 endsm
@@ -61,7 +65,15 @@ def load(tmp_path_factory):
 
 def maude_case(model, kind, make):
     assert type(make()) is kind
-    return Case(make, model.defined_proposition("p", Text("amatch c(1, 2)")), ("I",))
+    proposition = model.defined_proposition("p", Text("amatch c(1, 2)"))
+    size = "height({0})", lambda text: sum(map(int, re.findall(r"(\d)\)", text)))
+    return Case(make, proposition, ("I",), size, None if kind is NativeExplorer else metadata)
+
+
+def metadata(rule, bindings):
+    if rule.label == "up":
+        return 1 + sum(int(str(value)) for value in bindings.values())
+    return Fraction(1, 2) if rule.label == "reset" else 1
 
 
 class TestMaude(Conformance):

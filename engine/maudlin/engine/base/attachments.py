@@ -9,7 +9,8 @@ Value = TypeVar("Value")
 
 
 class Owner(Protocol):
-    attached: dict[object, object]
+    @property
+    def attached(self) -> dict[object, object]: ...
 
 
 class Attachment(Generic[Value]):

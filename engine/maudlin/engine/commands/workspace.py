@@ -71,9 +71,11 @@ class Workspace:
             kept = self._listed = ListedModel(reader, Text(text, path.text))
         return kept
 
-    def validate_system(self, context: Context) -> None:
-        """Raises what would keep the context's system from being explored, without exploring."""
-        self.cached_space(context, "plain", lambda: self.model(context).explorer(context.initial))
+    def validate_system(self, context: Context) -> StateSpace:
+        """The space without a strategy, or the error that keeps the system from being explored."""
+        return self.cached_space(
+            context, "plain", lambda: self.model(context).explorer(context.initial)
+        )
 
     def space(self, context: Context, control: Control) -> StateSpace:
         """The state space from the initial term, under the strategy if there is one."""

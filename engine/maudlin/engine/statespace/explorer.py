@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +41,13 @@ class Coded(NamedTuple, Generic[Value]):
 
     codes: Ids
     table: Sequence[Value]
+
+    @staticmethod
+    def of(values: Sequence[Value]) -> Coded[Value]:
+        """Values share a code if they are the same object."""
+        identities = np.fromiter(map(id, values), dtype=np.int64, count=len(values))
+        _, firsts, codes = np.unique(identities, return_index=True, return_inverse=True)
+        return Coded(codes.astype(np.int32), [values[first] for first in firsts.tolist()])
 
 
 class RuleInstance(NamedTuple):
@@ -115,13 +123,26 @@ class Explorer(ABC):
         """
         raise MaudlinError(f"a {quantity.role} needs a Maude model", quantity.text.span)
 
-    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Graph) -> Coded[Fraction]:
+    def edge_weights(
+        self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
+    ) -> Coded[Fraction]:
         """Each edge's weight: a term over its source `L`, its target `R` and its label `A`, or
-        without a term the `metadata` of its rule, under the match.
+        without a term the `metadata` of its rule, under the match. `rules` are the `edge_rules`.
 
-        Raises `MaudlinError` where it is no number, or negative.
+        Under a strategy a match counts once: an edge that repeats one weighs 0, and the rows may
+        leave out all the edges to some targets. Raises `MaudlinError` where a weight is no number,
+        or negative.
         """
-        raise MaudlinError("weights that are terms need a Maude model")
+        weights, edges = (
+            list[Fraction](),
+            list(zip(rules.tolist(), rows.targets.tolist(), strict=True)),
+        )
+        for state, (start, end) in zip(
+            states.tolist(), pairwise(rows.offsets.tolist()), strict=True
+        ):
+            self.budget.tick()
+            weights += self.row_weights(weight, state, edges[start:end])
+        return Coded.of(weights)
 
     def edge_instances(
         self, variables: Sequence[str], states: Ids, rows: Graph
@@ -155,7 +176,7 @@ class Explorer(ABC):
         """
         return states
 
-    # The rest is about one state. A depth-first search calls the first three for every state.
+    # The rest is about one state. A depth-first search calls three of them for every state.
 
     def successors(self, state: int) -> list[int]:
         """The state's row."""
@@ -168,6 +189,12 @@ class Explorer(ABC):
         row = Graph(np.array([0, len(successors)]), np.array(successors, dtype=np.int32))
         rules: list[int] = self.edge_rules(np.array([state], dtype=np.int32), row).tolist()
         return rules
+
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        """`edge_weights` for one state, given the rule and the target of each edge."""
+        raise MaudlinError("weights that are terms need a Maude model")
 
     def holds_in(self, proposition: Proposition, state: int) -> bool:
         return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])

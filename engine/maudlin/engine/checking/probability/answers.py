@@ -107,7 +107,7 @@ class Answer(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quantity(Answer):
+class NumericAnswer(Answer):
     """A probability or an expectation. In an MDP there are two, the minimum and the maximum."""
 
     meaning: str

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
@@ -20,22 +20,23 @@ Numbers = NDArray[Any]
 
 
 class Counting(Enum):
-    """What it means that a label leads from a state to a target more than once."""
+    """How to count several moves that have the same source, label and target."""
 
-    EACH = auto()  # each time adds its weight
-    ONCE = auto()  # the repeats add nothing
-    SHARED = auto()  # nor do they, and the label's weight is divided among its targets
+    EACH = auto()  # each adds its weight
+    ONCE = auto()  # only the first counts
+    SHARED = auto()  # only the first counts, and a label's weight is divided among its targets
 
 
 class Moves(NamedTuple):
-    """Weighted rewrites in any order. A move's weight is `values[amounts[move]]`, above zero."""
+    """Edges of positive weight, in any order. An amount is an index in a table of weights."""
 
     sources: Ids
     labels: Ids
     targets: Ids
     amounts: Ids
-    values: Sequence[Fraction]
-    counting: Counting
+
+    def only(self, kept: Bits) -> Moves:
+        return Moves(*(column[kept] for column in self))
 
 
 def numbers(values: Sequence[Fraction], exact: bool) -> Numbers:
@@ -58,17 +59,19 @@ class Transitions:
     `targets[offsets[c]:offsets[c + 1]]`.
     """
 
-    def __init__(self, moves: Moves, free: bool) -> None:
-        self.moves = moves
-        sources, labels, targets = moves.sources, moves.labels, moves.targets
+    def __init__(
+        self, moves: Moves, values: Sequence[Fraction], counting: Counting, free: bool
+    ) -> None:
+        self.moves, self._values = moves, values
+        sources, labels, targets, _ = moves
         label_count, target_count = int(labels.max(initial=0)) + 1, int(targets.max(initial=0)) + 1
         by_label = sources.astype(np.int64) * label_count + labels
         kept = np.arange(len(sources))
         self._shares = None
-        if moves.counting is not Counting.EACH:
+        if counting is not Counting.EACH:
             groups = np.unique(by_label, return_inverse=True)[1] if label_count > 1 else by_label
             kept = np.sort(np.unique(groups * target_count + targets, return_index=True)[1])
-            if moves.counting is Counting.SHARED:
+            if counting is Counting.SHARED:
                 self._shares = np.bincount(groups[kept])[groups]
         choices = np.unique(by_label, return_inverse=True)[1] if free else sources.astype(np.int64)
         keys = choices[kept] * target_count + targets[kept]
@@ -83,7 +86,7 @@ class Transitions:
 
     def weights(self, exact: bool = False) -> Numbers:
         """For each target, its weight or rate."""
-        amounts, values = self.moves.amounts[self._order], self.moves.values
+        amounts, values = self.moves.amounts[self._order], self._values
         if len(values) > len(amounts):
             weights = numbers([values[amount] for amount in amounts.tolist()], exact)
         else:
@@ -104,7 +107,7 @@ class Transitions:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Its states count from 0, the initial one; `states` has their numbers in the state space.
+    """A DTMC, CTMC or MDP. State 0 is initial, and `states` has each state's number in the space.
 
     A deadlock has no choice, and neither has a state that is not `expanded`.
     """
@@ -114,8 +117,7 @@ class Chain:
     expanded: Bits
     transitions: Transitions
     label_names: Sequence[str | None]
-    # For what is computed from the chain and worth keeping with it.
-    derived: dict[Hashable, Any] = field(default_factory=dict)
+    attached: dict[object, object] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

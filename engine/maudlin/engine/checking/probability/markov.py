@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.chain import Chain, Numbers
 from maudlin.engine.checking.probability.solvers.bounded import Step
 from maudlin.engine.checking.probability.solvers.system import EXACT, NORMAL, System, Values
 from maudlin.engine.checking.temporal.structure import Structure
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
+
+# A chain's matrix in floats, and in fractions.
+_SYSTEMS = Attachment[System](), Attachment[System]()
 
 
 class Markov:
@@ -29,13 +32,10 @@ class Markov:
 
     def system(self, aim: float) -> System:
         """The matrix in the numbers that the aim calls for."""
-        key, space = (System, aim == EXACT), self.space
-        if key not in self.chain.derived:
-            self.chain.derived[key] = System.of(
-                self.chain, aim == EXACT, lambda: space.budget.tick()
-            )
-        system: System = self.chain.derived[key]
-        return system
+        space, exact = self.space, aim == EXACT
+        return _SYSTEMS[exact].of(
+            self.chain, lambda: System.of(self.chain, exact, lambda: space.budget.tick())
+        )
 
     def rates(self, aim: float) -> Numbers:
         """How many steps each state takes in a unit of time: 1, except in a CTMC."""
@@ -63,9 +63,6 @@ class Markov:
 
     def text(self, state: int) -> str:
         return self.space.explorer.text(int(self.chain.states[state]))
-
-    def term(self, state: int) -> Any:
-        return self.space.explorer.term(int(self.chain.states[state]))
 
 
 def connective(formula: f.Formula, part: Callable[[f.Formula], Bits]) -> Bits:

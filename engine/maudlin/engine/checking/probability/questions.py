@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.probability import bounds
-from maudlin.engine.checking.probability.answers import Answer, Distribution, Judgement, Quantity
+from maudlin.engine.checking.probability.answers import (
+    Answer,
+    Distribution,
+    Judgement,
+    NumericAnswer,
+)
 from maudlin.engine.checking.probability.figures import PRECISION, Figure
 from maudlin.engine.checking.probability.markov import Markov
 from maudlin.engine.checking.probability.pctl import Checker
@@ -32,12 +37,10 @@ from maudlin.engine.checking.probability.solvers.system import (
     Values,
 )
 from maudlin.engine.checking.probability.solvers.unbounded import Task
+from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import Query
 from maudlin.grammar.spans import MaudlinError
-
-if TYPE_CHECKING:
-    from maudlin.engine.models.maude.terms.numbers import Measure
 
 # Fractions are quick up to this many multiplications, where a solution counts as so many steps.
 EXACT_WORK, UNBOUNDED_STEPS = 500_000, 25
@@ -51,7 +54,7 @@ class Question(NamedTuple):
 
     subject: f.Formula | Query
     rewarded: bool = False
-    measure: Measure | None = None
+    measure: Quantity | None = None
     exact: bool = False
     explained: bool = False
     top: int = 20
@@ -97,14 +100,14 @@ def answer(markov: Markov, question: Question) -> Answer:
     found: Answer
     if question.rewarded:
         figures = tuple(_reward(checker, question, maximise) for maximise in optima)
-        found = Quantity(meaning=_reward_meaning(markov, question), figures=figures)
+        found = NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
     elif isinstance(subject, Query):
         found = _distribution(markov, subject, question)
     elif is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
         found = _judgement(checker, subject)
     else:
         figures = tuple(_probability(checker, subject, question, one) for one in optima)
-        found = Quantity(meaning="probability", figures=figures)
+        found = NumericAnswer(meaning="probability", figures=figures)
     if not question.explained or (path := question.path_formula()) is None:
         return found
     from maudlin.engine.checking.probability.explain import explain
@@ -207,13 +210,11 @@ def _distribution(markov: Markov, query: Query, question: Question) -> Distribut
     shares, error = _sound(compute, question.exact, sharp=False)
     states = np.flatnonzero(shares > 0)
     shares = shares[states]
-    if question.controlled:  # A strategy splits a term's share.
-        firsts: dict[object, int] = {}
-        merged = [
-            firsts.setdefault(markov.term(state), n) for n, state in enumerate(states.tolist())
-        ]
+    if question.controlled:  # Under a strategy, several states may have one term.
+        terms = markov.space.explorer.term_ids(markov.chain.states[states])
+        _, firsts, places = np.unique(terms, return_index=True, return_inverse=True)
         totals = np.zeros_like(shares)
-        np.add.at(totals, merged, shares)
+        np.add.at(totals, firsts[places], shares)
         states, shares = states[totals > 0], totals[totals > 0]
     # Shares that differ only by rounding stay in the order of discovery.
     order = np.argsort(

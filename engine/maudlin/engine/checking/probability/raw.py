@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
-from maudlin.engine.checking.probability.answers import Answer, Judgement, Quantity
+from maudlin.engine.checking.probability.answers import Answer, Judgement, NumericAnswer
 from maudlin.engine.checking.probability.figures import BLURRED, Figure
 from maudlin.engine.checking.probability.markov import Markov
 from maudlin.engine.checking.probability.pctl import Checker
@@ -70,7 +70,7 @@ def answer(markov: Markov, raw: RawFormula, question: Question) -> Answer:
         for name, atom in raw.atoms.items():
             reason = reason.replace(f'"{name}"', f'"{getattr(atom, "name", name)}"')
         raise MaudlinError(f"Storm cannot check this: {reason}", raw.text.span) from None
-    return Quantity(meaning="from Storm", figures=figures)
+    return NumericAnswer(meaning="from Storm", figures=figures)
 
 
 def _figure(markov: Markov, raw: RawFormula, query: str, question: Question) -> Figure:

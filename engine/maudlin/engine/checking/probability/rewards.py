@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.engine.algorithms.formulas.paths import TRUE, Now, PathUntil, normal
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.bounds import is_timed
 from maudlin.engine.checking.probability.chain import Numbers, numbers
 from maudlin.engine.checking.probability.markov import Markov
@@ -23,36 +23,38 @@ from maudlin.engine.checking.probability.solvers.bounded import Step
 from maudlin.engine.checking.probability.solvers.long_run import mean_reward
 from maudlin.engine.checking.probability.solvers.system import EXACT, Values
 from maudlin.engine.checking.probability.solvers.unbounded import Task
+from maudlin.engine.statespace.batches import timed_batches
+from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import Query
 from maudlin.grammar.spans import MaudlinError
 
-if TYPE_CHECKING:
-    from maudlin.engine.models.maude.terms.numbers import Measure
-
+# A space keeps the values of this many rewards, for other methods and other bounds.
 KEPT_REWARDS = 8
+# By term and by whether they are exact: which states have a value, and the values.
+_REWARDS = Attachment[dict[tuple[Quantity, bool], tuple[Bits, Numbers]]]()
 
 
-def rewards_of(markov: Markov, measure: Measure | None, aim: float) -> Numbers:
+def rewards_of(markov: Markov, measure: Quantity | None, aim: float) -> Numbers:
     """What each state earns in a step, or in a unit of time; 1 without a measure."""
-    ones = markov.system(aim).indicator(markov.everywhere)
     if measure is None:
-        return ones
-    earned = measure.exact if aim == EXACT else measure
-    if measure.constant:
-        return ones * earned(markov.term(0))
-    # Kept with the space, so that other methods and other bounds find them too.
-    space, key = markov.space, (measure.text, aim == EXACT)
-    kept: dict[Hashable, list[Any]] = space.derived.setdefault(rewards_of, {})
-    known = kept[key] = kept.pop(key, [])
+        return markov.system(aim).indicator(markov.everywhere)
+    space, states, exact = markov.space, markov.chain.states, aim == EXACT
+    kept = _REWARDS.of(space, dict)
+    earlier = kept.pop((measure, exact), (np.zeros(0, dtype=np.bool_), numbers([], exact)))
+    known, values = (np.pad(column, (0, space.size - len(column))) for column in earlier)
+    kept[measure, exact] = known, values
     if len(kept) > KEPT_REWARDS:
         del kept[next(iter(kept))]
-    known += [None] * (space.size - len(known))
-    states = markov.chain.states.tolist()
-    for state in [state for state in states if known[state] is None]:
-        space.budget.tick()
-        known[state] = earned(space.explorer.term(state))
-    return numbers([known[state] for state in states], aim == EXACT)
+    for batch in timed_batches(states[~known[states]], space.budget):
+        if exact:
+            codes, table = space.explorer.exact_values(measure, batch)
+            values[batch] = numbers(table, exact)[codes]
+        else:
+            values[batch] = space.explorer.values(measure, batch)
+        known[batch] = True
+    rewards: Numbers = values[states]
+    return rewards
 
 
 def validate_goal(formula: f.Formula) -> None:

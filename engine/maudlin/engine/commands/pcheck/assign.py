@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.models.formats.listing import composed
+from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.command_syntax.methods import (
     Method,
@@ -17,14 +20,24 @@ from maudlin.grammar.command_syntax.methods import (
     parse_method_file,
 )
 from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spelling import unknown
 
 if TYPE_CHECKING:
     from maudlin.engine.checking.probability.weights.weights import Weights
     from maudlin.engine.models.maude.model import MaudeModel
+    from maudlin.engine.models.maude.terms.weights import Metadata
+    from maudlin.engine.statespace.space import StateSpace
+
+# A space keeps the weights of this many methods, with all that was computed from them.
+KEPT_METHODS = 3
+MERGED = Message(
+    "with `--merge-states`, probabilities are those of the merged graph, "
+    "which may differ from those of the strategy's executions"
+)
+_WEIGHTS = Attachment["dict[Method, Weights]"]()
 
 
 def assign(request: Request) -> Result:
-    from maudlin.engine.checking.probability.weights.assignment import validate
     from maudlin.engine.commands.sweep.sweep import has_parameter
 
     written = request.argument
@@ -36,7 +49,7 @@ def assign(request: Request) -> Result:
     if not has_parameter(written):
         method = read_method(request, written)
         if request.context.files:
-            validate(method, request.model)
+            validate_method(request, method)
     request.update(method=written)
     return Result()
 
@@ -53,41 +66,34 @@ def method_for(request: Request, option: Option[Text | None] = ASSIGN) -> Method
     """The method that was chosen or else the default, which never ignores the model's own."""
     if (method := method_of(request, option)) is not None:
         return method
-    if _has_weighted_strategy(request):
-        return Method("strategy")
-    if (weighted := _weighted_rule(request)) is not None:
-        rule, metadata = weighted
-        raise MaudlinError(
-            f"{f'the rule `{rule.label}`' if rule.label else 'a rule'} has the metadata "
-            f'"{metadata}", which may be a weight or a rate; choose `assign metadata` for weights, '
-            "`assign ctmc-metadata` for rates, or `assign uniform` to ignore them",
-            request.command.name.span,
-            related=(Message("this rule", rule.span),) if rule.span else (),
-        )
-    return Method("uniform")
+    if (method := own_method(request)) != Method("metadata"):
+        return method or Method("uniform")
+    rule, metadata = cast("tuple[Rule, str]", _metadata(request).first_number)
+    raise MaudlinError(
+        f"{f'the rule `{rule.label}`' if rule.label else 'a rule'} has the metadata "
+        f'"{metadata}", which may be a weight or a rate; choose `assign metadata` for weights, '
+        "`assign ctmc-metadata` for rates, or `assign uniform` to ignore them",
+        request.command.name.span,
+        related=(Message("this rule", rule.span),) if rule.span else (),
+    )
 
 
 def own_method(request: Request) -> Method | None:
     """The method that follows the probabilities in the strategy, or else in the rules, if any."""
-    if _has_weighted_strategy(request):
-        return Method("strategy")
-    return Method("metadata") if _weighted_rule(request) else None
-
-
-def _has_weighted_strategy(request: Request) -> bool:
-    if request.context.strategy is None or not request.model.is_maude:
-        return False
-    from maudlin.engine.models.maude.strategies.program import Program
-
-    return Program.of(cast("MaudeModel", request.model), request.context.strategy).analysis.weighted
-
-
-def _weighted_rule(request: Request) -> tuple[Rule, str] | None:
     if not request.model.is_maude:
         return None
-    from maudlin.engine.checking.probability.weights.by_metadata import weighted_rule
+    if (strategy := request.context.strategy) is not None:
+        from maudlin.engine.models.maude.strategies.program import Program
 
-    return weighted_rule(cast("MaudeModel", request.model))
+        if Program.of(cast("MaudeModel", request.model), strategy).analysis.weighted:
+            return Method("strategy")
+    return Method("metadata") if _metadata(request).first_number else None
+
+
+def _metadata(request: Request) -> Metadata:
+    from maudlin.engine.models.maude.terms.weights import metadata_of
+
+    return metadata_of(request.model)
 
 
 def read_method(request: Request, written: Text) -> Method:
@@ -101,15 +107,60 @@ def read_method(request: Request, written: Text) -> Method:
     return method
 
 
-def weights_of(request: Request, method: Method) -> Weights:
-    """The weights of the command's system; its state space is their `space`."""
-    from maudlin.engine.checking.probability.weights.assignment import weights_for
+def validate_method(request: Request, method: Method) -> None:
+    """Raises the errors that need no initial state."""
+    if not request.model.is_maude and method.source not in ("uniform", "uaction"):
+        raise MaudlinError(f"`{method.name}` needs a Maude model")
+    if method.shares:
+        vocabulary = request.model.vocabulary()
+        labels = {rule.label for rule in vocabulary.rules if rule.label}
+        labels |= {strategy.name for strategy in vocabulary.strategies}
+        for share in method.shares:
+            if share.label.text not in labels:
+                raise unknown("rule label", share.label, labels)
 
-    control = request.control(labelled=True)
-    if control.merge != "no" and request.context.strategy and method.source != "strategy":
-        warning = Message(
-            "with `--merge-states`, probabilities are those of the merged graph, "
-            "which may differ from those of the strategy's executions"
-        )
-        request.warnings += [warning] * (warning not in request.warnings)
-    return weights_for(request.workspace, request.scope, method, control)
+
+def validate_weights(request: Request, method: Method) -> None:
+    """Raises if the method cannot give weights to the command's system."""
+    validate_method(request, method)
+    if method.simulation_only:
+        raise MaudlinError(f"`{method.name}` is for simulation only; use `scheck`")
+    if method.source == "strategy" and request.context.strategy is None:
+        raise MaudlinError(f"`{method.name}` needs a strategy; set one with `strategy EXPRESSION`")
+
+
+def weights_of(request: Request, method: Method, control: Control | None = None) -> Weights:
+    """The weights of the command's system, by default under the command's strategy options."""
+    validate_weights(request, method)
+    control, scope = control or request.control(labelled=True), request.scope
+    if method.source == "strategy" and scope.strategy is not None:
+        from maudlin.engine.models.maude.strategies.markov import markov_space
+
+        model = cast("MaudeModel", request.model)
+        cached = partial(request.workspace.cached_space, scope)
+        space = markov_space(model, scope.initial, scope.strategy, control, cached)
+    else:
+        space = request.workspace.space(scope, control)
+        if control.merge != "no" and scope.strategy and MERGED not in request.warnings:
+            request.warnings.append(MERGED)
+    kept = _WEIGHTS.of(space, dict)
+    kept[method] = kept.pop(method) if method in kept else _new_weights(request, method, space)
+    if len(kept) > KEPT_METHODS:
+        del kept[next(iter(kept))]
+    return kept[method]
+
+
+def _new_weights(request: Request, method: Method, space: StateSpace) -> Weights:
+    from maudlin.engine.checking.probability.weights.by_label import ByLabel, Uniform
+    from maudlin.engine.checking.probability.weights.by_term import ByTerm
+
+    match method.source:
+        case "strategy":
+            from maudlin.engine.checking.probability.weights.by_strategy import ByStrategy
+
+            return ByStrategy(space, method)
+        case "metadata" | "term":
+            return ByTerm(space, method, not method.term and _metadata(request).all_positive)
+        case "uniform" if method.kind != "mdp":
+            return Uniform(space, method)
+    return ByLabel(space, method)

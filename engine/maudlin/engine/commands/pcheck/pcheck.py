@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from maudlin.engine.base.files import is_stream
 from maudlin.engine.base.spreadsheets import write_csv
 from maudlin.engine.checking.probability.answers import Answer, Distribution
@@ -12,11 +14,16 @@ from maudlin.engine.checking.probability.figures import Notation
 from maudlin.engine.checking.probability.markov import Markov
 from maudlin.engine.checking.probability.questions import Question, answer
 from maudlin.engine.checking.probability.solvers import storm
-from maudlin.engine.checking.probability.weights.assignment import validate_use
+from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
 from maudlin.engine.commands.check.backends import chosen_backends
 from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
-from maudlin.engine.commands.pcheck.assign import method_for, method_of, weights_of
+from maudlin.engine.commands.pcheck.assign import (
+    method_for,
+    method_of,
+    validate_weights,
+    weights_of,
+)
 from maudlin.engine.commands.pcheck.specs import (
     EXACT,
     EXPLAIN,
@@ -32,8 +39,7 @@ from maudlin.engine.commands.pcheck.unsupported import (
     refuse_fairness,
 )
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.models.maude.model import MaudeModel
-from maudlin.engine.models.maude.terms.numbers import Measure
+from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar.command_syntax.methods import Query, parse_query
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError
@@ -51,7 +57,7 @@ def pcheck(request: Request) -> Job:
         request = from_here(request)
     request.workspace.validate_system(request.scope)
     question, method = _question(request), method_for(request)
-    validate_use(method, request.model, request.context)
+    validate_weights(request, method)
     solve, horizon = _solver(request, question, method.kind == "ctmc")
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
@@ -63,7 +69,7 @@ def pcheck(request: Request) -> Job:
     def job() -> Answer:
         weights = weights_of(request, method)
         known = weights.space.graph()
-        markov = Markov(weights.space, weights.chain(horizon))
+        markov = Markov(weights.space, chain_of(weights, horizon))
         refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
         found = replace(
             solve(markov),
@@ -96,12 +102,15 @@ def _question(request: Request) -> Question:
     reward, steps, top = request.option(REWARD), request.option(STEPS), request.option(TOP)
     if reward is not None and steps:
         raise MaudlinError("`--steps` is `--reward 1`; give only one of them", reward.span)
-    measure = None
-    if reward is not None:
-        model = request.model
-        if not isinstance(model, MaudeModel):
-            raise MaudlinError("only Maude models have reward terms; try `--steps`", reward.span)
-        measure = Measure(model, reward, model.initial_term(request.context.initial), "reward")
+    measure = None if reward is None else Quantity(reward, "reward")
+    if measure is not None:
+        if not request.model.is_maude:
+            raise MaudlinError(
+                "only Maude models have reward terms; try `--steps`", measure.text.span
+            )
+        # An empty batch finds the errors in the term.
+        plain = request.workspace.validate_system(request.scope)
+        plain.explorer.values(measure, np.zeros(0, dtype=np.int32))
     text, raw = request.argument, request.option(RAW_FORMULA)
     whole = request.tabulated or request.option(OUTPUT) or request.option(FORMAT) == "json"
     return Question(

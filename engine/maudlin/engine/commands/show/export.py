@@ -16,11 +16,15 @@ from maudlin.engine.checking.external.exports import jani, prism, promela, smv
 from maudlin.engine.checking.external.exports.kripke import Kripke, Label, total_successors
 from maudlin.engine.checking.external.exports.markov import MarkovModel
 from maudlin.engine.checking.external.exports.naming import identifiers
-from maudlin.engine.checking.probability.weights.assignment import validate_use
+from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.temporal.decide import refuse_undecidable
 from maudlin.engine.checking.temporal.truths import truths
 from maudlin.engine.commands.options import KLEENE, given
-from maudlin.engine.commands.pcheck.assign import method_for, weights_of
+from maudlin.engine.commands.pcheck.assign import (
+    method_for,
+    validate_weights,
+    weights_of,
+)
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
 from maudlin.grammar.brackets import split_at
@@ -49,7 +53,7 @@ def export(request: Request, language: str) -> Callable[[], str]:
     if language in ("nusmv", "spin"):
         return lambda: _document(request, language, _qualitative(request, language, named))
     method = method_for(request, PASSIGN)
-    validate_use(method, request.model, request.context)
+    validate_weights(request, method)
     return lambda: _document(request, language, _probabilistic(request, language, named, method))
 
 
@@ -86,7 +90,7 @@ def _qualitative(request: Request, language: str, named: Named) -> Iterable[str]
 
 def _probabilistic(request: Request, language: str, named: Named, method: Method) -> Iterable[str]:
     weights = weights_of(request, method)
-    chain, space = weights.chain(), weights.space
+    chain, space = chain_of(weights), weights.space
     if any(logic_of(formula) is not Logic.PROPOSITIONAL for _, formula in named):
         space.explore()
     labels = _labels(named, truths(space, [formula for _, formula in named], chain.states))

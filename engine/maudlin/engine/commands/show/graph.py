@@ -7,12 +7,15 @@ from contextlib import suppress
 
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.base.results import Result, count
-from maudlin.engine.checking.probability.weights.assignment import validate_use
 from maudlin.engine.commands.check.backend_options import EXPORT_EXTENSIONS, EXPORT_LANGUAGES
 from maudlin.engine.commands.check.decisions import Checked, last_check
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import KLEENE, given
-from maudlin.engine.commands.pcheck.assign import method_for, weights_of
+from maudlin.engine.commands.pcheck.assign import (
+    method_for,
+    validate_weights,
+    weights_of,
+)
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.evidence import trace_source
 from maudlin.engine.commands.show.export import export, named_propositions
@@ -50,7 +53,7 @@ def show_graph(request: Request) -> Job:
             Message("ending iterations changes no edge of the graph", kleene[0].span)
         )
     if method := written and method_for(request, PASSIGN):
-        validate_use(method, request.model, request.context)
+        validate_weights(request, method)
 
     def job() -> Result:
         with finite(request, "bound the graph with `--depth N`"):

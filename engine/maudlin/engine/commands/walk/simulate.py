@@ -7,15 +7,17 @@ from dataclasses import replace
 from random import Random
 
 from maudlin.engine.base.budget import Interrupted
-from maudlin.engine.checking.probability.weights.assignment import (
-    validate,
-    validate_use,
-    weights_for,
-)
 from maudlin.engine.commands import values
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.options import HERE
-from maudlin.engine.commands.pcheck.assign import method_of, own_method, read_method
+from maudlin.engine.commands.pcheck.assign import (
+    method_of,
+    own_method,
+    read_method,
+    validate_method,
+    validate_weights,
+    weights_of,
+)
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import SEED
 from maudlin.engine.commands.show.evidence import with_trace
@@ -80,12 +82,11 @@ def simulate(request: Request) -> Job:
 
 def _method(request: Request) -> Method:
     """By default the model's own probabilities: as weights or as rates, they give the same run."""
-    model, context = request.model, request.context
     method = method_of(request) or own_method(request) or Method("uniform")
     if method.simulation_only:
-        validate(method, model)
+        validate_method(request, method)
     else:
-        validate_use(method, model, context)
+        validate_weights(request, method)
     return method
 
 
@@ -95,7 +96,7 @@ def _wander(
     """The route, and the walk with a start of its trail."""
     so_far = route_of(request, walk)
     control = walk.control._replace(merge=request.control().merge)
-    weights = weights_for(request.workspace, request.scope, method, control)
+    weights = weights_of(request, method, control)
     route = transferred(so_far, beginning(weights.space))
     source, trail, goal = Random(seed), b"", len(route.choices) + steps
     try:

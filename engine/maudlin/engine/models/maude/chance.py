@@ -8,7 +8,6 @@ from typing import Any
 
 import maude
 from maude import _maude
-
 from maudlin.engine.models.maude.hooks import (
     COUNTER,
     RANDOM,

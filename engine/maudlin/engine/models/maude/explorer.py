@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import maude
 from maude import _maude
-
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.models.maude.terms.weights import metadata_of
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.vocabulary import Rule
 
 _next_state = _maude.RewriteGraph_getNextState
 _state_term = _maude.RewriteGraph_getStateTerm
+_apply, _next_rewrite = _maude.Term_apply, _maude.RewriteSearchState___next
+_substitution, _value = _maude.RewriteSearchState_getSubstitution, _maude.Substitution_value
 
 
 class RewriteExplorer(TermExplorer, StatewiseExplorer):
@@ -58,6 +61,20 @@ class RewriteExplorer(TermExplorer, StatewiseExplorer):
             Rewrite(rule, target, self.model.bindings(rule, substitution))
             for rule, target, substitution in self._applications(state, self.successors(state))
         ]
+
+    def metadata_weights(self, state: int, edges: Sequence[tuple[int, int]]) -> list[Fraction]:
+        """Reads only the variables that weights use, which is several times quicker than all."""
+        metadata = metadata_of(self.model)
+        weights: list[Any] = [metadata.constant(rule) for rule, _ in edges]
+        if varying := [n for n, weight in enumerate(weights) if weight is None]:
+            source = _state_term(self._graph, state)
+            search = _apply(source, None)
+            for n in range(varying[-1] + 1):
+                _next_rewrite(search)
+                if weights[n] is None:
+                    weight, match = metadata.weight(edges[n][0], source), _substitution(search)
+                    weights[n] = weight(tuple([_value(match, x) for x in weight.variables]), source)
+        return weights
 
     def _applications(self, state: int, targets: Sequence[int]) -> Iterator[tuple[int, int, Any]]:
         """Each rule, target and substitution. `apply` makes the graph's search, in its order."""

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
+from maudlin.engine.models.maude.terms.numbers import Measure, variable
 from maudlin.engine.models.maude.terms.trees import Forest, Tree
-from maudlin.engine.statespace.explorer import Explorer, Rewrite
 from maudlin.engine.statespace.trees import TermTree
+from maudlin.engine.models.maude.terms.weights import EdgeWeight, edge_weight_of, metadata_of
+from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
 from maudlin.grammar.formulas import Proposition
+from maudlin.grammar.spans import Position
+
+# An explorer keeps this many parsed rewards, observations and weights.
+KEPT_TERMS = 32
 
 
 class TermExplorer(Explorer):
@@ -35,6 +43,57 @@ class TermExplorer(Explorer):
     def holds_in(self, proposition: Proposition, state: int) -> bool:
         return self.model.evaluate(proposition, self.terms([state]))[0]
 
+    def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
+        measure = self._measure(quantity, quantity.text.start)
+        if measure.constant:
+            return super().values(quantity, states)
+        return np.array(list(map(measure, self.terms(states.tolist()))), dtype=np.float64)
+
+    def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
+        measure = self._measure(quantity, quantity.text.start)
+        terms = self.terms((states[:1] if measure.constant else states).tolist())
+        codes, table = Coded.of(list(map(measure.exact, terms)))
+        return Coded(np.zeros_like(states) if measure.constant else codes, table)
+
+    def edge_weights(
+        self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
+    ) -> Coded[Fraction]:
+        if weight is not None:
+            self._edge_weight(weight)  # Even an empty batch finds the errors in the term.
+        elif not self.may_repeat_matches(rows, rules):
+            table = list(map(metadata_of(self.model).constant, range(len(self.rules))))
+            if not np.array([value is None for value in table], dtype=np.bool_)[rules].any():
+                return Coded(rules, [value or Fraction(0) for value in table])
+        return super().edge_weights(weight, states, rows, rules)
+
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        if weight is None:
+            return self.metadata_weights(state, edges)
+        rules = self.rules
+        return self._edge_weight(weight)(self.term, state, [(rules[r], t) for r, t in edges])
+
+    def metadata_weights(self, state: int, edges: Sequence[tuple[int, int]]) -> list[Fraction]:
+        """`row_weights` without a term."""
+        metadata = metadata_of(self.model)
+        constants = [value for r, _ in edges if (value := metadata.constant(r)) is not None]
+        if len(constants) == len(edges) == len(set(edges)):
+            return constants
+        source, weights = self.term(state), {edge: list[Fraction]() for edge in edges}
+        for rule, target, bindings in self.matches(state):
+            if (rule, target) in weights:
+                weights[rule, target].append(metadata.of_match(rule, bindings, source))
+        return [weights[edge].pop(0) if weights[edge] else Fraction(0) for edge in edges]
+
+    def matches(self, state: int) -> list[Rewrite]:
+        """The state's rewrites, one for each match of a rule."""
+        return self.rewrites(state)
+
+    def may_repeat_matches(self, rows: Graph, rules: Ids) -> bool:
+        """False if each of these edges is known to be a match of its own."""
+        return False
+
     def text(self, state: int) -> str:
         return show(self.term(state))
 
@@ -48,6 +107,17 @@ class TermExplorer(Explorer):
         numbers = self._term_numbers
         terms = self.terms(states.tolist())
         return np.array([numbers.setdefault(term, len(numbers)) for term in terms], np.int32)
+
+    @cached_property
+    def _measure(self) -> Callable[[Quantity, Position], Measure]:
+        """The same text in another place is parsed anew, so that errors point there."""
+        model, example = self.model, self.term(0)
+        return lru_cache(KEPT_TERMS)(lambda one, _: Measure(model, one.text, example, one.role))
+
+    @cached_property
+    def _edge_weight(self) -> Callable[[Quantity], EdgeWeight]:
+        model, example = self.model, variable(self.model, "S", self.term(0))
+        return lru_cache(KEPT_TERMS)(lambda one: edge_weight_of(model, one.text, example))
 
     @cached_property
     def _forest(self) -> Forest:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
 
-from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.explorer import Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.views.view import View
@@ -83,6 +84,24 @@ class Merged(View, StatewiseExplorer):
             )
             for member in self.members[state]
         )
+
+    edge_weights = Explorer.edge_weights
+
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        """Of the members' edges that become one, those with the most matches give the weights."""
+        base, numbers = self.base.explorer, self._edges(state)[1]
+        best: dict[tuple[int, int], list[Fraction]] = {}
+        for member in self.members[state]:
+            targets, groups = self.base.successors(member), dict[tuple[int, int], list[Fraction]]()
+            own = list(zip(base.rule_ids(member, targets), targets, strict=True))
+            for edge, value in zip(own, base.row_weights(weight, member, own), strict=True):
+                groups.setdefault(edge, []).append(value)
+            for (rule, target), values in groups.items():
+                edge = rule, numbers[self.letters.step(rule, target)]
+                best[edge] = max(best.get(edge, []), values, key=lambda one: (len(one), sum(one)))
+        return [best[edge].pop(0) for edge in edges]
 
     def continuation(self, state: int) -> str | None:
         texts = map(self.base.explorer.continuation, self.members[state])

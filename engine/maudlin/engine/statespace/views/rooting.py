@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Graph, Ids, Offsets
-from maudlin.engine.statespace.explorer import Coded, Quantity, Rewrite, RuleInstance
+from maudlin.engine.statespace.explorer import Coded, Rewrite, RuleInstance
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.view import View
 
@@ -41,9 +40,6 @@ class Rooted(View):
 
     def edge_rules(self, states: Ids, rows: Graph) -> Ids:
         return self.base.explorer.edge_rules(*self._in_base(states))
-
-    def edge_weights(self, weight: Quantity | None, states: Ids, rows: Graph) -> Coded[Fraction]:
-        return self.base.explorer.edge_weights(weight, *self._in_base(states))
 
     def edge_instances(
         self, variables: Sequence[str], states: Ids, rows: Graph

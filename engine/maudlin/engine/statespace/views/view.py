@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.space import StateSpace
@@ -51,6 +52,18 @@ class View(Explorer):
 
     def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
         return self.base.explorer.exact_values(quantity, self.origins_of(states))
+
+    def edge_weights(
+        self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
+    ) -> Coded[Fraction]:
+        in_base = Graph(rows.offsets, self.origins_of(rows.targets))
+        return self.base.explorer.edge_weights(weight, self.origins_of(states), in_base, rules)
+
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        in_base = [(rule, self.origins[target]) for rule, target in edges]
+        return self.base.explorer.row_weights(weight, self.origins[state], in_base)
 
     def term(self, state: int) -> Any:
         return self.base.explorer.term(self.origins[state])

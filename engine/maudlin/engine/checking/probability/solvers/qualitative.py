@@ -10,7 +10,10 @@ from maudlin.engine.algorithms.graphs.components import components
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.algorithms.graphs.search import Search, reaching
 from maudlin.engine.algorithms.graphs.sets import NONE, bits, members
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.solvers.system import System
+
+_BIPARTITE = Attachment[Graph]()
 
 
 def possible(system: System, through: Bits, goal: Bits, maximise: bool) -> Bits:
@@ -35,15 +38,19 @@ def attainable(system: System, goal: Bits, positive: Bits) -> Bits:
 
 def _forced(system: System, goal: Bits, through: Bits, rows: Bits) -> tuple[Bits, Bits]:
     """The attractor of the goal: states whose `rows` all may lead towards it, and those rows."""
-    if _forced not in system.derived:  # States lead to their rows, and rows to their targets.
-        count = len(system.owners)
-        offsets = np.concatenate((system.groups[:-1], count + system.offsets))
-        targets = np.concatenate((system.size + np.arange(count, dtype=np.int32), system.targets))
-        system.derived[_forced] = Graph(offsets, targets, system.tick).reverse
+    graph = _BIPARTITE.of(system, lambda: _bipartite(system).reverse)
     choices = np.bincount(system.owners[rows], minlength=system.size)
     need = np.concatenate((choices * through, rows)).astype(np.int32)
-    reached = Search(system.derived[_forced], members(goal), need).finish().reached
+    reached = Search(graph, members(goal), need).finish().reached
     return reached[: system.size], reached[system.size :]
+
+
+def _bipartite(system: System) -> Graph:
+    """The graph in which states lead to their rows, and rows to their targets."""
+    count = len(system.owners)
+    offsets = np.concatenate((system.groups[:-1], count + system.offsets))
+    targets = np.concatenate((system.size + np.arange(count, dtype=np.int32), system.targets))
+    return Graph(offsets, targets, system.tick)
 
 
 class EndComponents(NamedTuple):

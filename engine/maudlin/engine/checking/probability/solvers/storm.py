@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.figures import BLURRED
 from maudlin.engine.checking.probability.solvers.system import TOLERATED, System, Values
 from maudlin.grammar.spans import MaudlinError
 
+_MATRIX = Attachment[Any]()
 MISSING = (
     "`pcheck` needs Storm's Python bindings: get them with `pip install 'stormpy>=2,<3'`, on Linux "
     "or macOS. Without them, `scheck` estimates probabilities by simulation"
@@ -54,8 +56,8 @@ def model(
     number = storm.Rational if system.exact else float
     if rates is not None:
         matrix = _matrix(system, system.probabilities * rates[system.rows])
-    elif (matrix := system.derived.get(_matrix)) is None:
-        matrix = system.derived[_matrix] = _matrix(system, system.probabilities)
+    else:
+        matrix = _MATRIX.of(system, lambda: _matrix(system, system.probabilities))
     labelling = storm.models.StateLabeling(system.size)
     for name, states in {"init": np.arange(system.size) == 0, **labels}.items():
         labelling.add_label(name)

@@ -50,8 +50,7 @@ class System:
     targets: Ids
     probabilities: Numbers
     tick: Callable[[], None]
-    # For what solvers make of the system and want to keep with it.
-    derived: dict[Any, Any] = field(default_factory=dict)
+    attached: dict[object, object] = field(default_factory=dict)
 
     @staticmethod
     def of(chain: Chain, exact: bool, tick: Callable[[], None]) -> System:

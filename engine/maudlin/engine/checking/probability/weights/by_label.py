@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from fractions import Fraction
 
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.graph import Ids
+from maudlin.engine.algorithms.graphs.graph import Graph, Ids
 from maudlin.engine.checking.probability.chain import Counting, Moves
 from maudlin.engine.checking.probability.weights.weights import ONE, ZERO, Move, Weights
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.command_syntax.methods import Method
 
 
+class Uniform(Weights):
+    counting, all_positive, batched = Counting.ONCE, True, True
+
+    def moves(self, state: int) -> list[Move]:
+        return [(0, target, ONE) for target in self.space.successors(state)]
+
+    def batch_moves(self, states: Ids) -> Moves:
+        rows = self.space.rows(states)
+        labels = np.zeros_like(rows.targets)
+        return Moves(rows.sources, labels, rows.targets, labels + ONE)
+
+
 class RuleWeights(Weights):
-    """Weights for the rewrites of a space. Unlabelled rules share one label."""
+    """Weights that depend on the rule of each edge. Unlabelled rules share one label."""
+
+    batched = True
 
     def __init__(self, space: StateSpace, method: Method) -> None:
         super().__init__(space, method)
         self._rule_labels: list[int] = []
+
+    @abstractmethod
+    def row_amounts(self, state: int, edges: list[tuple[int, int]]) -> list[int]:
+        """The amount of each of a state's edges, which are pairs of a rule and a target."""
+
+    @abstractmethod
+    def edge_amounts(self, states: Ids, rows: Graph, rules: Ids) -> Ids:
+        """The amount of each edge of a batch."""
 
     def rule_labels(self) -> list[int]:
         """The label's id for each rule that the explorer has met so far."""
@@ -28,32 +51,20 @@ class RuleWeights(Weights):
             self._rule_labels.append(self.label((rule.label, rule.finished), rule.label))
         return self._rule_labels
 
-    def rewrites(self, state: int) -> list[tuple[int, int]]:
-        """Each rewrite's rule and target."""
-        targets = self.space.successors(state)
-        return list(zip(self.space.explorer.rule_ids(state, targets), targets, strict=True))
-
-    def by_rule(self, rules: Ids, amounts: list[int]) -> Moves:
-        """The moves of the whole space, given each edge's rule and each rule's amount."""
-        graph = self.space.graph()
-        labels = np.array(self.rule_labels(), dtype=np.int32)[rules]
-        weights = np.array(amounts, dtype=np.int32)[rules]
-        return self.listed(graph.sources, labels, graph.targets, weights)
-
-
-class Uniform(Weights):
-    counting = Counting.ONCE
-
     def moves(self, state: int) -> list[Move]:
-        return [(0, target, ONE) for target in self.space.successors(state)]
+        targets = self.space.successors(state)
+        edges = list(zip(self.space.explorer.rule_ids(state, targets), targets, strict=True))
+        labels, weighed = (
+            self.rule_labels(),
+            zip(edges, self.row_amounts(state, edges), strict=True),
+        )
+        return [(labels[rule], to, amount) for (rule, to), amount in weighed if amount != ZERO]
 
-    def is_plain(self) -> bool:
-        return True
-
-    def all_moves(self) -> Moves:
-        graph = self.space.graph()
-        labels = np.zeros_like(graph.targets)
-        return self.listed(graph.sources, labels, graph.targets, labels + ONE)
+    def batch_moves(self, states: Ids) -> Moves:
+        rows, rules = self.space.rows(states), self.space.rules_of(states)
+        labels = np.array(self.rule_labels(), dtype=np.int32)[rules]
+        moves = Moves(rows.sources, labels, rows.targets, self.edge_amounts(states, rows, rules))
+        return moves if moves.amounts.all() else moves.only(moves.amounts != ZERO)
 
 
 class ByLabel(RuleWeights):
@@ -65,22 +76,19 @@ class ByLabel(RuleWeights):
         super().__init__(space, method)
         self._shares = {share.label.text: share for share in method.shares}
         self._by_enabled: dict[frozenset[int], dict[int, int]] = {}
+        # A fixed probability makes each weight depend on the other labels of its state.
+        self.batched = not any(share.fixed for share in method.shares)
+        self.all_positive = self.batched and all(share.amount for share in method.shares)
 
-    def moves(self, state: int) -> list[Move]:
-        rewrites, labels = self.rewrites(state), self.rule_labels()
-        enabled = frozenset([labels[rule] for rule, _ in rewrites])
-        if (amounts := self._by_enabled.get(enabled)) is None:
+    def row_amounts(self, state: int, edges: list[tuple[int, int]]) -> list[int]:
+        labels = [self._rule_labels[rule] for rule, _ in edges]
+        if (amounts := self._by_enabled.get(enabled := frozenset(labels))) is None:
             amounts = self._by_enabled[enabled] = self._divide(enabled)
-        moves = [(labels[rule], target, amounts[labels[rule]]) for rule, target in rewrites]
-        return [move for move in moves if move[2] != ZERO]
+        return [amounts[label] for label in labels]
 
-    def is_plain(self) -> bool:
-        return all(share.amount and not share.fixed for share in self.method.shares)
-
-    def all_moves(self) -> Moves:
-        rules = self.space.rule_ids()
-        amounts = self._divide(frozenset(self.rule_labels()))
-        return self.by_rule(rules, [amounts[label] for label in self.rule_labels()])
+    def edge_amounts(self, states: Ids, rows: Graph, rules: Ids) -> Ids:
+        amounts = self._divide(frozenset(self._rule_labels))
+        return np.array([amounts[label] for label in self._rule_labels], dtype=np.int32)[rules]
 
     def _divide(self, enabled: frozenset[int]) -> dict[int, int]:
         """Labels with a weight divide among them what the fixed probabilities leave."""

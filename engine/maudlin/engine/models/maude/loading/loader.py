@@ -11,7 +11,6 @@ import os
 import re
 
 import maude
-
 from maudlin.engine.base.files import Files
 from maudlin.engine.models.maude import runtime
 from maudlin.engine.models.maude.loading import skipped

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame, Move
@@ -59,6 +60,34 @@ class Configurations(TermExplorer, StatewiseExplorer):
     def continuation(self, state: int) -> str | None:
         frame = self.states[state][1]
         return None if frame is DONE else frame.describe_all()
+
+    def may_repeat_matches(self, rows: Graph, rules: Ids) -> bool:
+        steps = (
+            rows.sources.astype(np.int64) * len(self.rules) + rules
+        ) * self.size() + rows.targets
+        return len(np.unique(steps)) < len(steps)
+
+    def matches(self, state: int) -> list[Rewrite]:
+        """A strategy may allow a match in several ways, and a rule may match alike in several
+        places. Only the places count.
+        """
+        listed, matches = self.rewrites(state), []
+        edges = Counter(rewrite[:2] for rewrite in listed)
+        for one in {(r.rule, r.target, *r.bindings.values()): r for r in listed}.values():
+            times = edges[one.rule, one.target]
+            matches += [one] * (max(1, min(times, self._places(state, one))) if times > 1 else 1)
+        return matches
+
+    def _places(self, state: int, rewrite: Rewrite) -> int:
+        """At how many places of the state the rule gives this target, with these bindings."""
+        model, target, found = self.model, self.term(rewrite.target), 0
+        for result, match, _, rule in self.term(state).apply(self.rules[rewrite.rule].label):
+            if model.rule_id(rule) == rewrite.rule:
+                result.reduce()
+                found += (
+                    result == target and model.bindings(rewrite.rule, match) == rewrite.bindings
+                )
+        return found
 
     def detailed_moves(self, state: int) -> list[tuple[int, Configuration, dict[str, Term]]]:
         """The rule, the result and the bindings of each move."""

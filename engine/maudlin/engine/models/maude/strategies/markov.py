@@ -40,7 +40,7 @@ Branches = dict[Frame, list[tuple[Number, list[Option]]]]
 
 
 def markov_space(
-    model: MaudeModel, initial: Text, strategy: Text, control: Control, cached: Cached
+    model: MaudeModel, initial: Text | None, strategy: Text, control: Control, cached: Cached
 ) -> StateSpace:
     """The space of `--assign strategy`. Its `explorer` is a `MarkovExplorer`.
 

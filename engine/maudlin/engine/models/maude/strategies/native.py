@@ -7,7 +7,6 @@ from typing import Any
 
 import maude
 from maude import _maude
-
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.models.maude.strategies.program import Program, premises_of
@@ -60,6 +59,9 @@ class NativeExplorer(TermExplorer, StatewiseExplorer):
                 Rewrite(rule, target, matches[label].get((rule, self.term(target)), {}))
             )
         return rewrites
+
+    def matches(self, state: int) -> list[Rewrite]:
+        raise TypeError("Maude's strategy graph does not list every match")
 
     def continuation(self, state: int) -> str | None:
         strategy = self._graph.getStateStrategy(state)
