@@ -19,6 +19,7 @@ from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.merging import Merged
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
+from maudlin.engine.statespace.views.view import View
 from maudlin.grammar.spans import Text
 from support.conformance import Case, Conformance
 
@@ -67,7 +68,15 @@ def maude_case(model, kind, make):
     assert type(make()) is kind
     proposition = model.defined_proposition("p", Text("amatch c(1, 2)"))
     size = "height({0})", lambda text: sum(map(int, re.findall(r"(\d)\)", text)))
-    return Case(make, proposition, ("I",), size, None if kind is NativeExplorer else metadata)
+    return Case(make, proposition, ("I",), size, None if is_native(make()) else metadata)
+
+
+def is_native(explorer):
+    return (
+        is_native(explorer.base.explorer)
+        if isinstance(explorer, View)
+        else type(explorer) is NativeExplorer
+    )
 
 
 def metadata(rule, bindings):

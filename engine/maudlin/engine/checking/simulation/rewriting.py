@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from maude import _maude
+
 from maudlin.engine.checking.simulation.observations import COMPLETED, Observation, Stuck
 from maudlin.engine.checking.simulation.randomness import maude_seed
 from maudlin.engine.checking.simulation.walker import Region, Walker

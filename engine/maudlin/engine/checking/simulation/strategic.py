@@ -8,6 +8,7 @@ from random import Random
 from typing import Any, TypeVar
 
 import maude
+
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.checking.simulation.randomness import run_key
 from maudlin.engine.checking.simulation.rewriting import TermWalker

@@ -8,6 +8,7 @@ from typing import Any
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.hooks import (
     COUNTER,
     RANDOM,

@@ -10,6 +10,7 @@ from typing import Any
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 import maude
+
 from maudlin.engine.models.maude.runtime import Module, Symbol, Term
 from maudlin.engine.models.maude.terms.parsing import subterms
 

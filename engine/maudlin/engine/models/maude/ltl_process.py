@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import maude
+
 from maudlin.engine.models.maude import runtime
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import maude
+
 from maudlin.engine.base.native_stderr import capture_stderr
 
 T = TypeVar("T")

@@ -15,9 +15,9 @@ from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
 from maudlin.engine.models.maude.terms.numbers import Measure, variable
 from maudlin.engine.models.maude.terms.trees import Forest, Tree
-from maudlin.engine.statespace.trees import TermTree
 from maudlin.engine.models.maude.terms.weights import EdgeWeight, edge_weight_of, metadata_of
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
+from maudlin.engine.statespace.trees import TermTree
 from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import Position
 

@@ -129,7 +129,11 @@ class Executions(Naive):
 
 def test_verdicts_are_those_of_the_executions(session, model):
     source, definitions = random.Random(3), []
-    strategies = [random_strategy(source, 3) for _ in range(40)]
+    strategies = [random_strategy(source, 3) for _ in range(15)]
+    # The option matters most where an iteration can go round forever, or go on to something else.
+    for ending in ("turn", "up", "down") * 5:
+        loop = "*", ("|", random_strategy(source, 2), "turn")
+        strategies.append((";", (";", loop, ending), random_strategy(source, 2)))
     texts = [written(strategy, definitions) for strategy in strategies]
     rules = (f"rl [{r}] : {a} => {b} ." for r, pairs in RULES.items() for a, b in pairs.items())
     model(f"""sload model-checker

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import maude
+
 from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8

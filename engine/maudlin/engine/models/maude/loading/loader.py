@@ -11,6 +11,7 @@ import os
 import re
 
 import maude
+
 from maudlin.engine.base.files import Files
 from maudlin.engine.models.maude import runtime
 from maudlin.engine.models.maude.loading import skipped

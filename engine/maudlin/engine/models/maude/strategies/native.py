@@ -7,6 +7,7 @@ from typing import Any
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.models.maude.strategies.program import Program, premises_of

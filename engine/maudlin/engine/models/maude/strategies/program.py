@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import maude
+
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import Analysis

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import maude
 from maude import _maude
+
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.loading import diagnostics as complaints
 from maudlin.engine.models.maude.runtime import Term, capture_warnings

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import maude
+
 from maudlin.engine.models.maude.runtime import Term
 
 Variables = tuple[int, ...]

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import maude
+
 from maudlin.engine.models.maude.loading.lexer import Tokens, unescaped
 from maudlin.engine.models.maude.loading.units import Units
 from maudlin.engine.models.maude.runtime import BUNDLED, Symbol, Term, show

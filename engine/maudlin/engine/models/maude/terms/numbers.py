@@ -11,6 +11,7 @@ from itertools import combinations
 from math import isfinite
 
 import maude
+
 from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term

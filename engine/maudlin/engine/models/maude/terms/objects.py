@@ -13,6 +13,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import maude
+
 from maudlin.engine.models.maude.runtime import Symbol, Term
 from maudlin.engine.models.maude.terms.parsing import subterms
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.runtime import Kind, Module, Term
 from maudlin.engine.models.maude.terms.functions import Builder, StateFunction, application
 from maudlin.engine.models.maude.terms.logic import LogicSignature

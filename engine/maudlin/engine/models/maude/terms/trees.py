@@ -11,6 +11,7 @@ from functools import cached_property
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.loading.lexer import unescaped
 from maudlin.engine.models.maude.runtime import Symbol, Term, show
 from maudlin.engine.statespace.trees import TermOperator

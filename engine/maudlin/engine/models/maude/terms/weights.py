@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import maude
+
 from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term

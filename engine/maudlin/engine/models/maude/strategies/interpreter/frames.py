@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import maude
+
 from maudlin.engine.models.maude.strategies import distributions, syntax
 from maudlin.engine.models.maude.strategies.distributions import Number
 from maudlin.engine.models.maude.strategies.interpreter.terms import Bindings, Environment, Subject

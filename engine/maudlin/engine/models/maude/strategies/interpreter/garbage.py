@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import maude
+
 from maudlin.engine.models.maude.runtime import Module, Term
 
 INTERVAL = 1024

@@ -9,6 +9,7 @@ from typing import Any
 
 import maude
 from maude import _maude
+
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.distributions import Number
