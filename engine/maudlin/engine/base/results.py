@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -25,6 +26,13 @@ def plain(line: Line) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def enumerated(names: Sequence[str], conjunction: str, most: int, others: str) -> str:
+    """As in "a, b and c". Of more than `most` names, the last are counted as so many `others`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} {others}"]
+    return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def duration(seconds: float) -> str:

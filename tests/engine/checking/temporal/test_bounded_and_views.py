@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from maudlin.engine.algorithms.automata.satisfiability import distinguishing_word, satisfying_word
-from maudlin.engine.checking.temporal import views
+from maudlin.engine.checking.temporal import product_view as views
 from maudlin.engine.checking.temporal.bounded import decide_bounded
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError

@@ -1,21 +1,22 @@
 """Infinite, wide and deep models: early answers, short evidence, and work that stays linear."""
 
+import gc
 import subprocess
 import sys
+import weakref
 from fractions import Fraction
 from pathlib import Path
 from random import Random
 
 import networkx
-import numpy as np
 import pytest
 
 from maudlin.engine.algorithms.graphs import games, search
-from maudlin.engine.algorithms.graphs.components import components
-from maudlin.engine.algorithms.graphs.graph import Graph
 from maudlin.engine.base.budget import Budget, Interrupted
+from maudlin.engine.checking.temporal import breadth_first_search
 from maudlin.engine.checking.temporal.decide import decide
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, RuleFairness
+from maudlin.engine.checking.temporal.stopwatch import Stage
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from support.naive import assert_is_path
@@ -90,7 +91,7 @@ def test_an_unfair_loop_is_no_early_answer():
     assert decide(formula("<> p"), limited(system), Fairness((RuleFairness("up"),))).holds
 
 
-def test_a_path_found_by_diving_is_made_the_shortest():
+def test_a_path_found_by_a_depth_first_search_is_made_the_shortest():
     def moves(state):
         x, y, z = state
         return [("x", (x + 1, y, z)), ("y", (x, y + 1, z)), ("z", (x, y, z + 1))]
@@ -192,18 +193,66 @@ def test_a_lasso_in_a_large_explored_model_is_near():
         assert trace.loop is not None and len(trace.states) < 30
 
 
-@pytest.mark.parametrize("reach", [3, 40, 6000])
-def test_components_agree_with_networkx(reach):
-    random, size = Random(reach), 6000
-    rows = [
-        [min(size - 1, max(0, n + random.randint(-reach // 2, reach))) for _ in range(n % 6)]
-        for n in range(size)
-    ]
-    targets = np.array([target for row in rows for target in row], dtype=np.int32)
-    label = components(Graph.of_degrees(np.array([len(row) for row in rows]), targets))
-    expected = list(networkx.strongly_connected_components(networkx.DiGraph(dict(enumerate(rows)))))
-    assert all(len(set(label[list(component)])) == 1 for component in expected)
-    assert len(set(label)) == len(expected)
+def scattered(size):
+    return System(lambda n: [(None, (k * n + k) % size) for k in (1, 2, 3)], lambda n: "pq"[n % 2])
+
+
+def test_a_wide_model_is_explored_in_batches(monkeypatch):
+    space, single = scattered(20_011).space(), []
+    monkeypatch.setattr("maudlin.engine.checking.temporal.decide.EVEN_SHARE", 50)
+    original = space.successors
+    monkeypatch.setattr(space, "successors", lambda s: single.append(s) or original(s))
+    assert decide(formula("[] (p \\/ q)"), space).holds
+    assert len(single) < space.size / 20
+
+
+def test_no_snapshot_is_kept_while_the_space_grows(monkeypatch):
+    """The space would have to copy its edges. The collector is off, so no cycle may hold one."""
+    space, snapshots = scattered(3001).space(), weakref.WeakSet()
+    graph, successors = space.graph, space.explorer.successors
+
+    def checked_successors(state):
+        assert all(one.expanded.sum() == space.expansions for one in snapshots)
+        return successors(state)
+
+    monkeypatch.setattr(space, "graph", lambda: snapshots.add(graph()) or graph())
+    monkeypatch.setattr(space.explorer, "successors", checked_successors)
+    gc.disable()
+    try:
+        text = "[] (p -> <> q \\/ [] p) /\\ A [] E <> q /\\ (nu X . [.] X)"
+        assert decide(formula(text), space).holds
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes"), [("[] (p \\/ q)", 0), ("[] (O p \\/ O q \\/ O O r)", 1009)]
+)
+def test_a_safety_formula_stores_no_edge_of_a_product(text, nodes):
+    decision = decide(formula(text), scattered(1009).space())
+    product = {stage.name: stage for stage in decision.stages}.get("product", Stage("product"))
+    assert decision.holds and product.edges == 0 and (product.states >= 1009) == bool(nodes)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_breadth_first_search_knows_its_depth_among_other_searches(seed, monkeypatch):
+    random = Random(seed)
+    monkeypatch.setattr(breadth_first_search, "NARROW", random.choice((0, 5, 64)))
+    system = scattered(701)
+    rows = {n: [target for _, target in system.moves(n)] for n in range(701)}
+    distance = networkx.shortest_path_length(networkx.DiGraph(rows), 0)
+    space = system.space()
+    search = breadth_first_search.BreadthFirstSearch(space)
+    while not space.complete:
+        names = space.explorer.names
+        unexpanded = set(rows) - {n for s, n in enumerate(names) if space.is_expanded(s)}
+        assert 0 <= search.depth <= min(distance[n] for n in unexpanded)
+        depth = search.depth
+        search.advance(10**6, depth + 1)
+        assert search.depth > depth
+        for _ in range(random.randrange(20)):
+            space.successors(space.size - 1 - random.randrange(min(3, space.size)))
+        search.advance(random.randrange(40))
 
 
 def run_python(program):
@@ -217,8 +266,8 @@ def test_small_models_load_no_heavy_library_and_ctl_needs_no_spot():
     output = run_python(r"""
 sys.modules["spot"] = None
 from support.systems import formula, ring
-from maudlin.engine.checkers.decide import decide
-from maudlin.engine.checkers.translation import SpotMissing
+from maudlin.engine.checking.temporal.decide import decide
+from maudlin.engine.algorithms.automata.translation import SpotMissing
 for text in "A [] E <> p", "p |-> q", "nu X . mu Y . ((p /\\ <.> X) \\/ <.> Y)":
     assert decide(formula(text), ring(1000).space()).holds
 try:

@@ -1,11 +1,12 @@
-"""Warnings about verdicts that say little."""
+"""Vacuity warnings."""
 
 from random import Random
 
 import pytest
 
+from maudlin.engine.algorithms.formulas.paths import balanced
 from maudlin.engine.checking.temporal.decide import decide
-from maudlin.engine.checking.temporal.vacuity import hollow_warnings
+from maudlin.engine.checking.temporal.vacuity import vacuity_warnings
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError
 from support import systems
@@ -20,7 +21,7 @@ def warnings(property, system=TURNS):
     space = system.space()
     holds = decide(property, space).holds
     size = space.size
-    found = [warning.message for warning in hollow_warnings(property, space, holds)]
+    found = [warning.message for warning in vacuity_warnings(property, space, holds)]
     assert space.size == size
     return found
 
@@ -39,7 +40,7 @@ def warnings(property, system=TURNS):
         ("[] ~ (p /\\ r)", "`r` is never true"),
     ],
 )
-def test_a_hollow_verdict_is_pointed_out(text, expected):
+def test_a_vacuous_verdict_is_pointed_out(text, expected):
     assert expected in warnings(formula(text))[0]
 
 
@@ -48,6 +49,14 @@ def test_a_hollow_verdict_is_pointed_out(text, expected):
 )
 def test_an_ordinary_verdict_is_not(text):
     assert warnings(formula(text)) == []
+
+
+def test_many_propositions_are_counted_or_not_examined():
+    def none_of(count):
+        return f.Always(f.Not(balanced(f.Or, [f.Proposition(f"x{n}") for n in range(count)])))
+
+    expected = "`x0`, `x1`, `x2`, `x3` and 26 others are never true in this model"
+    assert (warnings(none_of(30)), warnings(none_of(101))) == ([expected], [])
 
 
 def test_nothing_is_said_of_unexplored_states():

@@ -1,15 +1,12 @@
-"""Automata whose transitions test state formulas, and a tableau that builds them on demand."""
+"""The tableau construction, which builds an automaton for a path formula on demand."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
+from maudlin.engine.algorithms.automata.automaton import Automaton, Transition
 from maudlin.engine.algorithms.formulas.expansion import expansion, in_last_state, strongest
 from maudlin.engine.algorithms.formulas.paths import (
     FALSE,
@@ -20,58 +17,10 @@ from maudlin.engine.algorithms.formulas.paths import (
     conjunction,
     subpaths,
 )
-from maudlin.engine.algorithms.graphs.acceptance import GeneralisedBuchi
-from maudlin.engine.algorithms.graphs.emptiness import AcceptingCycles
-from maudlin.engine.algorithms.graphs.graph import Bits, Graph
-from maudlin.engine.algorithms.graphs.sets import Indices
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
 MOST_TRANSITIONS = 30_000
-
-
-class Transition(NamedTuple):
-    """Bit `i` of `marks` puts it in acceptance set `i`."""
-
-    guard: Formula
-    target: int
-    marks: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Automaton:
-    """A generalised Büchi automaton, with `transitions[q]` leaving state `q`.
-
-    A run is accepting if it meets each of the `sets` infinitely often. The `sink`, if there is
-    one, accepts whatever follows.
-    """
-
-    transitions: Sequence[Sequence[Transition]]
-    initial: int
-    sets: int
-    sink: int | None
-
-    @cached_property
-    def flat(self) -> list[Transition]:
-        """The transitions of all states, in one list."""
-        return [one for row in self.transitions for one in row]
-
-    def acceptance(self, taken: Indices) -> GeneralisedBuchi:
-        """The condition on a graph whose edge `e` takes the transition `flat[taken[e]]`."""
-        return GeneralisedBuchi(taken, self._members)
-
-    @cached_property
-    def _members(self) -> Bits:
-        members = [[one.marks >> index & 1 for one in self.flat] for index in range(self.sets)]
-        return np.array(members, dtype=np.bool_).reshape(self.sets, len(self.flat))
-
-    @cached_property
-    def recurrent(self) -> Bits:
-        """The states that lie on an accepting cycle."""
-        targets = np.array([one.target for one in self.flat], dtype=np.int32)
-        graph = Graph.of_degrees(np.array([len(row) for row in self.transitions]), targets)
-        acceptance = [self.acceptance(np.arange(len(targets)))]
-        return AcceptingCycles(graph, np.ones(graph.size, np.bool_), lambda _: acceptance).nodes
 
 
 class _Branch(NamedTuple):
@@ -97,7 +46,7 @@ class Tableau:
         self.sets = len(self._bits)
         self._width = width
         self._obligations: list[tuple[Path, ...]] = [(), (path,)]
-        self._numbers = {frozenset(duties): n for n, duties in enumerate(self._obligations)}
+        self._numbers = {frozenset(paths): n for n, paths in enumerate(self._obligations)}
         self._transitions: dict[int, list[Transition]] = {}
 
     def transitions(self, state: int) -> list[Transition]:
@@ -135,17 +84,17 @@ class Tableau:
     def _branches(self, obligations: tuple[Path, ...]) -> Iterator[_Branch]:
         pending = [(obligations, frozenset[Path](), _Branch())]
         while pending:
-            duties, met, branch = pending.pop()
-            if not duties:
+            remaining, met, branch = pending.pop()
+            if not remaining:
                 yield branch
-            elif (path := duties[0]) in met or path == TRUE:
-                pending.append((duties[1:], met, branch))
+            elif (path := remaining[0]) in met or path == TRUE:
+                pending.append((remaining[1:], met, branch))
             elif isinstance(path, Now):
                 if path != FALSE:
                     guarded = branch._replace(guards=(*branch.guards, path.formula))
-                    pending.append((duties[1:], met | {path}, guarded))
+                    pending.append((remaining[1:], met | {path}, guarded))
             else:
                 for now, later in reversed(expansion(path)):
                     postponed = branch.postponed | (self._bits.get(path, 0) if later else 0)
                     chosen = _Branch(branch.guards, branch.later + later, postponed)
-                    pending.append((now + duties[1:], met | {path}, chosen))
+                    pending.append((now + remaining[1:], met | {path}, chosen))

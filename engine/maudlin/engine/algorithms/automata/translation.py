@@ -6,7 +6,7 @@ from functools import cache, reduce
 from types import ModuleType
 from typing import Any
 
-from maudlin.engine.algorithms.automata.tableau import Automaton, Transition
+from maudlin.engine.algorithms.automata.automaton import Automaton, Transition
 from maudlin.engine.algorithms.formulas.expansion import expansion
 from maudlin.engine.algorithms.formulas.paths import (
     Now,

@@ -95,7 +95,8 @@ class Graph:
         leaving, degrees = self.edges_from(sources), self.degrees[sources]
         fits = self.targets[leaving] == np.repeat(targets, degrees)
         hits = np.flatnonzero(fits if edges is None else fits & edges[leaving])
-        return leaving.take(hits[np.searchsorted(hits, np.cumsum(degrees) - degrees)])
+        firsts: Offsets = leaving[hits[np.searchsorted(hits, np.cumsum(degrees) - degrees)]]
+        return firsts
 
     def node_blocks(self, nodes: Bits) -> Iterator[Ids]:
         """The nodes in ascending order, in blocks that have a bounded number of edges."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -12,9 +11,10 @@ from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import normal
 from maudlin.engine.algorithms.graphs.layers import Layer, Layers
 from maudlin.engine.algorithms.graphs.sets import Indices
-from maudlin.engine.checking.temporal.decision import Decision, Stopwatch
+from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.checking.temporal.evidence.kinds import STUTTER, Trace
-from maudlin.engine.checking.temporal.state_tests import state_test
+from maudlin.engine.checking.temporal.state_tests import state_test, tested_transitions
+from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -33,10 +33,8 @@ def decide_bounded(formula: Formula, space: StateSpace, length: int) -> Decision
     require_ltl(formula, "a bounded check")
     if not 1 <= length <= LONGEST:
         raise MaudlinError(f"the bound counts states, and must be from 1 to {LONGEST:,}")
-    stopwatch, search = (
-        Stopwatch(),
-        _BoundedProduct(space, Tableau(normal(formula, positive=False))),
-    )
+    stopwatch = Stopwatch()
+    search = _BoundedProduct(space, Tableau(normal(formula, positive=False)))
     with stopwatch.stage("bounded search") as stage:
         first = np.array(space.explorer.initial, dtype=np.int64) | Tableau.INITIAL << 32
         layers = Layers(first, search.step, length - 1)
@@ -55,15 +53,7 @@ class _BoundedProduct:
     """The product of the model with a tableau for the negated formula, a step at a time."""
 
     def __init__(self, space: StateSpace, tableau: Tableau) -> None:
-        self._space = space
-
-        @cache
-        def moves(phase: int) -> list[tuple[Callable[[int], bool], int]]:
-            return [
-                (state_test(space, one.guard), one.target) for one in tableau.transitions(phase)
-            ]
-
-        self._moves = moves
+        self._space, self._transitions = space, tested_transitions(space, tableau)
         self._end_test = cache(lambda phase: state_test(space, tableau.at_end(phase)))
 
     def can_end(self, node: int) -> bool:
@@ -77,7 +67,7 @@ class _BoundedProduct:
         for parent, node in enumerate(nodes.tolist()):
             space.budget.tick()
             state = node & STATE
-            for test, phase in self._moves(node >> 32):
+            for test, phase, _ in self._transitions(node >> 32):
                 if not test(state):
                     continue
                 successors = space.successors(state)

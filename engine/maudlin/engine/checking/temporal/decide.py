@@ -1,4 +1,4 @@
-"""Decides a formula of LTL, CTL, CTL* or the μ-calculus, exploring no more than it must."""
+"""Decides a formula of LTL, CTL, CTL* or the μ-calculus by exploring and evaluating in rounds."""
 
 from __future__ import annotations
 
@@ -7,22 +7,23 @@ from contextlib import suppress
 from itertools import count
 from time import process_time
 
-from maudlin.engine.algorithms.formulas.fragments import is_state_formula, path_operators
+from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.engine.algorithms.formulas.paths import TRUE, normal
 from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.base.budget import Interrupted
-from maudlin.engine.checking.temporal.decision import Decision, Stopwatch
-from maudlin.engine.checking.temporal.evaluation import Evaluation
-from maudlin.engine.checking.temporal.evidence.explanation import Explainer
-from maudlin.engine.checking.temporal.evidence.kinds import Evidence, Trace
-from maudlin.engine.checking.temporal.exploration import (
+from maudlin.engine.checking.temporal.breadth_first_search import (
     BreadthFirstSearch,
-    GuidedSearches,
     frontier_size,
     work_per_state,
 )
+from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.engine.checking.temporal.evaluation import Evaluation
+from maudlin.engine.checking.temporal.evidence.explanation import Explainer
+from maudlin.engine.checking.temporal.evidence.kinds import Evidence, Trace
 from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
 from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
+from maudlin.engine.checking.temporal.guided_search import GuidedSearches
+from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -33,11 +34,11 @@ from maudlin.grammar.spans import MaudlinError
 FIRST_WORK, GROWTH = 3, 3
 # Smaller rounds than this end in no evaluation, so that a small model is explored whole.
 SMALL_ROUND = 700
-# They do if they have taken this long, since no count foresees terms that grow without bound.
+# They do once they have taken this long. No count could tell that terms are growing very large.
 SLOW_SECONDS = 0.5
 # The depth-first searches get as much of a round as the breadth-first one up to this much work.
 EVEN_SHARE = 4000
-# Of a larger round they get one part in this many, since their work is far dearer.
+# Of a larger round they get one part in this many, since their work costs far more.
 LATER_SHARE = 400
 # The work that may go into making a finite path the shortest, in a model that hardly branches.
 SHORTENING = 250_000
@@ -59,6 +60,7 @@ def decide(formula: Formula, space: StateSpace, fairness: Fairness = NO_FAIRNESS
 
 
 def refuse_undecidable(formula: Formula, fairness: Fairness = NO_FAIRNESS) -> None:
+    """Raises for what `decide` does not take: `P`, a fixpoint under fairness, a bound in time."""
     for part in f.subformulas(formula):
         match part:
             case f.Probability():
@@ -68,11 +70,6 @@ def refuse_undecidable(formula: Formula, fairness: Fairness = NO_FAIRNESS) -> No
                     "fairness restricts paths, and a fixpoint does not speak of paths; write the "
                     "property in CTL*, or check it without fairness",
                     part.span,
-                )
-            case f.Modality(operand) | f.Fixpoint(operand) if not is_state_formula(operand):
-                raise MaudlinError(
-                    "inside a modality or a fixpoint, a temporal operator needs `A` or `E`",
-                    next(path_operators(operand)).span,
                 )
             case f.BoundedUnary(bound=f.Bound()) | f.BoundedBinary(bound=f.Bound()):
                 normal(part)
@@ -177,7 +174,7 @@ class _Check:
         return min(found, key=lambda one: len(one.states) if isinstance(one, Trace) else 0)
 
     def _shorter_lasso(self, trace: Trace, holds: bool) -> Evidence | None:
-        """A depth-first search finds a winding lasso. Near the start there tends to be a better."""
+        """Looks near the start for a shorter lasso than the one that a depth-first search found."""
         if self._is_slow or not self._explore_more(LASSO_WORK - self._searched, _length(trace)):
             return trace
         try:
@@ -196,7 +193,7 @@ class _Check:
             evidence = self._evidence(self._evaluation(), holds)
         if not isinstance(evidence, Trace) or evidence.loop is not None:
             return evidence
-        # With nested quantifiers or fair cycles, what is further off can make a near state do.
+        # With nested quantifiers or fair cycles, distant states may show that a near one suffices.
         local = self._assumptions.feasible and not evidence.parts
         seen = space.complete or (local and self._search.depth >= len(evidence.choices))
         starts = len(space.explorer.initial)

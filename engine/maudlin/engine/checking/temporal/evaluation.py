@@ -10,7 +10,6 @@ import numpy as np
 from maudlin.engine.algorithms.formulas.paths import Either, Path, both, definition, linear, normal
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.checking.temporal.ctl import Ctl
-from maudlin.engine.checking.temporal.decision import Stopwatch
 from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.engine.checking.temporal.fairness.assumptions import (
     NO_ASSUMPTIONS,
@@ -20,6 +19,7 @@ from maudlin.engine.checking.temporal.fairness.assumptions import (
 )
 from maudlin.engine.checking.temporal.ltl import Ltl
 from maudlin.engine.checking.temporal.mu import MuCalculus
+from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.checking.temporal.structure import Structure
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -107,6 +107,8 @@ class Evaluation(FormulaEvaluator):
 
 
 class _Narrowed(Evaluation):
+    """Has further conditions on its paths, and leaves state formulas to the outer evaluation."""
+
     def __init__(self, outer: Evaluation, conditions: tuple[Condition, ...]) -> None:
         narrowed = outer.assumptions._replace(conditions=outer.assumptions.conditions + conditions)
         super().__init__(outer.structure.space, narrowed, outer.stopwatch)

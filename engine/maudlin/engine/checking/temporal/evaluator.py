@@ -18,8 +18,8 @@ from maudlin.engine.algorithms.graphs.acceptance import Acceptance
 from maudlin.engine.algorithms.graphs.emptiness import AcceptingCycles
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import bits
-from maudlin.engine.checking.temporal.decision import Stopwatch
 from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
+from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.checking.temporal.structure import Projection, Structure
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -63,13 +63,10 @@ class FormulaEvaluator(ABC):
         """The fair cycles among some nodes that also meet the `others` conditions."""
         assumptions, graph = self.assumptions, projection.graph
 
-        def states_of(nodes: Bits) -> Bits:
-            return bits(self.structure.size, projection.states[nodes])
-
         def conditions(cyclic: Bits) -> list[Acceptance]:
             if not assumptions.restrict_cycles:
                 return [*others]
-            states = states_of(cyclic)
+            states = projection.states_under(cyclic)
             with self.stopwatch.stage("fairness") as stage:
                 stage.handled(int(np.count_nonzero(states)), 0)
                 fair = assumptions.acceptance(
@@ -79,8 +76,8 @@ class FormulaEvaluator(ABC):
 
         for request, response in assumptions.conditions:
             if response == f.FALSE:  # This spares a round of refinement on a larger graph.
-                allowed = self.sat(negation(request), states_of(nodes), sure)
-                nodes = nodes & allowed[projection.states]
+                allowed = self.sat(negation(request), projection.states_under(nodes), sure)
+                nodes = nodes & projection.nodes_over(allowed)
         with self.stopwatch.stage("cycles") as stage:
-            stage.handled(int(np.count_nonzero(nodes)), int(graph.degrees.sum(where=nodes)))
+            stage.handled(int(np.count_nonzero(nodes)), len(graph.targets))
             return AcceptingCycles(graph, nodes, conditions, loops)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maudlin.engine.algorithms.automata.tableau import Automaton, Tableau
+from maudlin.engine.algorithms.automata.automaton import Automaton
+from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.automata.translation import automaton_of
 from maudlin.engine.algorithms.formulas.paths import Path, counted_steps
 from maudlin.engine.algorithms.graphs.components import can_reach

@@ -37,7 +37,7 @@ class GamePosition:
     priority: int | None = None
 
 
-class Solved(NamedTuple):
+class SolvedGame(NamedTuple):
     """Vertex `i * size + s` of the game is `positions[i]` in state `s`. The fixpoint is first."""
 
     positions: list[GamePosition]
@@ -48,7 +48,7 @@ class MuCalculus:
     def __init__(self, evaluator: FormulaEvaluator) -> None:
         self._evaluator = evaluator
         self._structure = evaluator.structure
-        self._solved: dict[tuple[Formula, bool], Solved] = {}
+        self._solved: dict[tuple[Formula, bool], SolvedGame] = {}
 
     def modality(self, formula: f.Modality, care: Bits, sure: bool) -> Bits:
         """Where a closed modality holds."""
@@ -61,7 +61,7 @@ class MuCalculus:
     def fixpoint(self, formula: f.Fixpoint, sure: bool) -> Bits:
         return self.solved(formula, sure).game.winner[: self._structure.size]
 
-    def solved(self, formula: f.Fixpoint, sure: bool) -> Solved:
+    def solved(self, formula: f.Fixpoint, sure: bool) -> SolvedGame:
         key = formula, sure or self._evaluator.complete
         if key not in self._solved:
             positions: list[GamePosition] = []
@@ -69,7 +69,7 @@ class MuCalculus:
             with self._evaluator.stopwatch.stage("game") as stage:
                 game = self._game(positions, sure)
                 stage.handled(game.graph.size, len(game.graph.targets))
-            self._solved[key] = Solved(positions, game)
+            self._solved[key] = SolvedGame(positions, game)
         return self._solved[key]
 
     def _game(self, positions: list[GamePosition], sure: bool) -> Game:
@@ -103,34 +103,24 @@ class MuCalculus:
 
 
 def _add_position(
-    positions: list[GamePosition],
-    formula: Formula,
-    positive: bool,
-    scope: Mapping[str, tuple[int, bool]],
+    positions: list[GamePosition], formula: Formula, positive: bool, scope: Mapping[str, int]
 ) -> int:
-    """Adds the positions of a formula, or of its negation, and gives the index of its own."""
+    """Adds the positions of a formula, or of its negation, and gives the index of its own.
+
+    Its fixpoints must be monotone, with no variable under a path operator.
+    """
     match formula:
         case f.Not(operand):
             return _add_position(positions, operand, not positive, scope)
-        case f.Implies() | f.Iff() | f.Xor():
+        case f.Implies():
             return _add_position(positions, definition(formula), positive, scope)
-        case f.Variable(name) if name in scope and scope[name][1] == positive:
-            return scope[name][0]
         case f.Variable(name):
-            raise MaudlinError(
-                f"`{name}` must occur inside its fixpoint, under an even number of negations",
-                formula.span,
-            )
-    if not isinstance(formula, f.And | f.Or | f.Modality | f.Fixpoint):
-        raise MaudlinError(
-            "a fixpoint's variable cannot occur under a temporal operator or a path quantifier",
-            formula.span,
-        )
+            return scope[name]
     index = len(positions)
     position = GamePosition(owner=isinstance(formula, f.Or | f.Diamond) == positive)
     positions.append(position)
     if isinstance(formula, f.Fixpoint):
-        scope = {**scope, formula.variable: (index, positive)}
+        scope = {**scope, formula.variable: index}
     elif isinstance(formula, f.Modality):
         position.rules = formula.rules
     for child in f.children(formula):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.algorithms.automata.tableau import Automaton
+from maudlin.engine.algorithms.automata.automaton import Automaton
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
 from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members, offsets_of
 from maudlin.engine.base.kernels import STEPS_PER_CALL, Kernel

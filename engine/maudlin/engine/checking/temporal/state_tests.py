@@ -1,9 +1,12 @@
-"""Tests on single states, for the searches that run ahead of the state space's arrays."""
+"""Tests of a formula in one state at a time, for searches that explore as they go."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
+from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import definition
 from maudlin.engine.checking.temporal.structure import is_deadlock, is_enabled
 from maudlin.engine.statespace.space import StateSpace
@@ -11,10 +14,31 @@ from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 
+class TestedTransition(NamedTuple):
+    """A transition of a tableau, with a test of its guard on the states of a space."""
+
+    test: Callable[[int], bool]
+    target: int
+    marks: int
+
+
+def tested_transitions(
+    space: StateSpace, tableau: Tableau
+) -> Callable[[int], list[TestedTransition]]:
+    """The transitions of each state of the tableau, which are made when first asked for."""
+
+    @cache
+    def transitions(phase: int) -> list[TestedTransition]:
+        row = tableau.transitions(phase)
+        return [TestedTransition(state_test(space, t.guard), t.target, t.marks) for t in row]
+
+    return transitions
+
+
 def state_test(space: StateSpace, formula: Formula, positive: bool = True) -> Callable[[int], bool]:
     """Tests a formula, or its negation, exploring the state if need be.
 
-    Subformulas that look beyond the state and its rewrites get a hopeful guess.
+    A subformula that looks beyond the state and its rewrites is assumed to have the wanted value.
     """
     match formula:
         case f.Constant(value):

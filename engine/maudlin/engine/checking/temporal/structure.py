@@ -29,6 +29,12 @@ class Projection:
     graph: Graph
     states: Ids
 
+    def nodes_over(self, states: Bits) -> Bits:
+        return states if self.graph is self.model else states[self.states]
+
+    def states_under(self, nodes: Bits) -> Bits:
+        return nodes if self.graph is self.model else bits(self.model.size, self.states[nodes])
+
     def choices(self, sources: Indices, edges: Offsets) -> Offsets:
         """For each edge, its index among the successors of its source's state, or `STUTTER`."""
         degrees = self.model.degrees[self.states[sources]]
@@ -100,19 +106,21 @@ class Structure:
 
     def _applying(self, rules: RuleSet) -> Bits:
         ids = self.space.rule_ids()
-        chosen = np.array([_counts(rules, rule) for rule in self.space.explorer.rules], np.bool_)
+        chosen = np.array(
+            [_is_rewrite_by(rules, rule) for rule in self.space.explorer.rules], np.bool_
+        )
         return self.graph.count_successors(self.constant(True), chosen[ids]) > 0
 
 
 def is_enabled(space: StateSpace, rules: RuleSet, state: int) -> bool:
     explorer = space.explorer
     applied = explorer.rule_ids(state, space.successors(state))
-    return any(_counts(rules, explorer.rules[rule]) for rule in applied)
+    return any(_is_rewrite_by(rules, explorer.rules[rule]) for rule in applied)
 
 
 def is_deadlock(space: StateSpace, state: int) -> bool:
     return len(set(space.successors(state))) <= 1 and not is_enabled(space, f.ANY_RULE, state)
 
 
-def _counts(rules: RuleSet, rule: Rule) -> bool:
+def _is_rewrite_by(rules: RuleSet, rule: Rule) -> bool:
     return not rule.finished and rules.has(rule.label, rule.opaque)

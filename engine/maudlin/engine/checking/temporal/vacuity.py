@@ -1,4 +1,4 @@
-"""Warnings about verdicts that say less than they seem to. Finding them explores nothing."""
+"""Vacuity warnings: the verdict is right, but for a trivial reason. They need no exploration."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ from maudlin.engine.algorithms.formulas.paths import (
 )
 from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.base.results import enumerated
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -31,25 +32,35 @@ from maudlin.grammar.spans import MaudlinError, Message, Span
 
 # Proving validity takes exponential time, so larger formulas are not tried.
 LARGEST_TAUTOLOGY = 40
+# Each proposition may cost a pass over all states, so with more than this none is examined.
+MOST_PROPOSITIONS = 100
+# A warning names at most this many.
+MOST_NAMED = 5
 LEAVES = (f.Proposition, f.Deadlock, f.Enabled)
 BRANCHING = (f.ForAll, f.Exists, f.Modality, f.Fixpoint, f.Variable)
 
 
-def hollow_warnings(
+def vacuity_warnings(
     formula: Formula, space: StateSpace, holds: bool, where: str = "in this model"
 ) -> list[Message]:
-    """For a formula that was just decided. Nothing is said of states that are not explored.
+    """The warnings about a formula that was just decided. `where` says what the space covers.
 
-    `where` says what the space covers.
+    A warning about every state is given only if the space is complete.
     """
-    if _is_forced(formula, holds):
+    if _is_tautological(formula, holds):
         verb = "valid: it holds" if holds else "unsatisfiable: it fails"
         return [Message(f"the formula is {verb} whatever the model", formula.span)]
     warnings: list[Message] = []
     with suppress(Interrupted):
-        evaluation = Evaluation(space)
-        for warning in _about_the_model(evaluation, formula, holds, where):
-            warnings.append(warning)
+        evaluation, premises = Evaluation(space), set[Formula]()
+        for premise, problem in _false_premises(evaluation, formula) if holds else ():
+            premises.add(premise)
+            text = f"the premise `{show(premise)}` {problem}, so the implication is trivially true"
+            warnings.append(Message(text, premise.span or formula.span))
+        for span, names in _never_true(evaluation, formula, premises).items():
+            subject = enumerated(names, "and", MOST_NAMED, "others")
+            verb = "are" if len(names) > 1 else "is"
+            warnings.append(Message(f"{subject} {verb} never true {where}", span))
     return warnings
 
 
@@ -63,45 +74,38 @@ def no_rule_fires(space: StateSpace) -> list[Message]:
     return [Message("no rule ever fires, so this answer is about the initial state alone")]
 
 
-def _about_the_model(
-    evaluation: Evaluation, formula: Formula, holds: bool, where: str
-) -> Iterator[Message]:
-    parts = list(f.subformulas(formula))
-    reported: set[Formula] = set()
-    for part in parts if holds else ():
-        if not isinstance(part, f.Implies | f.LeadsTo | f.AlwaysImplies):
+def _false_premises(evaluation: Evaluation, formula: Formula) -> Iterator[tuple[Formula, str]]:
+    """The premises that make an implication trivially true, each with the reason."""
+    implications = (f.Implies, f.LeadsTo, f.AlwaysImplies)
+    parts = (part for part in f.subformulas(formula) if isinstance(part, implications))
+    for premise in dict.fromkeys(part.left for part in parts):
+        if any(isinstance(part, BRANCHING) for part in f.subformulas(premise)):
             continue
-        premise = part.left
-        if premise in reported or any(isinstance(p, BRANCHING) for p in f.subformulas(premise)):
-            continue
-        if is_state_formula(premise) and _never(evaluation, premise):
-            problem = "never holds"
-        elif part is formula and isinstance(part, f.Implies) and _not_at_first(evaluation, premise):
+        is_outermost = isinstance(formula, f.Implies) and premise is formula.left
+        if is_state_formula(premise) and _never_holds(evaluation, premise):
+            yield premise, "never holds"
+        elif is_outermost and _fails_initially(evaluation, premise):
             initially = "does not hold in the initial state, the only one that it is asked of"
-            problem = initially if is_state_formula(premise) else "holds on no path"
-        else:
-            continue
-        reported.add(premise)
-        yield Message(
-            f"the premise `{show(premise)}` {problem}, so the implication is trivially true",
-            premise.span or formula.span,
-        )
-    leaves = list(dict.fromkeys(part for part in parts if isinstance(part, LEAVES)))
-    # All that a model's own formula expands to has one place, and gets one warning.
+            yield premise, initially if is_state_formula(premise) else "holds on no path"
+
+
+def _never_true(
+    evaluation: Evaluation, formula: Formula, reported: set[Formula]
+) -> dict[Span | None, list[str]]:
+    """The propositions that are false everywhere. Those that one atom expands to share its span."""
+    leaves = list(dict.fromkeys(p for p in f.subformulas(formula) if isinstance(p, LEAVES)))
     never: dict[Span | None, list[str]] = {}
-    for leaf in leaves:
-        # Of `[] ~ bad` that is the very question, whereas `eats(7)` may be a wrong argument.
+    for leaf in leaves if len(leaves) <= MOST_PROPOSITIONS else ():
         if isinstance(leaf, f.Proposition) and leaf not in reported:
+            # `[] ~ bad` asks just this, whereas `[] ~ eats(7)` may have a wrong argument.
             is_the_question = len(leaves) == 1 and "(" not in leaf.name
-            if not is_the_question and _never(evaluation, leaf):
+            if not is_the_question and _never_holds(evaluation, leaf):
                 never.setdefault(leaf.span or formula.span, []).append(f"`{leaf.name}`")
-    for span, (*others, last) in never.items():
-        subject = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-        yield Message(f"{subject} never true {where}", span)
+    return never
 
 
-def _never(evaluation: Evaluation, formula: Formula) -> bool:
-    """Tries ever denser samples of the states, since most formulas soon hold in one."""
+def _never_holds(evaluation: Evaluation, formula: Formula) -> bool:
+    """Whether it is false in every state. Samples of the states are tried first."""
     if not evaluation.complete:
         return False
     size = evaluation.structure.size
@@ -115,7 +119,7 @@ def _never(evaluation: Evaluation, formula: Formula) -> bool:
     return True
 
 
-def _not_at_first(evaluation: Evaluation, formula: Formula) -> bool:
+def _fails_initially(evaluation: Evaluation, formula: Formula) -> bool:
     initial = evaluation.structure.initial
     try:
         return not evaluation.exists(normal(formula), initial, sure=False)[initial].any()
@@ -123,7 +127,7 @@ def _not_at_first(evaluation: Evaluation, formula: Formula) -> bool:
         return False
 
 
-def _is_forced(formula: Formula, value: bool) -> bool:
+def _is_tautological(formula: Formula, value: bool) -> bool:
     """Whether it has this value on every word, with its quantified subformulas as letters."""
     if isinstance(formula, f.ForAll | f.Exists):
         formula = formula.operand
@@ -142,7 +146,7 @@ def _is_forced(formula: Formula, value: bool) -> bool:
 
 
 def _on_constant_words(path: Path | Formula, letters: dict[Formula, int]) -> int:
-    """The truth on 1,024 words that repeat one random letter, as bits. It mostly spares Spot."""
+    """The truth on 1,024 words that repeat one random letter, as bits. One true bit spares Spot."""
     match path:
         case Now(formula):
             return _on_constant_words(formula, letters)

@@ -1,4 +1,4 @@
-"""`check`."""
+"""The `check` command: its verdict, warnings, fairness advice and evidence."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.base.results import enumerated
 from maudlin.engine.checking.temporal.evidence.kinds import Trace
 from maudlin.engine.checking.temporal.fairness.starvation import Starvation, starved
-from maudlin.engine.checking.temporal.vacuity import hollow_warnings, no_rule_fires
+from maudlin.engine.checking.temporal.vacuity import no_rule_fires, vacuity_warnings
 from maudlin.engine.commands.check.decisions import Checked, checked, question_of
 from maudlin.engine.commands.check.specs import VERBOSE
 from maudlin.engine.commands.context import PastQuery
@@ -19,6 +20,7 @@ from maudlin.engine.reporting.evidence.results import Verdict
 from maudlin.grammar.formulas import Formula, Proposition, subformulas
 from maudlin.grammar.spans import Message
 
+# The advice on fairness names at most this many starved rules.
 MOST_STARVED = 3
 
 
@@ -64,7 +66,7 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
     if question.bound is None:  # What is valid on infinite runs need not be so on finite ones.
         where = "under this strategy" if request.context.strategy else "in this model"
         where = "from the current state on" if answer.origin else where
-        request.warnings += hollow_warnings(question.formula, space, verdict.holds, where)
+        request.warnings += vacuity_warnings(question.formula, space, verdict.holds, where)
     if not answer.origin:
         request.warnings += no_rule_fires(space)
     request.warnings += _undefined(request, question.formula)
@@ -79,13 +81,14 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
 
 
 def _undefined(request: Request, formula: Formula) -> list[Message]:
-    """The propositions that have no equation, less those that have a warning already."""
-    warned = {warning.span for warning in request.warnings}
-    return [
-        Message(f"no equation says where `{part.name}` holds, so it is always false", part.span)
-        for part in dict.fromkeys(p for p in subformulas(formula) if isinstance(p, Proposition))
-        if part.span not in warned and request.model.lacks_equations(part)
-    ]
+    """Warns of propositions that have no equation, once for each place that has no warning yet."""
+    warned, warnings = {warning.span for warning in request.warnings}, []
+    for part in dict.fromkeys(p for p in subformulas(formula) if isinstance(p, Proposition)):
+        if part.span not in warned and request.model.lacks_equations(part):
+            warned.add(part.span)
+            text = f"no equation says where `{part.name}` holds, so it is always false"
+            warnings.append(Message(text, part.span))
+    return warnings
 
 
 def _advice(starvation: Starvation) -> Iterator[str]:
@@ -93,9 +96,7 @@ def _advice(starvation: Starvation) -> Iterator[str]:
     for rule, values in starvation.instances:
         bindings = ", ".join(map("=".join, zip(rule.variables, values, strict=True)))
         names.append(f"`{rule.label}`" + f" with {bindings}" * bool(bindings))
-    if len(names) > MOST_STARVED:
-        names[MOST_STARVED - 1 :] = [f"{len(names) - MOST_STARVED + 1} other rules"]
-    listed = " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    listed = enumerated(names, "or", MOST_STARVED, "other rules")
     how = "again and again" if starvation.rules[0].strong else "all along"
     yield f"The loop never fires {listed}, though enabled {how}."
     yield f"To rule that out: `{starvation.line}`"

@@ -1,4 +1,4 @@
-"""From a `check` command to its decision, now or again later."""
+"""Turns a `check` command into a question and decides it. Keeps the last decision."""
 
 from __future__ import annotations
 
@@ -91,9 +91,9 @@ def checked(request: Request, question: Question) -> Checked:
     decision = consult(request, question, space, lambda: _built_in(question, space))
     by_terms = question.control.merge == "state" and not question.control.labelled
     if by_terms and request.context.strategy is not None and decision.evidence is not None:
-        from maudlin.engine.checking.temporal.evidence.merged_states import relabelled
+        from maudlin.engine.checking.temporal.evidence.merged_states import as_execution
 
-        decision = decision._replace(evidence=relabelled(decision.evidence, space))
+        decision = decision._replace(evidence=as_execution(decision.evidence, space))
     answer = Checked(request, question, space, decision, space.size, space.size == known)
     return _LAST_CHECK.set(space, answer)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from maudlin.engine.base.results import Result
-from maudlin.engine.checking.temporal.views import (
+from maudlin.engine.checking.temporal.product_view import (
     ProductView,
     hoa,
     negated_automaton,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from maudlin.engine.algorithms.automata.tableau import Automaton
-from maudlin.engine.checking.temporal.views import ProductView, accepting_states
+from maudlin.engine.algorithms.automata.automaton import Automaton
+from maudlin.engine.checking.temporal.product_view import ProductView, accepting_states
 from maudlin.engine.reporting.evidence.rows import RowBuilder
 from maudlin.engine.reporting.evidence.steps import rule_taken
 from maudlin.engine.reporting.pictures.diagram import (

@@ -1,4 +1,4 @@
-"""Evidence through merged states, with rules that the strategy can apply one after the other.
+"""Turns evidence through merged states into a real execution of the strategy.
 
 In `(a ; c) | (b ; d)`, if `a` and `b` reach the same term, the merged graph has a path `a`, `d`.
 Its terms are those of an execution, but only `b`, `d` is one.
@@ -15,7 +15,7 @@ from maudlin.engine.statespace.views.merging import Merged
 from maudlin.engine.statespace.views.view import View
 
 # For each member that a step may reach: the member that it left, and its choice.
-Layer = dict[int, tuple[int, int]]
+Predecessors = dict[int, tuple[int, int]]
 
 
 class _Execution(NamedTuple):
@@ -25,12 +25,12 @@ class _Execution(NamedTuple):
     start: int | None = None  # the member that it leaves from, if that matters
 
 
-def relabelled(evidence: Evidence, space: StateSpace) -> Evidence:
-    """The same states, in a space whose steps are merged by their terms alone."""
-    return _relabelled(evidence, space)[0]
+def as_execution(evidence: Evidence, space: StateSpace) -> Evidence:
+    """The same states, with rules that can follow one another. The space is merged by terms."""
+    return _as_execution(evidence, space)[0]
 
 
-def _relabelled(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | None]:
+def _as_execution(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | None]:
     """Also gives the member that it starts from. A path ends where its last part goes on."""
     if isinstance(evidence, Region):
         return _region(evidence, space)
@@ -38,7 +38,7 @@ def _relabelled(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | 
         return evidence, None
     parts, end = [], None
     for position, part in evidence.parts:
-        part, start = _relabelled(part, space)
+        part, start = _as_execution(part, space)
         parts.append(Part(position, part))
         if position == len(evidence.choices) and start is not None:
             end = start
@@ -48,7 +48,7 @@ def _relabelled(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | 
 
 
 def _region(region: Region, space: StateSpace) -> tuple[Evidence, int | None]:
-    """One that never branches reads as a run, so it must be one."""
+    """A region that never branches is shown as a run, so it must be an execution too."""
     moves = dict(zip(region.sources, zip(region.choices, region.targets, strict=True), strict=True))
     if len(moves) < len(region.sources):
         return region, None
@@ -72,8 +72,8 @@ def _execution(space: StateSpace, run: _Execution, end: int | None = None) -> _E
     if STUTTER in choices[-1:] or all(len(merged.members[origin[s]]) == 1 for s in states):
         return run
 
-    def layers(start: Sequence[int], positions: range) -> list[Layer]:
-        found: list[Layer] = []
+    def layers(start: Sequence[int], positions: range) -> list[Predecessors]:
+        found: list[Predecessors] = []
         for at in positions:
             space.budget.tick()
             found.append({})
@@ -82,7 +82,7 @@ def _execution(space: StateSpace, run: _Execution, end: int | None = None) -> _E
                     found[-1].setdefault(reached, (member, choice))
         return found
 
-    def back(found: list[Layer], member: int) -> tuple[int, list[int]]:
+    def back(found: list[Predecessors], member: int) -> tuple[int, list[int]]:
         taken = []
         for layer in reversed(found):
             member, choice = layer[member]

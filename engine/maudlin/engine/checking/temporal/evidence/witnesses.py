@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maudlin.engine.algorithms.automata.tableau import Automaton, Tableau, Transition
+from maudlin.engine.algorithms.automata.automaton import Automaton, Transition
+from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import (
     FOREVER,
     After,

@@ -81,8 +81,8 @@ class Assumptions(NamedTuple):
     ) -> Iterator[Acceptance]:
         """What makes a cycle of the projection fair, if it keeps to these states."""
         for request, response in self.conditions:
-            requests, responses = ~holds(negation(request)), holds(response)
-            yield NodePair(projection.graph, *(s[projection.states] for s in (requests, responses)))
+            sets = ~holds(negation(request)), holds(response)
+            yield NodePair(projection.graph, *map(projection.nodes_over, sets))
         for constraint in self.fairness.constraints:
             yield constraint_conditions(space, constraint, projection, states)
         if self.fairness.rules:

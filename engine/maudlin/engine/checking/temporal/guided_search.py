@@ -1,17 +1,14 @@
-"""Which states to explore next: breadth first for shallow answers, and depth first for deep ones.
+"""Guided depth-first exploration, which finds deep answers in models too large to finish.
 
-These searches decide nothing. They only choose what the next evaluation gets to see. Their *work*
-is counted in states and edges and never in time, so that they do the same on every run.
+These searches decide nothing. They only add states for the next evaluation to see.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from itertools import count
 from random import Random
-
-import numpy as np
 
 from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import (
@@ -24,99 +21,14 @@ from maudlin.engine.algorithms.formulas.paths import (
     both,
     normal,
 )
-from maudlin.engine.algorithms.graphs.search import Search
-from maudlin.engine.algorithms.graphs.sets import Indices, distinct, members
 from maudlin.engine.checking.temporal.fairness.assumptions import own_conditions
-from maudlin.engine.checking.temporal.state_tests import state_test
+from maudlin.engine.checking.temporal.state_tests import TestedTransition, tested_transitions
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
-ANY_DEPTH = 1 << 30
-# A frontier of fewer states than this is explored without regard to levels.
-NARROW = 64
 # A depth-first search tries at most this many transitions of each state of its tableau.
 WIDTH = 32
-# A tableau's transition: its test, its target and its marks.
-Move = tuple[Callable[[int], bool], int, int]
-
-
-def frontier_size(space: StateSpace) -> int:
-    return space.size - space.expansions
-
-
-def work_done(space: StateSpace) -> int:
-    return space.expansions + space.edges
-
-
-def work_per_state(space: StateSpace) -> int:
-    return max(1, work_done(space) // max(1, space.expansions))
-
-
-class BreadthFirstSearch:
-    """Explores by levels, a batch of states at a time. Other searches may explore meanwhile."""
-
-    def __init__(self, space: StateSpace) -> None:
-        self._space = space
-        self._depth = 0
-        # What is left of the current level, or None if the levels have to be found again.
-        self._level: Indices | None = None
-        self._next_level: list[Indices] = []
-        self._seen = np.zeros(0, dtype=np.bool_)
-
-    @property
-    def depth(self) -> int:
-        """Every state that is fewer steps from the start has been expanded."""
-        self._waiting()
-        return self._depth
-
-    def advance(self, work: int, depth: int = ANY_DEPTH) -> None:
-        """Does about this much work.
-
-        Given a `depth`, it stops there, or before a level that the work would not finish.
-        """
-        space, goal = self._space, work_done(self._space) + work
-        while not space.complete and (left := goal - work_done(space)) > 0:
-            states, frontier = -(-left // work_per_state(space)), frontier_size(space)
-            if depth != ANY_DEPTH:
-                if self.depth >= depth or len(self._waiting()) > states:
-                    return
-                states = min(states, (depth - self.depth) * min(frontier, NARROW))
-            # A model may also have numbered states that nothing leads to.
-            if frontier < NARROW or not len(self._waiting()):
-                self._level = None
-                space.explore(min(states, 1 + space.expansions))
-            else:
-                self._expand(states if depth == ANY_DEPTH else space.size)
-
-    def _expand(self, most: int) -> None:
-        """Expands the first states of the level, and gathers the next level from their edges."""
-        space, level, self._level = self._space, self._waiting(), None
-        known = space.size
-        for targets in space.targets_of(level[:most]):
-            if len(self._seen) < space.size:
-                self._seen = np.append(self._seen, np.zeros(space.size, dtype=np.bool_))
-            # Most states of the next level are new, which spares sorting them out of the targets.
-            self._seen[known : space.size] = True
-            found_before = distinct(targets[~self._seen.take(targets)])
-            self._seen[found_before] = True
-            self._next_level += found_before, np.arange(known, known := space.size, dtype=np.int32)
-        self._level = level[most:]
-        if not len(self._level):
-            self._level, self._next_level = np.sort(np.concatenate(self._next_level)), []
-            self._depth = self._depth + 1 if len(self._level) else ANY_DEPTH
-
-    def _waiting(self) -> Indices:
-        """What is left of the current level. It is found in the explored graph if need be."""
-        if self._level is None:
-            graph = self._space.graph()
-            depths = Search(graph, distinct(graph.initial)).finish().depth
-            frontier = depths[~graph.expanded & (depths >= 0)]
-            self._depth = int(frontier.min()) if len(frontier) else ANY_DEPTH
-            self._level = members(~graph.expanded & (depths == self._depth))
-            self._next_level = [members(depths == self._depth + 1)]
-            self._seen = (depths >= 0) & (depths <= self._depth + 1)
-        return self._level
 
 
 class GuidedSearches:
@@ -130,15 +42,10 @@ class GuidedSearches:
     def __init__(self, space: StateSpace, formula: Formula) -> None:
         goals = _goals(formula, (False, True))
         tableau = Tableau(reduce(Either, goals) if goals else FOREVER, WIDTH)
-        random = Random(0)
+        moves, random = tested_transitions(space, tableau), Random(0)
 
-        @cache
-        def moves(phase: int) -> list[Move]:
-            row = tableau.transitions(phase)
-            return [(state_test(space, one.guard), one.target, one.marks) for one in row]
-
-        def late_moves(phase: int) -> list[Move]:
-            return sorted(moves(phase), key=lambda move: move[1] == Tableau.SINK)[::-1]
+        def late_moves(phase: int) -> list[TestedTransition]:
+            return sorted(moves(phase), key=lambda move: move.target == Tableau.SINK)[::-1]
 
         def rotated(state: int) -> list[int]:
             targets = space.successors(state)
@@ -169,13 +76,13 @@ class GuidedSearches:
 def _depth_first(
     space: StateSpace,
     sets: int,
-    moves: Callable[[int], list[Move]],
+    moves: Callable[[int], list[TestedTransition]],
     successors: Callable[[int], list[int]],
 ) -> Iterator[int]:
     """Yields the work of each step, or 0 when it has seen an accepting run or everything."""
     depth_of: dict[int, int] = {}  # 0 once a node has left the stack
     # With each node, the depth at which each mark was last met, and its untried transitions.
-    stack: list[tuple[int, tuple[int, ...], list[Move]]] = []
+    stack: list[tuple[int, tuple[int, ...], list[TestedTransition]]] = []
     # For each node on the stack, and one before them: the transition being tried, and its targets.
     trials = [(Tableau.INITIAL, (0,) * sets, iter(space.explorer.initial))]
     while trials:
