@@ -21,14 +21,17 @@ _SHORT = re.compile(r"-[A-Za-z]")
 
 
 class Arguments(NamedTuple):
-    """Options are listed under their long names."""
+    """The positional arguments, and the options under their long names."""
 
     words: list[Text]
     options: list[OptionUse]
 
+    def every(self, option: Option[Any]) -> list[Text]:
+        return [use.value for use in self.options if use.name.text == option.spellings[0]]
+
     def written(self, option: Option[Any]) -> Text | None:
-        values = [use.value for use in self.options if use.name.text == option.spellings[0]]
-        return values[-1] if values else None
+        """The option's last value."""
+        return next(reversed(self.every(option)), None)
 
     def value(self, option: Option[T]) -> T:
         written = self.written(option)
@@ -36,7 +39,7 @@ class Arguments(NamedTuple):
 
 
 def as_texts(argv: Sequence[str]) -> list[Text]:
-    """Each argument is a source of its own."""
+    """The arguments, each with a source name of its own so that an error can quote it."""
     return [Text(word, f"<argument {n}>") for n, word in enumerate(argv, 1)]
 
 

@@ -11,7 +11,7 @@ from maudlin.engine.commands import values
 from maudlin.engine.commands.spec import Option
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Message, Text
-from maudlin.repl.excerpts import place_of, short_path
+from maudlin.repl.messages import place_of, short_path
 from maudlin.repl.terminal import UNBOUNDED_WIDTH, printable
 
 JUNIT: Option[Text | None] = Option(

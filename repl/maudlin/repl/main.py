@@ -23,11 +23,11 @@ def main() -> int:
 
             return run(session, sys.argv[1:])
     except KeyboardInterrupt:
-        return signals.die_of(signal.SIGINT)
+        return signals.exit_by_signal(signal.SIGINT)
     except BrokenPipeError:
-        return signals.die_of(signal.SIGPIPE)
+        return signals.exit_by_signal(signal.SIGPIPE)
     except signals.Signalled as signalled:
-        return signals.die_of(signalled.number)
+        return signals.exit_by_signal(signalled.number)
     except Exception as error:  # Python would exit with 1, which says that a property fails
         with suppress(OSError):
             os.write(2, f"error: {_describe(error)}\n".encode(errors="replace"))
@@ -35,7 +35,7 @@ def main() -> int:
 
 
 def _occupy_standard_descriptors() -> None:
-    """Where one is closed, a pipe to the worker would otherwise take its number."""
+    """Opens any closed standard descriptor, so that no pipe to the worker takes its number."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(descriptor)

@@ -1,4 +1,4 @@
-"""`maudlin check FILE INITIAL FORMULA` and its like, made from the command table."""
+"""One-shot commands such as `maudlin check FILE INITIAL FORMULA`, made from the command table."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ from maudlin.engine.commands.table import COMMANDS
 from maudlin.grammar.commands import Command, OptionUse, Slot
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.repl.arguments import Arguments
+from maudlin.repl.building import command, set_up, setting
 from maudlin.repl.paths import is_maude_file
 from maudlin.repl.reporter import Reporter
 from maudlin.repl.signals import stopping_on_ctrl_c
 from maudlin.repl.subcommand import SHELL_FORMAT, Subcommand
 
-# The source of an argument that was not given, into which no error can point.
+# The source name of an argument that was not given. An error there is shown without a place.
 NOWHERE = "<shell>"
 
 MODULE: Option[Text | None] = Option(
@@ -61,7 +62,7 @@ def _subcommand(spec: CommandSpec) -> Subcommand:
 
 
 def _takes_system(spec: CommandSpec) -> bool:
-    """Whether the command is about a model's runs, as those that can follow a strategy are."""
+    """Whether the command needs a model and an initial term, as all with strategy options do."""
     return any(option in spec.options for option in STRATEGY_OPTIONS)
 
 
@@ -121,36 +122,16 @@ def _roles(spec: CommandSpec, words: list[Text]) -> list[str]:
 
 
 def _set_up(given: dict[str, Text], arguments: Arguments) -> list[Command]:
-    steps = [
-        ("load", given["FILE"]),
-        ("module", arguments.value(MODULE)),
-        ("metamodule", arguments.value(METAMODULE)),
-        ("init", given.get("INITIAL")),
-        ("strategy", given.get("STRATEGY") or None),
-        *(("fair", use.value) for use in arguments.options if use.name.text == "--fair"),
-    ]
     # These options hold for setting up too.
     defaults = {option.name: arguments.written(option) for option in (LENIENT, TIMEOUT, MAX_MEMORY)}
     return [
         *(setting(name, value) for name, value in defaults.items() if value is not None),
-        *(command(name, argument) for name, argument in steps if argument is not None),
+        *set_up(
+            load=given["FILE"],
+            module=arguments.value(MODULE),
+            metamodule=arguments.value(METAMODULE),
+            init=given.get("INITIAL"),
+            strategy=given.get("STRATEGY") or None,
+        ),
+        *(command("fair", value) for value in arguments.every(FAIR)),
     ]
-
-
-def command(name: str, argument: Text, *options: OptionUse) -> Command:
-    """A command whose argument is this very text, whatever comments or options it seems to hold."""
-    if COMMANDS[name].argument is Slot.PATH:
-        argument = quoted(argument)
-    whole = Text(f"{name} {argument}".rstrip(), argument.file)
-    return Command(whole, Text(name, argument.file), argument, options)
-
-
-def setting(name: str, value: Text) -> Command:
-    """`set NAME VALUE`, with the value's place kept."""
-    start = value.start._replace(column=value.start.column - len(name) - 1)
-    return command("set", Text(f"{name} {value or 'on'}", value.file, start))
-
-
-def quoted(path: Text) -> Text:
-    start = path.start._replace(column=path.start.column - 1)
-    return Text(f'"{path}"', path.file, start) if path else path

@@ -1,4 +1,4 @@
-"""What the files named in the shell are."""
+"""Tells models from scripts by their names, and checks the paths of reports."""
 
 import os
 
@@ -7,7 +7,7 @@ from maudlin.grammar.spans import MaudlinError, Text
 
 
 def _has_kind(path: str, extension: str) -> bool:
-    """The extension may be left off."""
+    """Whether the path has the extension, or names a file once the extension is added."""
     return path.endswith(extension) or (
         not os.path.isfile(path) and os.path.isfile(path + extension)
     )
@@ -22,7 +22,7 @@ def is_script(path: str) -> bool:
 
 
 def ensure_writable(report: Text | None, force: bool) -> None:
-    """Refuses a report's path before the work is done. A slip must not overwrite a source."""
+    """Raises, before any work is done, if writing the report would fail or replace a source."""
     if report is None:
         return
     if not force and report.text.endswith((".maude", ".maudlin", ".yaml", ".yml", ".json")):

@@ -1,4 +1,4 @@
-"""The line that says how a long command is getting on."""
+"""The progress line of a long command."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class ProgressLine:
             self._drawn = True
 
     def clear(self) -> None:
-        """Call before writing anything else."""
+        """Erases the line. Call it before writing anything else."""
         if self._drawn:
             self._stream.write_raw(ERASE_LINE)
         self._drawn, self._first, self._last_seconds = False, None, 0.0
@@ -51,7 +51,7 @@ class ProgressLine:
 
 
 def describe(progress: Progress, first: Progress) -> str:
-    """The rate counts from the `first` report, since earlier states may have been reused."""
+    """The line's text. The rate counts from the `first` report, to leave out reused states."""
     parts = [count(progress.states, "state")] if progress.states else []
     grown, elapsed = progress.states - first.states, progress.seconds - first.seconds
     if grown > 0 and elapsed > 0:

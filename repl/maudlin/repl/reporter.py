@@ -1,4 +1,4 @@
-"""Showing how commands turned out, as text or as JSON."""
+"""Prints the outcomes of commands, as text or as JSON."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from maudlin.engine.base.results import Done, Line, Status, Style
 from maudlin.engine.commands.options import OUTPUT, given
 from maudlin.engine.session.outcome import Outcome, message_facts
 from maudlin.grammar.spans import Message
-from maudlin.repl.excerpts import Sources, explain, short_path
+from maudlin.repl.messages import SourceLines, explain, short_path
 from maudlin.repl.progress import ProgressLine
 from maudlin.repl.terminal import ERASE_LINE, Terminal
 
@@ -17,7 +17,7 @@ class Reporter:
 
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
-        self.sources = Sources()
+        self.sources = SourceLines()
         self.progress = ProgressLine(terminal.err)
         self.interactive = False
         self.json = False
@@ -26,7 +26,7 @@ class Reporter:
         self.wrote_json = False
 
     def outcome(self, outcome: Outcome, echo: bool = False) -> None:
-        """With `echo` the command is shown too, for when the user did not just type it."""
+        """Prints an outcome. With `echo`, the command itself is printed before it."""
         self.progress.clear()
         if outcome.interrupted and self.terminal.err.is_screen:
             self.terminal.err.write_raw(ERASE_LINE)  # the terminal's ^C
@@ -84,9 +84,9 @@ class Reporter:
         lines = [summary] if (summary := outcome.summary()) else []
         if isinstance(outcome.result, Done) and self.interactive and not echo:
             lines.append([("faint", outcome.result.note)])
-        # In a script, the evidence for an expected verdict would bury the surprises.
-        foreseen = echo and isinstance(outcome.expected, bool) and outcome.status is Status.OK
-        return lines if foreseen and not self.verbose else lines + outcome.result.details(width)
+        # In a script, a verdict that meets its `--expect` is printed without its evidence.
+        as_expected = echo and isinstance(outcome.expected, bool) and outcome.status is Status.OK
+        return lines if as_expected and not self.verbose else lines + outcome.result.details(width)
 
     def write_json(self, facts: dict[str, object]) -> None:
         import json

@@ -18,8 +18,8 @@ from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.repl import junit
 from maudlin.repl.arguments import Arguments
-from maudlin.repl.excerpts import short_path
-from maudlin.repl.oneshot import command
+from maudlin.repl.building import command
+from maudlin.repl.messages import short_path
 from maudlin.repl.paths import ensure_writable, is_maude_file, is_script
 from maudlin.repl.reporter import Reporter, tally
 from maudlin.repl.signals import stopping_on_ctrl_c
@@ -37,7 +37,7 @@ def run_scripts(session: Session, reporter: Reporter, arguments: Arguments) -> N
     start, report = starting_context(arguments), arguments.value(junit.JUNIT)
     ensure_writable(report, arguments.value(FORCE))
     session.context = start
-    loads = [command("load", use.value) for use in arguments.options if use.name.text == "--load"]
+    loads = [command("load", path) for path in arguments.every(LOAD)]
     with stopping_on_ctrl_c(session):
         for outcome in session.run_commands(loads):
             if outcome.error is not None:
@@ -71,7 +71,7 @@ def run_scripts(session: Session, reporter: Reporter, arguments: Arguments) -> N
 
 
 def starting_context(arguments: Arguments) -> Context:
-    """Empty, but for the defaults given in the shell."""
+    """A context with nothing in it except the settings given as options."""
     settings = {}
     for name, option in SETTINGS.items():
         if (value := arguments.written(option)) is not None:

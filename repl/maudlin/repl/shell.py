@@ -1,4 +1,4 @@
-"""From the shell's arguments to the subcommand that they ask for."""
+"""Chooses the subcommand that the shell's arguments ask for, and runs it."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _REPLACED = {
 
 
 def run(session: Session, argv: Sequence[str]) -> int:
-    """The exit status."""
+    """Runs the program with these arguments, and returns its exit status."""
     reporter, texts = Reporter(Terminal()), as_texts(argv)
     reporter.sources.typed.update((text.file, text.text) for text in texts)
     session.on_progress = reporter.progress.show
@@ -61,7 +61,7 @@ def _dispatch(
         else:
             out.write(usage.explanation(subcommand, out.width))
     elif arguments.value(VERSION):
-        from maudlin.repl.components import version_lines
+        from maudlin.repl.version import version_lines
 
         out.write(version_lines())
     else:

@@ -1,4 +1,4 @@
-"""What Ctrl-C and the other signals do."""
+"""Handles Ctrl-C and the signals that end the program."""
 
 from __future__ import annotations
 
@@ -52,8 +52,8 @@ def stopping_on_ctrl_c(session: Session) -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def die_of(number: int) -> int:
-    """Ends as the signal would have, which is how a shell knows to leave a loop of checks."""
+def exit_by_signal(number: int) -> int:
+    """Ends the process by the signal's default action, so that a shell's loop stops too."""
     signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
     return 128 + number

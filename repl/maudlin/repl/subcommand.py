@@ -1,4 +1,4 @@
-"""What follows `maudlin` in the shell, and the options that all subcommands take."""
+"""The description of a subcommand, and the options that all subcommands take."""
 
 from __future__ import annotations
 

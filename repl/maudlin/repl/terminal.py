@@ -1,4 +1,4 @@
-"""Writing styled lines to a stream, whatever is at its other end."""
+"""Writes styled lines to a terminal, a pipe or a file."""
 
 from __future__ import annotations
 

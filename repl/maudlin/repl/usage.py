@@ -54,7 +54,7 @@ def _synopsis(subcommand: Subcommand) -> Line:
 
 
 def _paragraph(text: str, width: int, indent: int = 0) -> list[Line]:
-    """It ends with an empty line."""
+    """The wrapped text, and an empty line after it."""
     wrapped = wrap(text, max(20, width - indent), break_on_hyphens=False)
     lines: list[Line] = [[("", " " * indent + line)] for line in wrapped]
     return [*lines, []]
@@ -83,8 +83,8 @@ def _spelling(option: Option[Any]) -> str:
 
 
 def _summary(option: Option[Any]) -> str:
-    worth_saying = type(option.default) in (str, int, float) and option.default not in (
+    has_default = type(option.default) in (str, int, float) and option.default not in (
         "",
         "default",
     )
-    return option.summary + (f" Default: {option.default}." if worth_saying else "")
+    return option.summary + (f" Default: {option.default}." if has_default else "")

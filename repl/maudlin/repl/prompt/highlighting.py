@@ -15,7 +15,7 @@ from maudlin.grammar.spans import Message, Text
 
 # A longer paste stays plain, so that the prompt stays quick.
 MAX_COLOURED = 20_000
-# By the values of `Kind`. An unknown word is left to `mistakes`, which waits for its end.
+# By the values of `Kind`. An unknown word is marked by `visible_errors`, once it is finished.
 COLOURS = {
     "comment": "italic ansibrightblack",
     "command": "bold",
@@ -34,7 +34,7 @@ COLOURS = {
     "function": "bold ansigreen",
     "parameter": "italic",
 }
-MISTAKE = "underline ansired"
+ERROR_STYLE = "underline ansired"
 
 
 class CommandLexer(Lexer):
@@ -44,8 +44,8 @@ class CommandLexer(Lexer):
 
 
 @lru_cache(maxsize=4)
-def mistakes(typed: str) -> tuple[Message, ...]:
-    """The syntax errors, but for those that typing on at the end may well mend."""
+def visible_errors(typed: str) -> tuple[Message, ...]:
+    """The syntax errors, except those at the end of the text, where the user is still typing."""
     if not typed or len(typed) > MAX_COLOURED:
         return ()
     from maudlin.grammar.command_syntax.checks import syntax_errors
@@ -77,14 +77,14 @@ def _fragments(typed: str) -> list[StyleAndTextTuples]:
     styles, document = [""] * len(typed), Document(typed)
     for start, end, kind in highlight(typed, SIGNATURES):
         styles[start:end] = [COLOURS.get(kind, "")] * (end - start)
-    for mistake in mistakes(typed):
-        assert mistake.span is not None
+    for error in visible_errors(typed):
+        assert error.span is not None
         start, end = (
             document.translate_row_col_to_index(line - 1, column - 1)
-            for line, column in (mistake.span.start, mistake.span.end)
+            for line, column in (error.span.start, error.span.end)
         )
         end = min(len(typed), max(end, start + 1))
-        styles[start:end] = [MISTAKE] * (end - start)
+        styles[start:end] = [ERROR_STYLE] * (end - start)
     lines: list[StyleAndTextTuples] = [[]]
     for (style, is_break), run in groupby(
         zip(styles, typed, strict=True), lambda pair: (pair[0], pair[1] == "\n")

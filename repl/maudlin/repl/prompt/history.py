@@ -13,7 +13,7 @@ REMEMBERED = 5000
 
 
 class PrivateHistory(FileHistory):
-    """The prompt works without it where it cannot be read or written."""
+    """A history that ignores failures to read or write its file."""
 
     def __init__(self) -> None:
         state = os.environ.get("XDG_STATE_HOME", "")

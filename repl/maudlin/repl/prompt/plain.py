@@ -6,7 +6,7 @@ import os
 import select
 import sys
 
-from maudlin.repl.prompt.conversation import CONTINUATION, PROMPT, awaits_more
+from maudlin.repl.prompt.entries import CONTINUATION, PROMPT, awaits_more
 from maudlin.repl.terminal import Stream
 
 # Lines that come this close together were sent or pasted as one.

@@ -10,9 +10,9 @@ from maudlin.engine.base.results import Line
 from maudlin.engine.commands.table import SETTINGS
 from maudlin.grammar.commands import Command
 from maudlin.repl.arguments import Arguments
-from maudlin.repl.oneshot import command
+from maudlin.repl.building import command
 from maudlin.repl.paths import is_script
-from maudlin.repl.prompt.conversation import Conversation
+from maudlin.repl.prompt.entries import EntryRunner
 from maudlin.repl.reporter import Reporter
 from maudlin.repl.scripts import piped_script, starting_context
 from maudlin.repl.signals import stopping_on_ctrl_c
@@ -27,7 +27,7 @@ def _start(session: Session, reporter: Reporter, arguments: Arguments) -> None:
         if file.text != "-"
     ]
     if sys.stdin is not None and sys.stdin.isatty():
-        _converse(session, reporter, opening)
+        _interact(session, reporter, opening)
         return
     with stopping_on_ctrl_c(session):
         for outcome in session.run_commands(opening):
@@ -39,23 +39,23 @@ def _start(session: Session, reporter: Reporter, arguments: Arguments) -> None:
                 reporter.outcome(outcome, echo=True)
 
 
-def _converse(session: Session, reporter: Reporter, opening: list[Command]) -> None:
+def _interact(session: Session, reporter: Reporter, opening: list[Command]) -> None:
     reporter.interactive, reporter.json = True, False
-    conversation = Conversation(session, reporter)
+    entries = EntryRunner(session, reporter)
     if reporter.terminal.out.is_screen:
-        from maudlin.repl.prompt.editor import Editor
+        from maudlin.repl.prompt.line_editor import LineEditor
 
-        read, keys = Editor(session, reporter.terminal.out).read, "Tab completes, "
+        read, keys = LineEditor(session, reporter.terminal.out).read, "Tab completes, "
     else:
         from maudlin.repl.prompt.plain import LineReader
 
         read, keys = LineReader(reporter.terminal.out).read, ""
     reporter.terminal.out.write(_greeting(not opening, keys))
-    conversation.run(opening)
+    entries.run(opening)
     with suppress(EOFError):
-        while not conversation.over:
+        while not entries.has_quit:
             with suppress(KeyboardInterrupt):
-                conversation.enter(read())
+                entries.enter(read())
     reporter.worst = Status.OK  # a failed check at the prompt is no failure of the program
 
 

@@ -1,4 +1,4 @@
-"""The status bar: what a check would be about."""
+"""The status bar, which shows the model and the settings that the next check will use."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ MIN_VALUE_WIDTH = 8
 
 
 def status(context: Context, module: str, width: int) -> list[tuple[str, str]]:
-    """Each setting under the command that changes it. The longest values are cut first."""
+    """The bar's pieces: each value after the command that sets it. Long values are cut first."""
     if not context.files:
         return [("", "no model: load FILE")]
     is_maude = is_maude_file(context.files[-1].text)

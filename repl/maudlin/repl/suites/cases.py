@@ -31,8 +31,8 @@ _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off")
 _PARAMETER = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 
 
-class Case(NamedTuple):
-    """`file` and `preload` are as written, and `folder` is what they are relative to."""
+class SuiteCase(NamedTuple):
+    """One check of a suite. `file` and `preload` are relative to `folder`."""
 
     span: Span
     folder: str
@@ -58,22 +58,22 @@ class Case(NamedTuple):
         return " ".join("  ".join(f"{word}{text}" for word, text in parts if text).split("\n"))
 
 
-def read_suite(path: str) -> list[Case]:
+def read_suite(path: str) -> list[SuiteCase]:
     """The cases in order. Raises a located error for the first thing that is wrong."""
-    return _Reader(os.path.abspath(path)).cases()
+    return _SuiteReader(os.path.abspath(path)).cases()
 
 
 # What a case has inherited. Every value is a list, and an empty one was set to null.
 _Inherited = Mapping[str, tuple[Text, ...]]
 
 
-class _Reader:
+class _SuiteReader:
     def __init__(self, path: str) -> None:
         self._path = path
         self._folder = os.path.dirname(path)
         self._visited = 0
 
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[SuiteCase]:
         top = self._compose()
         if isinstance(top, MappingNode):
             entries = self._entries(top, ("root", "suite"))
@@ -106,7 +106,7 @@ class _Reader:
 
     def _expand(
         self, node: Node, inherited: _Inherited, bound: Mapping[str, str], depth: int
-    ) -> Iterator[Case]:
+    ) -> Iterator[SuiteCase]:
         if depth > MAX_DEPTH:
             raise self._error(f"cases nest deeper than the limit of {MAX_DEPTH}", node)
         entries = self._entries(node, _KEYS)
@@ -137,7 +137,7 @@ class _Reader:
             raise self._error(f"these parameters are over the limit of {MAX_CASES:,} cases", node)
         return (dict(zip(entries, chosen, strict=True)) for chosen in product(*choices))
 
-    def _case(self, node: Node, fields: _Inherited, bound: Mapping[str, str]) -> Case:
+    def _case(self, node: Node, fields: _Inherited, bound: Mapping[str, str]) -> SuiteCase:
         def fill(text: Text) -> Text:
             filled = _PARAMETER.sub(lambda use: bound.get(use[1] or use[2], use[0]), text.text)
             return replace(text, text=filled)
@@ -155,7 +155,7 @@ class _Reader:
             if result.text.lower() not in _TRUE + _FALSE:
                 raise values.expected("true or false", result)
             result = replace(result, text="true" if result.text.lower() in _TRUE else "false")
-        return Case(
+        return SuiteCase(
             self._span(node.start_mark, node.start_mark),
             self._folder,
             file,
@@ -171,7 +171,7 @@ class _Reader:
         )
 
     def _entries(self, node: Node, keys: tuple[str, ...] | None, depth: int = 0) -> dict[str, Node]:
-        """A misspelt key is an error, since the case would otherwise test something else."""
+        """A mapping's values by key, with YAML's `<<` merged. A key not in `keys` is an error."""
         self._visited += depth > 0
         if not isinstance(node, MappingNode) or depth > MAX_DEPTH or self._visited > MAX_CASES:
             raise self._error("expected lines of the form `key: value`", node)
@@ -191,7 +191,7 @@ class _Reader:
         return merged | entries
 
     def _items(self, node: Node) -> list[Node]:
-        """A single value stands for a list of one."""
+        """The items of a list. A single value counts as a list of one."""
         return node.value if isinstance(node, SequenceNode) else [] if _is_null(node) else [node]
 
     def _text(self, node: Node) -> Text:

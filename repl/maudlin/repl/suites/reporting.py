@@ -1,4 +1,4 @@
-"""`maudlin test`: choosing the cases, and saying how they went."""
+"""`maudlin test`: selects the cases, runs them and reports their results."""
 
 from __future__ import annotations
 
@@ -15,14 +15,13 @@ from maudlin.engine.commands.options import FORCE
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl import junit
 from maudlin.repl.arguments import Arguments
-from maudlin.repl.excerpts import short_path
+from maudlin.repl.messages import short_path
 from maudlin.repl.paths import ensure_writable
 from maudlin.repl.reporter import Reporter, tally
 from maudlin.repl.scripts import starting_context
-from maudlin.repl.suites import benchmark
-from maudlin.repl.suites import subcommand as options
-from maudlin.repl.suites.cases import Case, read_suite
-from maudlin.repl.suites.running import Plan, Trial, run_cases
+from maudlin.repl.suites import benchmark, options
+from maudlin.repl.suites.cases import SuiteCase, read_suite
+from maudlin.repl.suites.running import CaseResult, SuitePlan, run_cases
 
 MAX_DEFAULT_JOBS = 4
 _MARKS: dict[Status, tuple[Style, str]] = {
@@ -42,31 +41,31 @@ def run_suites(session: Session, reporter: Reporter, arguments: Arguments) -> No
         ensure_writable(written, arguments.value(FORCE))
     cases = _chosen([case for path in arguments.words for case in read_suite(path.text)], arguments)
     jobs = 1 if plan.repeats else min(os.cpu_count() or 1, MAX_DEFAULT_JOBS)
-    printer, trials = _Printer(reporter), []
+    printer, results = _ResultPrinter(reporter), []
     try:
         with closing(run_cases(cases, plan, arguments.value(options.JOBS) or jobs, session)) as run:
-            for trial in run:
-                if isinstance(trial, Progress):
-                    reporter.progress.show(trial)
+            for result in run:
+                if isinstance(result, Progress):
+                    reporter.progress.show(result)
                     continue
-                trials.append(trial)
-                printer.show(trial)
+                results.append(result)
+                printer.show(result)
                 if reporter.worst is not Status.OK and arguments.value(options.FATAL_ERRORS):
                     break
     finally:
-        if report and trials:
-            junit.write(report, [_test_case(trial) for trial in trials])
-        if table and trials:
-            benchmark.write(table, trials)
-    if not trials:
+        if report and results:
+            junit.write(report, [_test_case(result) for result in results])
+        if table and results:
+            benchmark.write(table, results)
+    if not results:
         raise MaudlinError("no case was chosen, so nothing was checked")
     if not reporter.json:
-        statuses = [trial.outcome.status if trial.outcome else None for trial in trials]
+        statuses = [result.outcome.status if result.outcome else None for result in results]
         saved: Line = [("faint", f"; the times are in {table}")] if table else []
         reporter.terminal.out.write([[], [*tally(statuses), *saved]])
 
 
-def _plan(arguments: Arguments) -> Plan:
+def _plan(arguments: Arguments) -> SuitePlan:
     timed = arguments.value(options.BENCHMARK)
     for option in (options.REPEATS, options.CSV):
         if not timed and (written := arguments.written(option)) is not None:
@@ -74,7 +73,7 @@ def _plan(arguments: Arguments) -> Plan:
     context = starting_context(arguments)
     settings = dict(context.settings)
     backends = tuple(name.text for name in values.names(settings.pop("backend", Text(""))))
-    return Plan(
+    return SuitePlan(
         replace(context, settings=tuple(settings.items())),
         backends,
         arguments.value(options.ONLY_LOGIC),
@@ -82,8 +81,8 @@ def _plan(arguments: Arguments) -> Plan:
     )
 
 
-def _chosen(cases: list[Case], arguments: Arguments) -> list[Case]:
-    def names(case: Case) -> tuple[str, str]:
+def _chosen(cases: list[SuiteCase], arguments: Arguments) -> list[SuiteCase]:
+    def names(case: SuiteCase) -> tuple[str, str]:
         return case.file.text, os.path.basename(case.file.text)
 
     if (start := arguments.value(options.FROM)) is not None:
@@ -97,16 +96,16 @@ def _chosen(cases: list[Case], arguments: Arguments) -> list[Case]:
     return cases
 
 
-class _Printer:
-    """A line for each case, below its file's name. Only a case that does not pass says more."""
+class _ResultPrinter:
+    """Prints a line for each case below its file's name, and the evidence of those that fail."""
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._file: Text | None = None
-        self._said: set[Message] = set()
+        self._reported: set[Message] = set()
 
-    def show(self, trial: Trial) -> None:
-        reporter, out, case, outcome = self._reporter, self._reporter.terminal.out, *trial[:2]
+    def show(self, result: CaseResult) -> None:
+        reporter, out, case, outcome = self._reporter, self._reporter.terminal.out, *result[:2]
         reporter.progress.clear()
         reporter.worst = max(reporter.worst, outcome.status if outcome else Status.OK)
         if reporter.json:
@@ -121,14 +120,16 @@ class _Printer:
         if outcome is None:
             out.write([[("faint", f"  - {case.title} (excluded)")]])
             return
-        remarks = ", ".join(filter(None, (trial.backend, duration(outcome.seconds))))
+        remarks = ", ".join(filter(None, (result.backend, duration(outcome.seconds))))
         if case.result is None and outcome.status in (Status.OK, Status.FAILED):
             remarks = f"no `result` given, {remarks}"
         mark = _MARKS[outcome.status]
         out.write([[("", "  "), mark, ("", f" {case.title}"), ("faint", f" ({remarks})")]])
         if outcome.error is not None:
-            if outcome.error not in self._said:  # a broken file is reported once, not for each case
-                self._said.add(outcome.error)
+            if (
+                outcome.error not in self._reported
+            ):  # a broken file is reported once, not for each case
+                self._reported.add(outcome.error)
                 reporter.error(outcome.error)
         elif outcome.status is not Status.OK or reporter.verbose:
             place = f"{short_path(case.span.file)}:{case.span.start.line}: "
@@ -138,9 +139,11 @@ class _Printer:
                 reporter.warning(warning)
 
 
-def _test_case(trial: Trial) -> junit.TestCase:
-    case = trial.case
-    name = f"line {case.span.start.line}: {case.title}" + (trial.backend and f" ({trial.backend})")
-    if trial.outcome is None:
+def _test_case(result: CaseResult) -> junit.TestCase:
+    case = result.case
+    name = f"line {case.span.start.line}: {case.title}" + (
+        result.backend and f" ({result.backend})"
+    )
+    if result.outcome is None:
         return junit.TestCase(case.file.text, name, None, "excluded")
-    return junit.from_outcome(case.file.text, name, trial.outcome)
+    return junit.from_outcome(case.file.text, name, result.outcome)

@@ -1,4 +1,4 @@
-"""Checking a suite's cases: each file in a worker of its own, several at once."""
+"""Runs a suite's cases. Each model file gets a worker, and several run at once."""
 
 from __future__ import annotations
 
@@ -15,16 +15,16 @@ from maudlin.engine.base.budget import Progress
 from maudlin.engine.commands.context import Context
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import Text
-from maudlin.repl.oneshot import command
-from maudlin.repl.suites.cases import Case
+from maudlin.repl.building import command, set_up
+from maudlin.repl.suites.cases import SuiteCase
 
-CLASSIFY = "maudlin.repl.suites.logics:classify"
-FORGET = "maudlin.repl.suites.logics:forget_spaces"
+CLASSIFY = "maudlin.repl.suites.worker_queries:classify"
+FORGET = "maudlin.repl.suites.worker_queries:forget_spaces"
 # The name under which a suite excludes a case from Maudlin altogether.
 OWN_NAME = "maudlin"
 
 
-class Plan(NamedTuple):
+class SuitePlan(NamedTuple):
     """With `repeats`, each case is timed that often with each of the `backends`."""
 
     context: Context
@@ -33,10 +33,10 @@ class Plan(NamedTuple):
     repeats: int | None = None
 
 
-class Trial(NamedTuple):
+class CaseResult(NamedTuple):
     """One run of a case. It has no outcome if the case is excluded."""
 
-    case: Case
+    case: SuiteCase
     outcome: Outcome | None
     module: str = ""
     logic: str = ""
@@ -44,13 +44,13 @@ class Trial(NamedTuple):
 
 
 def run_cases(
-    cases: list[Case], plan: Plan, jobs: int, first: Session
-) -> Generator[Trial | Progress]:
-    """The trials in the cases' order, among reports on the one awaited. Close it to stop the work.
+    cases: list[SuiteCase], plan: SuitePlan, jobs: int, first: Session
+) -> Generator[CaseResult | Progress]:
+    """Yields each case's results in order, with progress reports on the next case in between.
 
-    `first` is an idle session to begin with.
+    Closing the generator stops the work. `first` is an idle session to begin with.
     """
-    groups = [_Group(list(group)) for _, group in groupby(cases, _model_files)]
+    groups = [_CaseGroup(list(group)) for _, group in groupby(cases, _model_files)]
     waiting, spare, stopping = iter(groups), [first], threading.Event()
 
     def work() -> None:
@@ -72,27 +72,29 @@ def run_cases(
                 thread.join(0.05)
 
 
-def _model_files(case: Case) -> object:
+def _model_files(case: SuiteCase) -> object:
     return case.folder, case.preload, case.file
 
 
-class _Group:
+class _CaseGroup:
     """Neighbouring cases over the same files, which share a session and so their state spaces."""
 
-    def __init__(self, cases: list[Case]) -> None:
+    def __init__(self, cases: list[SuiteCase]) -> None:
         self._cases = cases
-        self._reports: queue.SimpleQueue[Trial | Progress | Exception | None] = queue.SimpleQueue()
+        self._reports: queue.SimpleQueue[CaseResult | Progress | Exception | None] = (
+            queue.SimpleQueue()
+        )
         self._interrupt: Callable[[], None] = lambda: None
 
-    def run(self, plan: Plan, spare: list[Session], stopping: threading.Event) -> None:
+    def run(self, plan: SuitePlan, spare: list[Session], stopping: threading.Event) -> None:
         if stopping.is_set():
             return
         try:
             with _next_session(spare) as session:
                 session.on_progress, self._interrupt = self._reports.put, session.interrupt
                 for case in self._cases:
-                    for trial in _trials(session, case, plan):
-                        self._reports.put(trial)
+                    for result in _run_case(session, case, plan):
+                        self._reports.put(result)
                         if stopping.is_set():
                             return
         except Exception as error:  # raised again in the thread that reads the reports
@@ -100,12 +102,12 @@ class _Group:
         finally:
             self._reports.put(None)
 
-    def reports(self) -> Iterator[Trial | Progress]:
-        """Progress made before anyone listened is old news."""
+    def reports(self) -> Iterator[CaseResult | Progress]:
+        """The group's results, and the progress reports that no later report has overtaken."""
         while (report := self._reports.get()) is not None:
             if isinstance(report, Exception):
                 raise report
-            if isinstance(report, Trial) or self._reports.empty():
+            if isinstance(report, CaseResult) or self._reports.empty():
                 yield report
 
     def interrupt(self) -> None:
@@ -119,57 +121,56 @@ def _next_session(spare: list[Session]) -> Session:
         return Session()
 
 
-def _trials(session: Session, case: Case, plan: Plan) -> Iterator[Trial]:
-    """Nothing if the case is in a logic that was not asked for."""
+def _run_case(session: Session, case: SuiteCase, plan: SuitePlan) -> Iterator[CaseResult]:
+    """Runs one case. It yields nothing if `--only-logic` leaves the case out."""
     excluded = {name.text for name in case.exclude}
     backends = [name for name in plan.backends if name not in excluded]
     if OWN_NAME in excluded or (plan.backends and not backends):
-        yield Trial(case, None)
+        yield CaseResult(case, None)
         return
     session.context, check = plan.context, _check(case, ",".join(backends))
     *_, last = session.run_commands(_set_up(case), case.folder)
     if last.status is not Status.OK or last.interrupted:
-        yield Trial(case, last._replace(command=check))
+        yield CaseResult(case, last._replace(command=check))
         return
     module = logic = ""
     if plan.logics is not None or plan.repeats:
         try:
             module, logic = session.call(CLASSIFY, case.formula)
         except MaudlinError as error:
-            yield Trial(case, Outcome(check, error=error.detail))
+            yield CaseResult(case, Outcome(check, error=error.detail))
             return
     if plan.logics is not None and logic not in plan.logics:
         return
     if not plan.repeats:
-        yield Trial(case, next(session.run_commands([check])), module, logic)
+        yield CaseResult(case, next(session.run_commands([check])), module, logic)
         return
     for backend in backends or [""]:
         for _ in range(plan.repeats):
             session.call(FORGET)
             outcome = next(session.run_commands([_check(case, backend)]))
-            yield Trial(case, outcome, module, logic, backend or "builtin")
+            yield CaseResult(case, outcome, module, logic, backend or "builtin")
 
 
-def _set_up(case: Case) -> list[Command]:
+def _set_up(case: SuiteCase) -> list[Command]:
     path = os.path.join(case.folder, case.file.text)
-    steps = [
-        *(("load", _beside(file, os.path.dirname(path))) for file in case.preload),
-        ("load", case.file),
-        ("module", case.module),
-        ("metamodule", case.metamodule),
-        ("init", case.initial),
-        ("strategy", case.strategy),
-    ]
-    return [command(name, argument) for name, argument in steps if argument is not None]
+    preloads = [command("load", _beside(file, os.path.dirname(path))) for file in case.preload]
+    return preloads + set_up(
+        load=case.file,
+        module=case.module,
+        metamodule=case.metamodule,
+        init=case.initial,
+        strategy=case.strategy,
+    )
 
 
 def _beside(preload: Text, model_folder: str) -> Text:
-    """A file to preload lies beside the model, or else in the suite's root."""
+    """The path of a file to preload: beside the model if it is there, or else as written."""
     beside = os.path.join(model_folder, preload.text)
     return replace(preload, text=beside) if os.path.isfile(beside) else preload
 
 
-def _check(case: Case, backends: str) -> Command:
+def _check(case: SuiteCase, backends: str) -> Command:
     def placed(text: str) -> Text:
         return Text(text, case.span.file, case.span.start)
 

@@ -1,4 +1,4 @@
-"""Errors and warnings, each with the line that it is about."""
+"""Formats errors and warnings, each with an excerpt of its source line."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _INDENT = "    "
 
 
 def short_path(path: str) -> str:
-    """Relative to the working directory if it lies below it."""
+    """The path, relative to the working directory if it lies below it."""
     try:
         return path.removeprefix(os.path.join(os.getcwd(), ""))
     except OSError:
@@ -29,7 +29,7 @@ def place_of(span: Span | None) -> str:
     return f"{short_path(span.file)}:{span.start.line}:{span.start.column}: " if span else ""
 
 
-class Sources:
+class SourceLines:
     """The text behind spans. `typed` holds, by name, the text that is in no file."""
 
     def __init__(self) -> None:
@@ -45,14 +45,14 @@ class Sources:
         return lines[span.start.line - 1] if 0 < span.start.line <= len(lines) else None
 
     def place(self, span: Span | None) -> str:
-        """A typed line speaks for itself."""
+        """The span's place as a prefix. It is empty for text that the user has just typed."""
         if span is None or (span.file in self.typed and span.file != "<stdin>"):
             return ""
         return place_of(span)
 
 
 def explain(
-    message: Message, kind: str, style: Style, sources: Sources, stream: Stream
+    message: Message, kind: str, style: Style, sources: SourceLines, stream: Stream
 ) -> list[Line]:
     first, *rest = message.message.split("\n")
     head: Line = [("strong", sources.place(message.span)), (style, f"{kind}: "), ("", first)]

@@ -14,28 +14,28 @@ from prompt_toolkit.output import ColorDepth
 from maudlin.engine import Session
 from maudlin.grammar.spelling import did_you_mean
 from maudlin.repl.prompt.completer import CommandCompleter
-from maudlin.repl.prompt.conversation import CONTINUATION, PROMPT, awaits_more
-from maudlin.repl.prompt.highlighting import CommandLexer, mistakes
+from maudlin.repl.prompt.entries import CONTINUATION, PROMPT, awaits_more
+from maudlin.repl.prompt.highlighting import CommandLexer, visible_errors
 from maudlin.repl.prompt.history import PrivateHistory
-from maudlin.repl.prompt.names import Names
 from maudlin.repl.prompt.status import status
+from maudlin.repl.prompt.vocabulary import VocabularyCache
 from maudlin.repl.terminal import Stream
 
 MENU_HEIGHT = 6
 INDENT = "  "
 
 
-class Editor:
+class LineEditor:
     def __init__(self, session: Session, stream: Stream) -> None:
         self._session = session
         self._stream = stream
-        self._names = Names(session, lambda: self._prompt.app.invalidate())
+        self._vocabulary = VocabularyCache(session, lambda: self._prompt.app.invalidate())
         self._prompt: PromptSession[str] = PromptSession(
             [("bold ansiblue", PROMPT)],
             multiline=True,
             prompt_continuation=self._continuation,
             lexer=CommandLexer(),
-            completer=ThreadedCompleter(CommandCompleter(session, self._names, stream)),
+            completer=ThreadedCompleter(CommandCompleter(session, self._vocabulary, stream)),
             reserve_space_for_menu=MENU_HEIGHT,
             history=PrivateHistory(),
             # With no colour, a suggestion could not be told from what was typed.
@@ -49,22 +49,22 @@ class Editor:
 
     def read(self) -> str:
         """One entry. Raises `EOFError` at Ctrl-D and `KeyboardInterrupt` at Ctrl-C."""
-        self._names.borrow()
+        self._vocabulary.resume()
         try:
             return self._prompt.prompt()
         finally:
-            self._names.give_back()
+            self._vocabulary.pause()
 
     def _continuation(self, width: int, line: int, wraps: int) -> StyleAndTextTuples:
         return [("ansiblue", "" if wraps else CONTINUATION)]
 
     def _status_bar(self) -> StyleAndTextTuples:
         width, shown = self._stream.width - 1, self._stream.shown
-        if found := mistakes(self._prompt.default_buffer.text):
+        if found := visible_errors(self._prompt.default_buffer.text):
             advice = f"; {did_you_mean(found[0].suggestions)}" if found[0].suggestions else ""
             pieces = [("bold", (found[0].message.partition("\n")[0] + advice)[: width - 1])]
         else:
-            pieces = status(self._session.context, self._names.latest.module, width)
+            pieces = status(self._session.context, self._vocabulary.latest.module, width)
         return [("", " "), *((style, shown(text)) for style, text in pieces)]
 
 

@@ -1,4 +1,4 @@
-"""Naming a formula's logic as suites do. This runs in the worker."""
+"""Functions that `maudlin test` calls in the worker."""
 
 from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of
 from maudlin.engine.checking.logic.resolve import resolve

@@ -12,11 +12,11 @@ from maudlin.engine.statespace.vocabulary import Vocabulary
 # Only the worker knows every file that a model reads, so it is asked again after this long.
 FRESH_SECONDS = 0.5
 # A command waits this long for a fetch before it interrupts it.
-PATIENCE_SECONDS = 3.0
+WAIT_SECONDS = 3.0
 
 
-class Names:
-    """It uses the session only between `borrow` and `give_back`."""
+class VocabularyCache:
+    """It may use the session only between `resume` and `pause`, while the prompt waits."""
 
     def __init__(self, session: Session, on_change: Callable[[], None]) -> None:
         self.latest = Vocabulary()
@@ -25,19 +25,19 @@ class Names:
         self._on_progress = session.on_progress
         self._selection: object = None
         self._fetched_at = float("-inf")
-        self._borrowed = False
+        self._active = False
         self._busy = threading.Lock()
 
-    def borrow(self) -> None:
-        self._session.on_progress, self._borrowed = None, True
+    def resume(self) -> None:
+        self._session.on_progress, self._active = None, True
         selection = self._session.context.selection
         if selection != self._selection:
             self._selection, self.latest, self._fetched_at = selection, Vocabulary(), float("-inf")
             threading.Thread(target=self.current, daemon=True).start()
 
-    def give_back(self) -> None:
-        self._borrowed = False
-        deadline = monotonic() + PATIENCE_SECONDS
+    def pause(self) -> None:
+        self._active = False
+        deadline = monotonic() + WAIT_SECONDS
         while True:
             try:
                 if self._busy.acquire(timeout=0.05):
@@ -53,7 +53,7 @@ class Names:
         """The names in the files as they are now. It may block."""
         with self._busy:
             stale = monotonic() - self._fetched_at > FRESH_SECONDS
-            if stale and self._borrowed and self._session.context.files:
+            if stale and self._active and self._session.context.files:
                 try:
                     self.latest = self._session.vocabulary()
                 except MaudlinError:

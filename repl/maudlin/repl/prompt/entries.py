@@ -1,4 +1,4 @@
-"""Running what is typed at a prompt."""
+"""Runs what is entered at a prompt."""
 
 from __future__ import annotations
 
@@ -15,15 +15,15 @@ PROMPT = "maudlin> "
 CONTINUATION = "    ...> "
 
 
-class Conversation:
+class EntryRunner:
     def __init__(self, session: Session, reporter: Reporter) -> None:
         self._session = session
         self._reporter = reporter
         self._entries = 0
-        self.over = False
+        self.has_quit = False
 
     def enter(self, typed: str) -> None:
-        """Each entry is a source of its own, since a later error may point into a `let`."""
+        """Runs an entry, and keeps its text, since a later error may point into a `let` in it."""
         from maudlin.grammar.command_syntax.parser import parse_script
 
         self._entries += 1
@@ -32,16 +32,16 @@ class Conversation:
         self.run(parse_script(source, SIGNATURES))
 
     def run(self, commands: list[Command]) -> None:
-        """Ctrl-C or an error stops them, and the conversation goes on."""
+        """Runs the commands until Ctrl-C or an error stops them."""
         with suppress(KeyboardInterrupt), stopping_on_ctrl_c(self._session):
             for outcome in self._session.run_commands(commands):
                 alone = len(commands) == 1 and outcome.command is commands[0]
                 self._reporter.outcome(outcome, echo=not alone)
-                self.over = outcome.quits
+                self.has_quit = outcome.quits
 
 
 def awaits_more(typed: str) -> bool:
-    """Whether a bracket is open. An empty line ends the entry all the same, to see the error."""
+    """Whether the entry continues: a bracket is open, and the last line is not empty."""
     from maudlin.grammar.command_syntax.parser import is_incomplete
 
     return bool(typed.rpartition("\n")[2].strip()) and is_incomplete(typed)

@@ -1,0 +1,31 @@
+"""Builds commands from texts that are already apart, such as the shell's arguments."""
+
+from __future__ import annotations
+
+from maudlin.engine.commands.table import COMMANDS
+from maudlin.grammar.commands import Command, OptionUse, Slot
+from maudlin.grammar.spans import Text
+
+
+def command(name: str, argument: Text, *options: OptionUse) -> Command:
+    """A command with exactly this argument, which is not searched for comments or options."""
+    if COMMANDS[name].argument is Slot.PATH and argument:
+        argument = _prefixed('"', argument, '"')
+    whole = Text(f"{name} {argument}".rstrip(), argument.file)
+    return Command(whole, Text(name, argument.file), argument, options)
+
+
+def set_up(**arguments: Text | None) -> list[Command]:
+    """The commands with these names, in order, except those whose argument is None."""
+    return [command(name, text) for name, text in arguments.items() if text is not None]
+
+
+def setting(name: str, value: Text) -> Command:
+    """`set NAME VALUE`. An empty value turns a flag on."""
+    return command("set", _prefixed(f"{name} ", value, "" if value else "on"))
+
+
+def _prefixed(before: str, text: Text, after: str) -> Text:
+    """The text between two others, with its own characters still in their places."""
+    start = text.start._replace(column=text.start.column - len(before))
+    return Text(f"{before}{text}{after}", text.file, start)
