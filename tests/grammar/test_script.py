@@ -4,8 +4,8 @@ from maudlin.engine.commands.table import SIGNATURES as TABLE
 from maudlin.grammar.command_syntax.arguments import (
     FairnessOff,
     FairRule,
+    FairRules,
     FormulaFairness,
-    RuleFairness,
     parse_definition,
     parse_fairness,
     parse_path,
@@ -131,7 +131,7 @@ def test_arguments():
     assert split_pair(Text("f(a ; b) ; q")) == (Text("f(a ; b)"), Text("q"))
     assert isinstance(parse_fairness(Text("off")), FairnessOff)
     assert parse_fairness(Text("[] <> weak")) == FormulaFairness(Text("[] <> weak"))
-    assert parse_fairness(Text("strong a[I, J], weak")) == RuleFairness(
+    assert parse_fairness(Text("strong a[I, J], weak")) == FairRules(
         True, (FairRule(Text("a"), (Text("I"), Text("J"))), FairRule(Text("weak")))
     )
 

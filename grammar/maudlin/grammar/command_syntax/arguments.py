@@ -23,7 +23,7 @@ class FairRule(NamedTuple):
     variables: tuple[Text, ...] = ()
 
 
-class RuleFairness(NamedTuple):
+class FairRules(NamedTuple):
     strong: bool
     rules: tuple[FairRule, ...]
 
@@ -36,7 +36,7 @@ class FairnessOff(NamedTuple):
     """`fair off`. As an empty tuple it is false, so test for it with `isinstance`."""
 
 
-Fairness = RuleFairness | FormulaFairness | FairnessOff
+Fairness = FairRules | FormulaFairness | FairnessOff
 
 
 def is_formula(text: str, slot: Slot) -> bool:
@@ -152,7 +152,7 @@ def parse_fairness(text: Text) -> Fairness:
     return _rule_fairness(text)
 
 
-def _rule_fairness(text: Text) -> RuleFairness:
+def _rule_fairness(text: Text) -> FairRules:
     from lark import Token, Tree, UnexpectedInput
 
     locator = Locator(text)
@@ -172,4 +172,4 @@ def _rule_fairness(text: Text) -> RuleFairness:
 
     names = [[name(part) for part in rule.children] for rule in rules if isinstance(rule, Tree)]
     fair = tuple(FairRule(label, tuple(variables)) for label, *variables in names)
-    return RuleFairness(strength == STRENGTHS[1], fair)
+    return FairRules(strength == STRENGTHS[1], fair)

@@ -62,7 +62,7 @@ class MethodFile(NamedTuple):
     path: Text
 
 
-class Query(NamedTuple):
+class NamedQuery(NamedTuple):
     """`@steady`, `@transient(N)` or `@cumulative(N)`. The horizon counts steps, or time."""
 
     question: Question
@@ -99,12 +99,12 @@ def parse_method_file(content: Text) -> Method:
     return method
 
 
-def parse_query(text: Text) -> Query | None:
+def parse_query(text: Text) -> NamedQuery | None:
     """None if the text is meant as a formula."""
     if not re.match(r"\s*@[a-zA-Z]", text.text):
         return None
     if text.text == "@steady":  # Building the parser takes longer than a small question.
-        return Query("steady")
+        return NamedQuery("steady")
     name, horizon = _parse(text, "query", "@steady, @transient(N) or @cumulative(N)").children
     written = text.slice(text.text.index("@"), cast("Token", name).end_pos)
     if written.text not in QUERY_NAMES:
@@ -113,10 +113,10 @@ def parse_query(text: Text) -> Query | None:
     if question == "steady":
         if horizon is not None:
             raise MaudlinError("`@steady` takes no number", _text(text, horizon).span)
-        return Query(question)
+        return NamedQuery(question)
     if horizon is None:
         raise MaudlinError(f"something is missing: `{written}(N)`", written.span)
-    return Query(question, _amount(_text(text, horizon)))
+    return NamedQuery(question, _amount(_text(text, horizon)))
 
 
 def parse_number(text: str) -> Fraction | None:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from maudlin.grammar.command_syntax.methods import Method, Query, parse_method, parse_query
+from maudlin.grammar.command_syntax.methods import Method, NamedQuery, parse_method, parse_query
 from maudlin.grammar.spans import MaudlinError, Text
 from support.markov import PRELUDE, module
 
@@ -25,7 +25,7 @@ def test_a_method_is_parsed_with_the_places_of_its_parts():
     ]
     assert parse_method(Text("mdp-term(f(L, R) )")) == Method("term", "mdp", term=Text("f(L, R)"))
     assert parse_method(Text("strategy-full")) == Method("strategy")
-    assert parse_query(Text("@transient( 2.5 )")) == Query("transient", Fraction(5, 2))
+    assert parse_query(Text("@transient( 2.5 )")) == NamedQuery("transient", Fraction(5, 2))
     assert parse_query(Text("<> done")) is None
 
 

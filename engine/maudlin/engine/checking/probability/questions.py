@@ -39,7 +39,7 @@ from maudlin.engine.checking.probability.solvers.system import (
 from maudlin.engine.checking.probability.solvers.unbounded import Task
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
-from maudlin.grammar.command_syntax.methods import Query
+from maudlin.grammar.command_syntax.methods import NamedQuery
 from maudlin.grammar.spans import MaudlinError
 
 # Fractions are quick up to this many multiplications, where a solution counts as so many steps.
@@ -52,7 +52,7 @@ class Question(NamedTuple):
     A distribution shows `top` states, and names `named` of them, or all.
     """
 
-    subject: f.Formula | Query
+    subject: f.Formula | NamedQuery
     rewarded: bool = False
     measure: Quantity | None = None
     exact: bool = False
@@ -81,7 +81,7 @@ class Question(NamedTuple):
     def path_formula(self) -> f.Formula | None:
         """What `--explain` is about."""
         subject = self.subject.operand if isinstance(self.subject, f.Probability) else self.subject
-        if isinstance(subject, Query) or is_state_formula(subject):
+        if isinstance(subject, NamedQuery) or is_state_formula(subject):
             return None
         return None if self.rewarded and deadline(subject) else subject
 
@@ -101,7 +101,7 @@ def answer(markov: Markov, question: Question) -> Answer:
     if question.rewarded:
         figures = tuple(_reward(checker, question, maximise) for maximise in optima)
         found = NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
-    elif isinstance(subject, Query):
+    elif isinstance(subject, NamedQuery):
         found = _distribution(markov, subject, question)
     elif is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
         found = _judgement(checker, subject)
@@ -178,7 +178,7 @@ def _reward(checker: Checker, question: Question, maximise: bool) -> Figure:
 
 
 def _reward_meaning(markov: Markov, question: Question) -> str:
-    if isinstance(question.subject, Query) and question.subject.question == "steady":
+    if isinstance(question.subject, NamedQuery) and question.subject.question == "steady":
         return "long-run mean"
     if question.measure is not None:
         return "expected reward"
@@ -194,7 +194,7 @@ def _judgement(checker: Checker, formula: f.Formula) -> Judgement:
     return Judgement(holds=holds, compared=tuple(compared.items()))
 
 
-def _distribution(markov: Markov, query: Query, question: Question) -> Distribution:
+def _distribution(markov: Markov, query: NamedQuery, question: Question) -> Distribution:
     def compute(aim: float) -> Values:
         system = markov.system(aim)
         if system.free:
@@ -233,7 +233,7 @@ def _distribution(markov: Markov, query: Query, question: Question) -> Distribut
     )
 
 
-def _moment(markov: Markov, query: Query) -> str:
+def _moment(markov: Markov, query: NamedQuery) -> str:
     if query.question == "steady":
         return "in the long run"
     return f"at {'time' if markov.continuous else 'step'} {Figure(query.horizon).written()}"

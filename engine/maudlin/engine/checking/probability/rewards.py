@@ -26,7 +26,7 @@ from maudlin.engine.checking.probability.solvers.unbounded import Task
 from maudlin.engine.statespace.batches import timed_batches
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
-from maudlin.grammar.command_syntax.methods import Query
+from maudlin.grammar.command_syntax.methods import NamedQuery
 from maudlin.grammar.spans import MaudlinError
 
 # A space keeps the values of this many rewards, for other methods and other bounds.
@@ -79,13 +79,13 @@ def deadline(formula: f.Formula) -> tuple[f.Formula, f.Bound] | None:
 
 
 def expected(
-    checker: Checker, question: f.Formula | Query, rewards: Numbers, maximise: bool, aim: float
+    checker: Checker, question: f.Formula | NamedQuery, rewards: Numbers, maximise: bool, aim: float
 ) -> Values:
     """The first of the values is the initial state's. Gains and losses are summed apart."""
     markov = checker.markov
     solve: Callable[[Numbers], Values] = (
         (lambda part: _at(markov, question, part, maximise, aim))
-        if isinstance(question, Query)
+        if isinstance(question, NamedQuery)
         else (lambda part: _until(checker, question, part, maximise, aim))
     )
     if rewards.min() >= 0:
@@ -104,7 +104,7 @@ def expected(
     return Values(gains.numbers[:1] - losses.numbers[:1], error)
 
 
-def _at(markov: Markov, query: Query, rewards: Numbers, maximise: bool, aim: float) -> Values:
+def _at(markov: Markov, query: NamedQuery, rewards: Numbers, maximise: bool, aim: float) -> Values:
     system, nowhere = markov.system(aim), ~markov.everywhere
     if query.question == "steady":
         return mean_reward(system, markov.rates(aim), rewards, maximise, aim)

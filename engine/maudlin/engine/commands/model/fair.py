@@ -38,7 +38,7 @@ def resolve_fairness(request: Request, assumptions: Iterable[Text]) -> Fairness:
     formulas: list[Formula] = []
     for written in assumptions:
         match arguments.parse_fairness(written if request.model.is_maude else composed(written)):
-            case arguments.RuleFairness(strong, named):
+            case arguments.FairRules(strong, named):
                 rules += [_resolve_rule(request, rule, strong) for rule in named]
             case arguments.FormulaFairness(text):
                 formulas.append(request.formula(text))

@@ -40,7 +40,7 @@ from maudlin.engine.commands.pcheck.unsupported import (
 )
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.statespace.explorer import Quantity
-from maudlin.grammar.command_syntax.methods import Query, parse_query
+from maudlin.grammar.command_syntax.methods import NamedQuery, parse_query
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError
 
@@ -129,7 +129,7 @@ def _solver(
     request: Request, question: Question, continuous: bool
 ) -> tuple[Callable[[Markov], Answer], int | None]:
     """What answers the question, and how many steps of the model it needs."""
-    if request.option(RAW_FORMULA) and not isinstance(question.subject, Query):
+    if request.option(RAW_FORMULA) and not isinstance(question.subject, NamedQuery):
         from maudlin.engine.checking.probability import raw
 
         formula = raw.read(request.argument, request.formula, question.rewarded)
@@ -147,7 +147,7 @@ def _output(request: Request, question: Question) -> str | None:
     if (written := request.option(OUTPUT)) is None:
         return None
     path = request.path(written)
-    if not isinstance(question.subject, Query) or question.rewarded:
+    if not isinstance(question.subject, NamedQuery) or question.rewarded:
         raise MaudlinError("`-o` writes a distribution, or the table of `--for`", written.span)
     if not (path.lower().endswith(".csv") or is_stream(path)):
         raise MaudlinError("a distribution is written to a .csv file", written.span)
