@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from maudlin.engine import Outcome, Status
 from maudlin.engine.base.files import write_whole
+from maudlin.engine.base.layout import printable
 from maudlin.engine.base.results import plain
 from maudlin.engine.commands import values
 from maudlin.engine.commands.spec import Option
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl.messages import place_of, short_path
-from maudlin.repl.terminal import UNBOUNDED_WIDTH, printable
+from maudlin.repl.terminal import UNBOUNDED_WIDTH
 
 JUNIT: Option[Text | None] = Option(
     "junit", "Also write the results as JUnit XML.", values.verbatim, None, Slot.PATH, "FILE"

@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable
 
 from maudlin.engine.base.files import Files
-from maudlin.engine.base.layout import PROSE, wrap
+from maudlin.engine.base.layout import PROSE, cells, wrap
 from maudlin.engine.base.results import Line, Style
 from maudlin.grammar.spans import MaudlinError, Message, Span
 from maudlin.grammar.spelling import did_you_mean
-from maudlin.repl.terminal import Stream, cells
+from maudlin.repl.terminal import Stream
 
 MAX_RELATED = 8
 _INDENT = "    "

@@ -7,11 +7,11 @@ import io
 import os
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from maudlin.engine.base.layout import printable
 from maudlin.engine.base.results import Line, Style
 
 # The sixteen standard colours only, so that the user's theme decides how they look.
@@ -26,10 +26,6 @@ _SGR: dict[Style, str] = {
     "added": "32",
     "code": "35",
 }
-# What could move the cursor, reorder a line or fail to be encoded.
-_UNPRINTABLE = re.compile(
-    "[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 _PLAIN_SIGNS = {
     "✓": "+", "✗": "x", "→": "->", "←": "<-", "↔": "<->", "…": "...", "±": "+/-", "μ": "mu",
     "ν": "nu", "≤": "<=", "≥": ">=", "≈": "~", "×": "x", "·": "-", "–": "-", "—": "-", "∞": "inf",
@@ -50,19 +46,6 @@ def _plain_signs(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error("maudlin-plain", _plain_signs)
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelt out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def cells(text: str) -> int:
-    """How many columns of a terminal the text fills."""
-    if text.isascii():
-        return len(text)
-    wide = sum(unicodedata.east_asian_width(sign) in "WF" for sign in text)
-    return len(text) + wide - sum(unicodedata.category(sign) in ("Mn", "Me", "Cf") for sign in text)
 
 
 def is_dumb() -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from textwrap import wrap
 from typing import Any
 
+from maudlin.engine.base.layout import wrap_words
 from maudlin.engine.base.results import Line
 from maudlin.engine.commands.spec import Option
 from maudlin.grammar.commands import Slot
@@ -55,8 +55,7 @@ def _synopsis(subcommand: Subcommand) -> Line:
 
 def _paragraph(text: str, width: int, indent: int = 0) -> list[Line]:
     """The wrapped text, and an empty line after it."""
-    wrapped = wrap(text, max(20, width - indent), break_on_hyphens=False)
-    lines: list[Line] = [[("", " " * indent + line)] for line in wrapped]
+    lines: list[Line] = [[("", " " * indent + line)] for line in wrap_words(text, width - indent)]
     return [*lines, []]
 
 

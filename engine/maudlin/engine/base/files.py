@@ -71,7 +71,7 @@ class Files:
 
 
 class Scratch(NamedTuple):
-    """A file or folder that must go, even if the worker that makes it is killed."""
+    """A temporary file or folder, which the session removes if the worker is killed."""
 
     path: str
 
@@ -111,7 +111,7 @@ class Streamed(NamedTuple):
             raise _unwritable(self.path, error, self.span) from None
 
 
-# Set in a worker, whose session sees to both.
+# Set in a worker, whose session removes scratch files and writes to streams for it.
 notify_session: Callable[[Scratch | Streamed], None] | None = None
 
 
@@ -137,7 +137,7 @@ def require_writable(path: str, span: Span | None = None) -> None:
 
 @contextmanager
 def _scratch(folder: str | None) -> Iterator[str]:
-    """An unused path in the folder, or among the temporary files, and nothing is left there."""
+    """An unused path in the folder, or among the temporary files. It is removed afterwards."""
     if folder is None:
         from tempfile import gettempdir
 

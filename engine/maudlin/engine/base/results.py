@@ -65,7 +65,7 @@ Expected = bool | Fraction | float | Range
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A command that has nothing to say. Subclasses describe themselves to every interface."""
+    """By itself, an empty result. Subclasses describe themselves to every interface."""
 
     warnings: tuple[Message, ...] = ()
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from maudlin.engine.base.spreadsheets import write_csv
 from maudlin.grammar.spans import Text
 from maudlin.repl.suites.running import CaseResult
-from maudlin.repl.terminal import printable
 
 COLUMNS = (
     "filename", "module", "initial", "formula", "strategy", "opaque", "expected", "logic",
@@ -26,10 +25,10 @@ def _row(result: CaseResult) -> list[str] | None:
     opaque = " ".join(name.text for name in case.opaque)
     described = (case.file, result.module, case.initial, case.formula, case.strategy, opaque)
     return [
-        *(printable(str(cell or "")) for cell in described),
+        *(str(cell or "") for cell in described),
         str(case.result or "").title(),
         result.logic,
-        printable(result.backend),
+        result.backend,
         "error" if outcome.error else "unknown" if verdict is None else str(verdict),
         str(facts.get("states", "")),
         f"{outcome.seconds * 1000:.3f}",

@@ -20,7 +20,7 @@ _USABLE = {"check": ("builtin", *OTHERS, "all"), "pcheck": ("builtin", "storm", 
 
 
 def chosen_backends(request: Request) -> list[str]:
-    """Those on the list that the command has. A default that is for another command is ignored."""
+    """The listed back ends that suit the command. A default for another command is ignored."""
     command, names = request.command.name.text, request.option(BACKEND)
     usable = [name.text for name in names if name.text in _USABLE[command]]
     if usable or not names:
@@ -49,7 +49,7 @@ def consult(
     except SpotMissing as missing:
         if names:
             raise
-        from maudlin.engine.checking.external.backends.consulting import NoBackend
+        from maudlin.engine.checking.external.backends.selection import NoBackend
 
         try:
             return _by_others(["maude"], question, space, builtin)
@@ -60,7 +60,7 @@ def consult(
 def _by_others(
     names: list[str], question: Question, space: StateSpace, builtin: Callable[[], Decision]
 ) -> Decision:
-    from maudlin.engine.checking.external.backends.consulting import by_backends
+    from maudlin.engine.checking.external.backends.selection import by_backends
     from maudlin.engine.checking.external.backends.task import BackendTask
 
     plain = not (question.fairness or question.control.kleene or question.bound is not None)

@@ -57,7 +57,7 @@ def _sets_up(command: Command) -> bool:
 def _commands(request: Request, directory: str) -> list[str]:
     context = request.context
     walk = _walk(request)
-    # The walk may be older than these settings, and says itself what it needs.
+    # The walk may be older than these settings, so they come after it. It has its own options.
     late = [option.name for option in STEP_OPTIONS] if walk else []
     settings = [f"set {name} {value}" for name, value in context.settings if name not in late]
     walk += [f"set {name} {value}" for name, value in context.settings if name in late]
@@ -65,7 +65,7 @@ def _commands(request: Request, directory: str) -> list[str]:
     properties = [f"{keyword} {name} := {body}" for keyword, name, body in context.definitions]
     properties += [f"fair {assumption}" for assumption in context.fairness]
     method = [f"assign {context.method}"] if context.method else []
-    # What was meant for an earlier module is accepted only while no model is loaded.
+    # Definitions that were made for an earlier module are accepted only before a model is loaded.
     if _fits_model(request):
         return [*settings, *system, *method, *properties, *walk]
     return [*settings, *method, *properties, *system, *walk]

@@ -116,25 +116,25 @@ def _too_large(reach: Reach, most_nodes: int, most_edges: int) -> str:
 
 
 def _last_evidence(request: Request) -> TraceSource | None:
-    """That of the last check, if it was answered, on this system and from its initial state."""
+    """The evidence of the last check, if that started from this system's initial state."""
     past = request.context.last_check
     if past is None or not past.answered or _system(past.context) != _system(request.context):
         return None
     with suppress(MaudlinError):  # An edit of the model may have left the formula without meaning.
-        answer = _within_reach(request)
+        answer = _last_check_if_cheap(request)
         return trace_source(answer) if answer and answer.origin is None else None
     return None
 
 
-def _within_reach(request: Request) -> Checked | None:
-    """The last check, unless an edit has made it too long to repeat for a few marks."""
+def _last_check_if_cheap(request: Request) -> Checked | None:
+    """The last check, unless it must be repeated and would explore over `MOST_FOR_MARKS` states."""
     budget = request.workspace.budget
     own = budget.max_states
     budget.max_states = min(own or MOST_FOR_MARKS, MOST_FOR_MARKS)
     try:
         return last_check(request)
     except Interrupted:
-        if budget.states <= budget.max_states:
+        if not budget.over_state_limit:
             raise
         return None
     finally:

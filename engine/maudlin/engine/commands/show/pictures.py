@@ -41,14 +41,14 @@ def deliver(document: bytes, output: Output) -> Result:
 
 @contextmanager
 def finite(request: Request, advice: str) -> Iterator[None]:
-    """Ends an exploration that the user has not limited, if it shows no sign of ending."""
+    """Without `--max-states`, turns exploring over `MOST_STATES` states into an error."""
     budget = request.workspace.budget
     own = budget.max_states is None
     budget.max_states = budget.max_states or MOST_STATES
     try:
         yield
     except Interrupted:
-        if own and budget.states > MOST_STATES:
+        if own and budget.over_state_limit:
             problem = f"the model has over {MOST_STATES:,} states, and may be infinite"
             raise MaudlinError(f"{problem}; {advice}, or raise `--max-states`") from None
         raise

@@ -9,7 +9,7 @@ from functools import cache
 from tempfile import TemporaryFile
 from typing import Any
 
-# Below `AGraph`, which is slower and would decode the text again by its `charset`.
+# The C interface. `AGraph` is slower, and would decode the text again by its `charset`.
 from pygraphviz import graphviz as cgraph
 
 from maudlin.engine.base.native_stderr import capture_stderr

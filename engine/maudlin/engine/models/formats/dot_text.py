@@ -57,7 +57,7 @@ def first_places(text: str) -> dict[str, int]:
 
 
 def report_ignored(listing: Listing) -> None:
-    """Adds a fault for each part of a well-formed text that would be lost without a word."""
+    """Adds a fault for each part of a well-formed text that Graphviz would ignore."""
     text, depth = listing.source.text, 0
     strict = _STRICT.match(text) is not None  # two edges between the same nodes are then one
     given: dict[tuple[object, str], str] = {}

@@ -1,4 +1,4 @@
-"""What a file says about its states, whatever its format, and what is wrong with that."""
+"""The states and transitions that a file lists, in any of the formats, and its errors."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"(?:#|//)[^\n]*")
 
 
 class Listing:
-    """A reader fills it in. States and actions count from 0 in the order of their first mention.
+    """What a reader has found. States and actions count from 0 in the order of their first mention.
 
     A place is an offset in the text, or `None` to have `find` look for the name when it is needed.
     """

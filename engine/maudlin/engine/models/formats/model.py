@@ -1,4 +1,4 @@
-"""A listed transition system as a model."""
+"""The model of a file that lists a transition system state by state."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, gather_rows
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
+from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.base.results import count
 from maudlin.engine.models.formats.listing import FINISH, OFFERED_NAMES, Listing, composed, squeezed
 from maudlin.engine.statespace.listed import GraphExplorer
@@ -89,7 +90,7 @@ class ListedModel(Model):
         return Proposition(name, span=text.span)
 
     def _named(self, text: str) -> str | None:
-        """The proposition that is spelt so, but for spaces around brackets and commas."""
+        """The proposition with this spelling. Spaces around brackets and commas do not count."""
         if text in self.listing.holders or (
             self.listing.names_hold and text in self.listing.states
         ):
@@ -133,11 +134,11 @@ class ListedExplorer(GraphExplorer):
         sources, actions, targets = np.array(listing.transitions).reshape(-1, 3).T
         by_source = np.argsort(sources, kind="stable")
         degrees = np.bincount(sources, minlength=len(listing.states))
-        starts = np.concatenate(([0], np.cumsum(degrees)))
-        self._listed = np.array(_reachable(initial, starts.tolist(), targets[by_source].tolist()))
+        whole = Graph.of_degrees(degrees, targets[by_source])
+        self._listed = np.concatenate(list(Search(whole, np.array(initial)).batches()))
         numbers = np.zeros(len(degrees), dtype=np.int32)
         numbers[self._listed] = np.arange(len(self._listed))
-        edges = by_source[gather_rows(starts[self._listed], degrees[self._listed])]
+        edges = by_source[whole.edges_from(self._listed)]
         graph = Graph.of_degrees(degrees[self._listed], numbers[targets[edges]])
         super().__init__(graph, actions[edges], range(len(initial)))
         self._truths: dict[str, Bits] = {}
@@ -162,15 +163,3 @@ class ListedExplorer(GraphExplorer):
     @cached_property
     def _names(self) -> list[str]:
         return list(self._model.listing.states)
-
-
-def _reachable(initial: list[int], starts: list[int], targets: list[int]) -> list[int]:
-    found, seen = list(initial), bytearray(len(starts))
-    for state in initial:
-        seen[state] = True
-    for state in found:
-        for target in targets[starts[state] : starts[state + 1]]:
-            if not seen[target]:
-                seen[target] = True
-                found.append(target)
-    return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from maudlin.engine.base.layout import cut, length, paragraph, wrap
+from maudlin.engine.base.layout import cells, cut, length, padded, paragraph, wrap
 from maudlin.engine.base.results import Line, Style, count
 from maudlin.engine.reporting.evidence.trace import Change, Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.statespace.vocabulary import Rule
@@ -31,40 +31,43 @@ class _TraceTable:
         steps = [row for row in rows if row.rule is not None]
         self._digits = len(str(max((row.number for row in rows), default=0)))
         regions = any(segment.kind == "region" for segment in trace.segments)
-        self._numbers = 2 * self._digits + 3 if regions else self._digits
+        self._number_width = 2 * self._digits + 3 if regions else self._digits
         columns = len(trace.propositions)
-        self._indent = 3 + self._numbers + 2 + 2 * columns + bool(columns)
+        self._indent = 3 + self._number_width + 2 + 2 * columns + bool(columns)
         room = self._room = max(width - self._indent, NARROWEST // 2)
-        # A cause that is wider than its column gets a line to itself.
-        names = (len(_cause(row)) + 2 for row in steps if _cause(row))
-        self._rules = max((size for size in names if size <= room // 3), default=0)
-        bindings = max((len(_bindings(row)) + 2 for row in steps if _bindings(row)), default=0)
-        changes = max((length(_joined(_grouped(row.changes))) for row in steps), default=0)
-        spare = room - self._rules - changes
-        self._bindings = (
+        # A rule's name that is wider than its column gets a line to itself.
+        names = (cells(_rule_text(row)) + 2 for row in steps if _rule_text(row))
+        self._rule_width = max((size for size in names if size <= room // 3), default=0)
+        bindings = max((cells(_bindings(row)) + 2 for row in steps if _bindings(row)), default=0)
+        change_widths = [length(_joined(_grouped(row.changes))) for row in steps]
+        changes = max(change_widths, default=0)
+        spare = room - self._rule_width - changes
+        self._binding_width = (
             0 if trace.full or room < NARROWEST else min(bindings, max(spare, room // 5))
         )
-        # Whole states stand beside the changes if all of them fit, and say more than those do.
-        longest = max((len(row.text) for row in steps), default=0)
+        # Whole states get a column if they all fit, unless each change is the whole state already.
+        longest = max((cells(row.text) for row in steps), default=0)
         partial = any(
             [change.after for change in row.changes] != [row.text] for row in steps if row.changes
         )
         labelled = any(row.state_label is not None for row in rows)
-        fits = self._bindings + 3 + longest <= spare and not labelled and not trace.full
-        self._changes = changes + 3 if fits and partial else 0
-        # They stand in for the changes where those need more room than the states themselves.
-        economy = sum(len(row.text) - length(_joined(_grouped(row.changes))) for row in steps)
-        self._instead = economy < 0 and longest <= room - self._rules - self._bindings < changes
-        self._instead &= not trace.full
-        self._states_shown = trace.full or labelled or self._instead or fits or not partial
+        fits = self._binding_width + 3 + longest <= spare and not labelled and not trace.full
+        self._change_width = changes + 3 if fits and partial else 0
+        # They replace the changes if they are shorter, and fit where the changes do not.
+        shorter = sum(cells(row.text) for row in steps) < sum(change_widths)
+        self._states_only = (
+            shorter and longest <= room - self._rule_width - self._binding_width < changes
+        )
+        self._states_only &= not trace.full
+        self._states_shown = trace.full or labelled or self._states_only or fits or not partial
 
     def lines(self) -> Iterator[Line]:
         if self._trace.segments[0].formula:
             yield from self._prose(_title(self._trace.segments[:1]))
         for column, name in enumerate(self._trace.propositions):
-            stems = " " * (5 + self._numbers) + "│ " * column + "╭ "
+            stems = " " * (5 + self._number_width) + "│ " * column + "╭ "
             yield [("faint", stems), ("strong", cut(name, max(10, self._width - len(stems))))]
-        for _, group in groupby(self._trace.segments, _sameness):
+        for _, group in groupby(self._trace.segments, _claim_key):
             yield from self._segment(list(group))
 
     def _segment(self, alike: Sequence[Segment]) -> Iterator[Line]:
@@ -94,7 +97,7 @@ class _TraceTable:
         return paragraph(text, self._width, None if self._trace.full else STATE_LINES)
 
     def _fold(self, fold: Fold, margin: str) -> Line:
-        start = "⋮".rjust(self._numbers).ljust(self._indent - 3)
+        start = "⋮".rjust(self._number_width).ljust(self._indent - 3)
         steps = count(fold.last - fold.first + 1, "step")
         hint = f"  (show trace {fold.first}..{fold.last})"
         hint *= len(steps + hint) <= self._room
@@ -106,7 +109,7 @@ class _TraceTable:
         number = str(row.number)
         if segment.kind == "region" and row.source is not None:
             number = f"{row.source} → {number:>{self._digits}}"
-        number = number.rjust(self._numbers) + (") " if segment.kind == "choices" else "  ")
+        number = number.rjust(self._number_width) + (") " if segment.kind == "choices" else "  ")
         style: Style = "faint"
         if segment.kind == "choices":
             style = "strong"
@@ -136,26 +139,29 @@ class _TraceTable:
             yield from _indented(wrap(strategy, room - 2, None if full else 2))
 
     def _step(self, row: Row, state: Line) -> Iterator[Line]:
-        cause, start = _cause(row), self._rules + self._bindings
-        bindings = _fitted(row, self._bindings - 2)
-        head: Line = [("rule", cause.ljust(self._rules)), ("faint", bindings.ljust(self._bindings))]
-        if cause and len(cause) + 2 > self._rules:
-            alone: Line = [("rule", cause), ("faint", f"  {_fitted(row, self._room // 2)}")]
+        rule, start = _rule_text(row), self._rule_width + self._binding_width
+        bindings = _fitted(row, self._binding_width - 2)
+        head: Line = [
+            ("rule", padded(rule, self._rule_width)),
+            ("faint", padded(bindings, self._binding_width)),
+        ]
+        if rule and cells(rule) + 2 > self._rule_width:
+            alone: Line = [("rule", rule), ("faint", f"  {_fitted(row, self._room // 2)}")]
             yield from wrap(alone[:1] if self._trace.full else alone, self._room)
             start = max(start, 2)
             head = [("", " " * start)]
         room = self._room - start
-        lines = self._effects(row, room) if row.state_label is None else wrap(state, room)
-        if self._instead and row.state_label is None:
+        lines = self._change_lines(row, room) if row.state_label is None else wrap(state, room)
+        if self._states_only and row.state_label is None:
             lines = [_highlighted(row)]
-        elif self._changes:
-            gap = " " * (self._changes - length(lines[0]))
+        elif self._change_width:
+            gap = " " * (self._change_width - length(lines[0]))
             lines[0] += [("", gap), ("faint", row.text)]
         for line in lines:
             yield [*head, *line]
             head = [("", " " * start)]
 
-    def _effects(self, row: Row, room: int) -> list[Line]:
+    def _change_lines(self, row: Row, room: int) -> list[Line]:
         groups, full = _grouped(row.changes), self._trace.full
         if length(together := _joined(groups)) <= room:
             return [together]
@@ -166,7 +172,9 @@ class _TraceTable:
                 continue
             lead: Line = [("strong", cut(owner, room // 2) + "  ")] if owner else []
             for change in changes:
-                for line in _spread(change, room - length(lead), None if full else CHANGE_LINES):
+                for line in _wrapped_change(
+                    change, room - length(lead), None if full else CHANGE_LINES
+                ):
                     lines.append([*lead, *line])
                     lead = [("", " " * length(lead))]
         if len(lines) > STEP_LINES and not full:
@@ -175,7 +183,7 @@ class _TraceTable:
 
 
 def _margins(segment: Segment) -> list[tuple[str, str]]:
-    """What stands before the first line of each row and before its others: the loop's bracket."""
+    """For each row, the part of the loop's bracket before its first line and before its others."""
     numbers = [row[0] for row in segment.rows]
     steps = 0 if segment.loop is None else len(numbers) - 1 - numbers.index(segment.loop)
     loop = [(" ╭ ", " │ "), *[(" │ ", " │ ")] * (steps - 2), (" ╰ ", "   ")]
@@ -183,7 +191,7 @@ def _margins(segment: Segment) -> list[tuple[str, str]]:
     return [("   ", "   ")] * (len(numbers) - steps) + loop
 
 
-def _spread(change: Change, room: int, most: int | None) -> list[Line]:
+def _wrapped_change(change: Change, room: int, most: int | None) -> list[Line]:
     """A change on as many lines as it needs. If it must be cut, both sides keep a share."""
     if most is not None and change.before and change.after:
         share = (most - 1) * room // 2 + room // 4
@@ -216,7 +224,7 @@ def _joined(groups: Sequence[tuple[str, Sequence[Change]]]) -> Line:
     return line or [("faint", "no change")]
 
 
-def _cause(row: Row) -> str:
+def _rule_text(row: Row) -> str:
     if row.edge_label is not None:
         return row.edge_label
     # A plain transition system may have no actions, and then there is nothing to name.
@@ -232,13 +240,13 @@ def _fitted(row: Row, width: int) -> str:
     """As many whole bindings as fit."""
     for kept in range(len(row.bindings), 0, -1):
         text = _bindings(row._replace(bindings=row.bindings[:kept]))
-        if len(text := text + " …" * (kept < len(row.bindings) and bool(text))) <= width:
+        if cells(text := text + " …" * (kept < len(row.bindings) and bool(text))) <= width:
             return text
     return ""
 
 
-def _sameness(segment: Segment) -> object:
-    """The same claim about several states is made once."""
+def _claim_key(segment: Segment) -> object:
+    """Equal for segments that make the same claim about different states, which are joined."""
     return (segment.formula, segment.holds) if segment.kind == "claim" else id(segment)
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from maudlin.engine.base.layout import wrap
+from maudlin.engine.base.layout import printable, wrap
 from maudlin.engine.base.results import plain
 from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.grammar.spans import Message
 
 # Whether an edge is part of the evidence, and then whether it repeats for ever.
 Mark = Literal["", "path", "loop"]
+Part = Literal["name", "label", "holds", "note"]
 # The colours of lines and of fills.
 COLOURS: dict[Mark, tuple[str, str]] = {
     "": ("7c8798", "f6f8fa"),
@@ -20,7 +20,6 @@ COLOURS: dict[Mark, tuple[str, str]] = {
     "loop": ("7b3fc4", "f4edff"),
 }
 LABEL_LINES = 8
-_CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class DiagramNode(NamedTuple):
@@ -35,12 +34,15 @@ class DiagramNode(NamedTuple):
     unexplored: bool = False
     note: str = ""
 
-    def label_lines(self) -> list[str]:
-        """Short terms get narrow boxes, since many of them stand side by side."""
-        return fitted(self.label, 28 if len(self.label) <= 80 else 56)
-
-    def holds_lines(self) -> list[str]:
-        return fitted(", ".join(self.holds), 40)
+    def lines(self) -> list[tuple[Part, str]]:
+        """What is written in the node. Short terms get narrow boxes, so that many fit in a row."""
+        parts: list[tuple[Part, str, int]] = [
+            ("name", self.name, 60),
+            ("label", self.label, 28 if len(self.label) <= 80 else 56),
+            ("holds", ", ".join(self.holds), 40),
+            ("note", self.note, 60),
+        ]
+        return [(part, line) for part, text, width in parts for line in fitted(text, width)]
 
 
 class DiagramEdge(NamedTuple):
@@ -99,13 +101,8 @@ class Diagram(NamedTuple):
         return marks
 
 
-def visible(text: str) -> str:
-    """The text with control characters spelt out, since XML and TeX have no place for them."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def fitted(text: str, width: int = 60) -> list[str]:
     """The lines of a label in a drawing."""
-    written = visible(text).split("\n")[:LABEL_LINES]
+    written = printable(text).replace("\t", "\\t").split("\n")[:LABEL_LINES]
     lines = (plain(part) for line in written for part in wrap([("", line)], width, LABEL_LINES))
     return [line for line in lines if line.strip()]

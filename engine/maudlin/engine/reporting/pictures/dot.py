@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import cache
 from html import escape
 
+from maudlin.engine.base.layout import printable
 from maudlin.engine.reporting.pictures.diagram import (
     COLOURS,
     Diagram,
     DiagramNode,
     Mark,
     fitted,
-    visible,
 )
 
 # The page finds the parts of a drawing by these colours.
@@ -100,18 +100,18 @@ def _edge_style(mark: Mark, gap: bool) -> list[str]:
 
 def _table(node: DiagramNode) -> str:
     """A label in Graphviz's HTML."""
-    term = node.label_lines()
-    align = "left" if term else "center"
-    name = f'point-size="9" color="{FAINT}"' if term else 'point-size="11"'
-    rows = [
-        *((line, name) for line in fitted(node.name)),
-        *((line, f'face="{MONO}"') for line in term),
-        *((line, f'point-size="10" color="{PROPOSITION}"') for line in node.holds_lines()),
-        *((line, f'point-size="10" color="{FAINT}"') for line in fitted(node.note)),
-    ]
+    lines = node.lines() or [("name", " ")]
+    labelled = any(part == "label" for part, _ in lines)
+    fonts = {
+        "name": f'point-size="9" color="{FAINT}"' if labelled else 'point-size="11"',
+        "label": f'face="{MONO}"',
+        "holds": f'point-size="10" color="{PROPOSITION}"',
+        "note": f'point-size="10" color="{FAINT}"',
+    }
+    align = "left" if labelled else "center"
     cells = "".join(
-        f'<tr><td align="{align}"><font {font}>{_escaped(line)}</font></td></tr>'
-        for line, font in rows or [(" ", name)]
+        f'<tr><td align="{align}"><font {fonts[part]}>{_escaped(line)}</font></td></tr>'
+        for part, line in lines
     )
     return f'<table border="0" cellspacing="0" cellpadding="1">{cells}</table>'
 
@@ -126,4 +126,4 @@ def _quoted(text: str) -> str:
 
 def _label(text: str, line_end: str = "\\n") -> str:
     """Graphviz reads entities in labels, and escapes such as `\\N`."""
-    return _quoted(visible(text).replace("&", "&amp;")).replace("\n", line_end)
+    return _quoted(printable(text).replace("&", "&amp;")).replace("\n", line_end)

@@ -47,7 +47,7 @@ class GraphView(NamedTuple):
     def reach(
         self, depth: int | None, most_states: float = np.inf, most_edges: float = np.inf
     ) -> Reach:
-        """Breadth first, so the order does not depend on what was explored before."""
+        """The states within `depth` steps, in whole levels of a breadth-first search."""
         layer = list(self.space.explorer.initial)
         states, seen, edges = list[int](), set(layer), 0
         for steps in count():
@@ -67,12 +67,12 @@ class GraphView(NamedTuple):
 
     def extent(self, shown: int, most_counted: int) -> str:
         """As in "23 of 243 states". It explores about `most_counted` states to find the total."""
-        budget, total = self.space.budget, f"more than {shown:,}"
+        total = f"more than {shown:,}"
         try:
             reach = self.reach(None, most_counted)
             total = f"more than {most_counted:,}" if reach.cut else f"{len(reach.states):,}"
         except Interrupted:
-            if budget.max_states is None or budget.states <= budget.max_states:
+            if not self.space.budget.over_state_limit:
                 raise
         return f"{shown:,} of {total} states"
 
@@ -121,7 +121,7 @@ class GraphView(NamedTuple):
         return name_of(rule) if rule.label or rule.finished or rule.text else ""
 
     def _moves(self, state: int) -> list[tuple[int, str, str]]:
-        """Each has a target, a label and an action."""
+        """The target, the label and the action of each edge out of the state."""
         leaving = transitions(self.space, state)
         moves = dict.fromkeys((to, self.edge_label(rule), rule.label or "") for rule, to in leaving)
         if self.weights is None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramNode, fitted
+from maudlin.engine.base.layout import cells
+from maudlin.engine.reporting.pictures.diagram import Diagram
 
 # In points.
 LETTER_WIDTH, LINE_HEIGHT, NODE_GAP, LAYER_GAP = 7, 16, 30, 50
@@ -14,8 +15,8 @@ ASPECT = 3
 
 def layered_positions(diagram: Diagram) -> list[tuple[float, float]]:
     """The centre of each node: a row for each distance from the start, with the evidence midway."""
-    lines = [_lines(node) for node in diagram.nodes]
-    widths = [LETTER_WIDTH * max(5, *map(len, label)) + NODE_GAP for label in lines]
+    lines = [[line for _, line in node.lines()] for node in diagram.nodes]
+    widths = [LETTER_WIDTH * max([5, *map(cells, label)]) + NODE_GAP for label in lines]
     layers, marks = _layers(diagram), diagram.node_marks()
     widest = max(sum(widths[node] for node in layer) for layer in layers)
     gap = max(LAYER_GAP + LINE_HEIGHT * max(map(len, lines)), widest / ASPECT / len(layers))
@@ -27,10 +28,6 @@ def layered_positions(diagram: Diagram) -> list[tuple[float, float]]:
         for node, end in zip(row, ends, strict=True):
             positions[node] = end - (widths[node] + ends[-1]) / 2, -depth * gap
     return positions
-
-
-def _lines(node: DiagramNode) -> list[str]:
-    return [*fitted(node.name), *node.label_lines(), *node.holds_lines()] or [""]
 
 
 def _layers(diagram: Diagram) -> list[list[int]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from maudlin.engine.base.layout import paragraph, wrap
+from maudlin.engine.base.layout import cells, length, padded, paragraph, wrap
 from maudlin.engine.base.results import Line, Result, Style, count
 from maudlin.engine.reporting.pictures.diagram import Diagram, Mark
 
@@ -47,12 +47,12 @@ def _listing(diagram: Diagram, width: int, most: int | None) -> Iterator[Line]:
         arrow: Line = [("rule", edge.label), ("faint", " →" if edge.label else "→")]
         line = leaving[edge.source].setdefault(edge.label, arrow)
         line.append((_STYLES[edge.mark], f" {diagram.nodes[edge.target].name}"))
-    names = max(len(node.name) for node in diagram.nodes)
+    names = max(cells(node.name) for node in diagram.nodes)
     indent: Line = [("", " " * (names + 7))]
     room = max(20, width - names - 8)
     for node, mark, arrows in zip(diagram.nodes, diagram.node_marks(), leaving, strict=True):
         margin: Line = [("", " → " if node.initial else "   "), (_STYLES[mark], _SIGNS[mark] + " ")]
-        margin.append((_STYLES[mark], node.name.ljust(names + 2)))
+        margin.append((_STYLES[mark], padded(node.name, names + 2)))
         about: Line = [("term", node.label.replace("\n", " "))] if node.label else []
         about += [("good", f"⊨ {', '.join(node.holds)}")] * bool(node.holds)
         about += [("unsure", "accepting")] * node.accepting
@@ -72,7 +72,7 @@ def _packed(moves: list[Line], room: int) -> list[Line]:
     """As many to a line as fit."""
     lines: list[Line] = []
     for move in moves:
-        if lines and len(wrap(longer := _joined([lines[-1], move], "   "), room)) == 1:
+        if lines and length(longer := _joined([lines[-1], move], "   ")) <= room:
             lines[-1] = longer
         else:
             lines += wrap(move, room)

@@ -97,10 +97,7 @@ def require_image_or_table(path: str, span: Span) -> None:
 def write_image(
     path: str, series: Sequence[Series], parameter: str, title: str = "", span: Span | None = None
 ) -> None:
-    """Writes the plot in the format that the extension names. An error is placed at `span`."""
-    kind = image_format(path)
-    if kind is None:
-        raise MaudlinError(f"an image's name ends in .{', .'.join(IMAGE_FORMATS)}", span)
+    """Writes the plot to a path that has an `image_format`. An error is placed at `span`."""
     from warnings import catch_warnings
 
     from matplotlib.figure import Figure
@@ -122,4 +119,4 @@ def write_image(
         for text in axes.legend(curves, [one.name for one in series]).get_texts():
             text.set_parse_math(False)
     with replacing(path, span) as scratch, catch_warnings(action="ignore"):  # missing glyphs
-        figure.savefig(scratch, format=kind, dpi=150)
+        figure.savefig(scratch, format=image_format(path), dpi=150)

@@ -15,7 +15,7 @@ from maudlin.engine.reporting.pictures.diagram import (
 )
 from maudlin.engine.reporting.pictures.graphviz import laid_out
 
-# By its code, a character of the typewriter font is itself in every font encoding.
+# In the typewriter font, `\symbol` gives these characters under every font encoding.
 _SPECIALS = str.maketrans(
     {sign: f"\\symbol{{{ord(sign)}}}" for sign in '\\{}$&#^_~%"`<>|'}
     | {"→": r"$\to$", "…": r"\dots{}", "‹": r"$\langle$", "›": r"$\rangle$", " ": "\\ "}
@@ -59,7 +59,7 @@ def _style(mark: Mark) -> str:
 
 def _node(node: DiagramNode, styles: list[str], place: str) -> str:
     styles += ["accepting"] * node.accepting + ["unexplored"] * node.unexplored
-    text = _text([*fitted(node.name), *node.label_lines(), *node.holds_lines(), *fitted(node.note)])
+    text = _text([line for _, line in node.lines()])
     return rf"  \node[{', '.join(styles)}] {place} {{{text}}};"
 
 

@@ -24,7 +24,7 @@ from maudlin.engine.reporting.pictures.graphviz import MOST_EDGES, MOST_NODES, P
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.spans import MaudlinError
 
-# A graph of this many edges is shown whole around a trace; a larger one gives as many neighbours.
+# A trace is drawn in the whole graph up to this many edges, and else with this many neighbours.
 SURROUNDINGS = 60
 NEIGHBOURS = 6  # of one state
 MOST_CHANGES = 4
@@ -60,7 +60,7 @@ def trace_moves(trace: TraceView) -> Iterator[TraceMove]:
 
 
 def notes_of(trace: TraceView) -> list[str]:
-    """Those of nested evidence would make no sense away from their place."""
+    """The notes of the outermost segment. Those of nested ones need their place in the table."""
     return list(trace.segments[0].notes)
 
 

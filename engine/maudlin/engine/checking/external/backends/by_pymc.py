@@ -1,26 +1,17 @@
-"""CTL by pyModelChecking. Its CTL* is sometimes wrong, and its LTL rests on the same code."""
+"""CTL by pyModelChecking. Its CTL* is sometimes wrong, so neither that nor its LTL is used."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from maudlin.engine.algorithms.formulas.fragments import Logic
-from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
+from maudlin.engine.checking.external.backends.task import BASIC, BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar import formulas as f
 
-_CLASSES: dict[type, str] = {
-    f.Not: "Not",
-    f.And: "And",
-    f.Or: "Or",
-    f.ForAll: "A",
-    f.Exists: "E",
-    f.Next: "X",
-    f.Eventually: "F",
-    f.Always: "G",
-    f.Until: "U",
-    f.Release: "R",
-}
+_CLASSES: dict[type, str] = dict(
+    zip(BASIC, ("Not", "And", "Or", "X", "F", "G", "U", "R", "A", "E"), strict=True)
+)
 
 
 def decide(task: BackendTask) -> Decision:

@@ -20,15 +20,7 @@ MOST_TRANSITIONS = 10_000
 DEPTH_PER_STATE = 200
 # Its translation can take hours on a formula of a few nested operators.
 TRANSLATION_SECONDS = 10
-_FORMS = {
-    f.Not: "! {}",
-    f.And: "{} && {}",
-    f.Or: "{} || {}",
-    f.Eventually: "<> {}",
-    f.Always: "[] {}",
-    f.Until: "{} U {}",
-    f.Release: "{} V {}",
-}
+SPELLINGS = "! && || X <> [] U V"
 
 
 def decide(task: BackendTask) -> Decision:
@@ -58,7 +50,7 @@ def decide(task: BackendTask) -> Decision:
 
 
 def _never_claim(task: BackendTask, folder: str) -> str:
-    command = ("spin", "-f", f"!({promela.guarded(task.kripke, task.written(_FORMS))})")
+    command = ("spin", "-f", f"!({promela.guarded(task.kripke, task.written(SPELLINGS))})")
     try:
         return output_of("Spin", command, folder, task.space.budget, TRANSLATION_SECONDS)
     except TimeoutError:

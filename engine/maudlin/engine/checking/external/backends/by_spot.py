@@ -8,18 +8,8 @@ from maudlin.engine.algorithms.automata.translation import spot_version
 from maudlin.engine.algorithms.formulas.fragments import Logic
 from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
-from maudlin.grammar import formulas as f
 
-_FORMS = {
-    f.Not: "!{}",
-    f.And: "{} & {}",
-    f.Or: "{} | {}",
-    f.Next: "X {}",
-    f.Eventually: "F {}",
-    f.Always: "G {}",
-    f.Until: "{} U {}",
-    f.Release: "{} R {}",
-}
+SPELLINGS = "! & | X F G U R"
 
 
 def decide(task: BackendTask) -> Decision:
@@ -44,7 +34,7 @@ def decide(task: BackendTask) -> Decision:
         task.space.budget.tick()
         for target in targets:
             model.new_edge(state, target)
-    automaton = spot.translate(f"!{task.written(_FORMS)}", dict=names)
+    automaton = spot.translate(f"!{task.written(SPELLINGS)}", dict=names)
     for state in kripke.initial:
         model.set_init_state(state)
         if run := model.intersecting_run(automaton):

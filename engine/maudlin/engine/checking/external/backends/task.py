@@ -1,8 +1,8 @@
-"""A formula and a state space in the plain form that other checkers take, and their lassos."""
+"""A formula and a state space, in the simple form that every back end takes."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,10 +16,8 @@ from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
-_BASIC = (
-    *(f.Not, f.And, f.Or, f.ForAll, f.Exists),
-    *(f.Next, f.Eventually, f.Always, f.Until, f.Release),
-)
+# The operators that every checker has.
+BASIC = (f.Not, f.And, f.Or, f.Next, f.Eventually, f.Always, f.Until, f.Release, f.ForAll, f.Exists)
 
 
 class Inapplicable(Exception):
@@ -39,7 +37,7 @@ class BackendTask:
 
     @cached_property
     def letters(self) -> dict[Formula, str]:
-        """The largest subformulas that speak of one state alone, with a name for each."""
+        """The largest propositional subformulas, with a generated name for each."""
         letters: dict[Formula, str] = {}
         _simplified(self.formula, letters)
         return letters
@@ -49,26 +47,28 @@ class BackendTask:
         """The formula in the operators that every checker has, with letters for propositions."""
         return _simplified(self.formula, self.letters)
 
-    def written(self, forms: Mapping[type, str]) -> str:
-        """`basic` as text, with each operator's operands filled into its form."""
+    def written(self, spellings: str) -> str:
+        """`basic` as text. `spellings` has a word for each operator of LTL in `BASIC`, in order."""
+        words: dict[type, str] = dict(zip(BASIC, spellings.split(), strict=False))
 
         def text(formula: Formula) -> str:
             if isinstance(formula, f.Proposition):
                 return formula.name
-            return f"({forms[type(formula)].format(*map(text, f.children(formula)))})"
+            *left, right = map(text, f.children(formula))
+            return f"({' '.join([*left, words[type(formula)], right])})"
 
         return text(self.basic)
 
     @cached_property
     def kripke(self) -> Kripke:
-        """Explores the whole space."""
+        """The whole space, labelled with the `letters`."""
         successors = total_successors(self.space)
         found = zip(self.letters.values(), truths(self.space, list(self.letters)), strict=True)
         labels = [Label(name, name, truth) for name, truth in found]
         return Kripke(self.space.explorer.initial, successors, labels)
 
     def refuted(self, prefix: Sequence[int], cycle: Sequence[int]) -> Decision:
-        """The decision that a lasso shows or, with no cycle, a finite path."""
+        """A failure with the lasso, or with no cycle the finite path, as its counterexample."""
         if is_state_formula(self.formula):
             return Decision(False, Trace(self.formula, False, [*prefix, *cycle][:1], []))
         prefix, cycle = list(prefix), list(cycle)
@@ -83,9 +83,9 @@ class BackendTask:
 
 
 def _simplified(formula: Formula, letters: dict[Formula, str]) -> Formula:
-    """Adds to `letters` those that it lacks."""
+    """The formula in `BASIC` operators. New propositional subformulas are added to `letters`."""
     if logic_of(formula) is Logic.PROPOSITIONAL:
         return f.Proposition(letters.setdefault(formula, f"letter{len(letters)}"))
-    if isinstance(formula, _BASIC):
+    if isinstance(formula, BASIC):
         return f.map_children(formula, lambda child: _simplified(child, letters))
     return _simplified(definition(formula), letters)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
+from maudlin.engine.algorithms.formulas.paths import balanced
 from maudlin.engine.checking.external.exports.kripke import Label
-from maudlin.engine.checking.external.exports.markov import MarkovChoice, MarkovModel, balanced
+from maudlin.engine.checking.external.exports.markov import MarkovChoice, MarkovModel
 
 # Readers hold integers in 64 bits.
 LARGEST_INTEGER = 2**63 - 1
@@ -82,7 +83,7 @@ def _condition(label: Label) -> object:
         else _operation("∧", _operation("≤", low, "state"), _operation("≤", "state", high))
         for low, high in label.ranges
     ]
-    return balanced(tests, partial(_operation, "∨")) if tests else False
+    return balanced(partial(_operation, "∨"), tests) if tests else False
 
 
 def _operation(operator: str, left: object, right: object) -> object:

@@ -1,4 +1,4 @@
-"""A whole state space with the truth of some propositions, as the other checkers want it."""
+"""A whole state space with the truth of some propositions, for exports and back ends."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Label(NamedTuple):
 
 
 class Kripke(NamedTuple):
-    """Each state's `successors` are distinct, and a deadlock is its own."""
+    """Each state's `successors` are distinct, and a deadlock is its own successor."""
 
     initial: Sequence[int]
     successors: Sequence[Sequence[int]]
@@ -35,7 +35,7 @@ class Kripke(NamedTuple):
 
 
 def total_successors(space: StateSpace) -> list[list[int]]:
-    """Explores everything."""
+    """Explores the whole space, and gives the `successors` of a `Kripke` structure."""
     space.explore()
     rows = []
     for state in range(space.size):

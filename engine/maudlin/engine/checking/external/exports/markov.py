@@ -1,16 +1,14 @@
-"""A whole Markov model, choice by choice, as PRISM and JANI want it."""
+"""A whole Markov model as a list of choices, from which PRISM and JANI are written."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from maudlin.engine.checking.external.exports.kripke import Label
 from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.chain import Chain
-
-T = TypeVar("T")
 
 
 class MarkovChoice(NamedTuple):
@@ -47,11 +45,3 @@ class MarkovModel(NamedTuple):
                 action = actions.get(names.get(int(transitions.labels[choice])) or "")
                 part = slice(ends[choice], ends[choice + 1])
                 yield MarkovChoice(state, action, targets[part], amounts[part])
-
-
-def balanced(operands: Sequence[T], join: Callable[[T, T], T]) -> T:
-    """Joins at least one operand into a shallow tree, since the readers recurse."""
-    if len(operands) == 1:
-        return operands[0]
-    middle = len(operands) // 2
-    return join(balanced(operands[:middle], join), balanced(operands[middle:], join))

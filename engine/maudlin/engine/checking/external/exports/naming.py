@@ -1,9 +1,11 @@
-"""Users' text as identifiers and comments that other checkers take for nothing more."""
+"""Turns the user's text into safe identifiers and comments for other checkers."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+
+from maudlin.engine.base.layout import printable
 
 # The words that begin with a small letter and cannot be names, for each language.
 _KEYWORDS = {
@@ -49,8 +51,8 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     return found
 
 
-def remark(text: str) -> str:
-    """For a comment: on one line, and with nothing that opens, closes or continues one."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+def comment_text(text: str) -> str:
+    """The text on one line, with nothing that opens, closes or continues a comment."""
+    line = " ".join(printable(text).split())
     line = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*|--)|(?<=--)(?=/)", " ", line)
     return f"{line} ." if line.endswith(("\\", "??/")) else line

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
+from maudlin.engine.algorithms.formulas.paths import balanced
 from maudlin.engine.checking.external.exports.kripke import Label
-from maudlin.engine.checking.external.exports.markov import MarkovModel, balanced
-from maudlin.engine.checking.external.exports.naming import remark
+from maudlin.engine.checking.external.exports.markov import MarkovModel
+from maudlin.engine.checking.external.exports.naming import comment_text
 
 LARGEST_INTEGER = 2**31 - 1
 
@@ -22,7 +23,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
     for source, action, targets, amounts in model.choices():
         if source != described:
             described = source
-            yield f"  // {remark(model.describe(source))}"
+            yield f"  // {comment_text(model.describe(source))}"
         updates = " + ".join(
             f"{_number(amount)}:(state'={target})"
             for target, amount in zip(targets, amounts, strict=True)
@@ -31,7 +32,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
     yield "endmodule"
     yield ""
     for label in model.labels:
-        yield f'label "{label.identifier}" = {_condition(label)}; // {remark(label.written)}'
+        yield f'label "{label.identifier}" = {_condition(label)}; // {comment_text(label.written)}'
 
 
 def _number(value: Fraction) -> str:
@@ -44,4 +45,4 @@ def _condition(label: Label) -> str:
         f"state={low}" if low == high else f"(state>={low} & state<={high})"
         for low, high in label.ranges
     ]
-    return balanced(tests or ["false"], "({} | {})".format)
+    return balanced("({} | {})".format, tests or ["false"])  # the readers recurse

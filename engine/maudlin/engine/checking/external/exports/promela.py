@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from maudlin.engine.checking.external.exports.kripke import Kripke
-from maudlin.engine.checking.external.exports.naming import remark
+from maudlin.engine.checking.external.exports.naming import comment_text
 
 
 def guarded(kripke: Kripke, formula: str) -> str:
-    """The claim that checks an LTL formula, given that choosing an initial state is a step."""
+    """The LTL formula for a claim. It skips the first step if that chooses an initial state."""
     if len(kripke.initial) == 1:
         return formula
     return f"(state < 0) U ((state >= 0) && ({formula}))"
@@ -37,13 +37,13 @@ def lines(kripke: Kripke) -> Iterator[str]:
     yield f"/* Add properties below, as in: ltl name {{ {guarded(kripke, '[] <> p')} }} */"
     yield f"int state = {start};"
     for label, row in zip(kripke.labels, rows, strict=True):
-        yield f"bit {label.identifier} = {value(row, start)}; /* {remark(label.written)} */"
+        yield f"bit {label.identifier} = {value(row, start)}; /* {comment_text(label.written)} */"
     yield ""
     yield "active proctype Model() {"
     if start < 0:
         yield from options(start, kripke.initial)
     for state in sorted(range(len(kripke.successors)), key=lambda state: state != start):
-        comment = f" /* {remark(kripke.describe(state))} */" if kripke.describe else ""
+        comment = f" /* {comment_text(kripke.describe(state))} */" if kripke.describe else ""
         yield f"S{state}:{comment}"
         yield from options(state, kripke.successors[state])
     yield "  /* Never reached. A variable that nothing reads would clash with C's own names. */"

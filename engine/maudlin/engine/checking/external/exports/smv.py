@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from maudlin.engine.checking.external.exports.kripke import Kripke, Label
-from maudlin.engine.checking.external.exports.naming import remark
+from maudlin.engine.checking.external.exports.naming import comment_text
 
 
 def lines(kripke: Kripke) -> Iterator[str]:
@@ -16,12 +16,12 @@ def lines(kripke: Kripke) -> Iterator[str]:
     if kripke.labels:
         yield "DEFINE"
     for label in kripke.labels:
-        yield f"  {label.identifier} := {_condition(label)}; -- {remark(label.written)}"
+        yield f"  {label.identifier} := {_condition(label)}; -- {comment_text(label.written)}"
     yield "ASSIGN"
     yield f"  init(state) := {_set(kripke.initial)};"
     yield "  next(state) := case"
     for state, targets in enumerate(kripke.successors):
-        comment = f" -- {remark(kripke.describe(state))}" if kripke.describe else ""
+        comment = f" -- {comment_text(kripke.describe(state))}" if kripke.describe else ""
         yield f"    state = {state} : {_set(targets)};{comment}"
     yield "    TRUE : state;"  # The variable's bits may have values to spare.
     yield "  esac;"

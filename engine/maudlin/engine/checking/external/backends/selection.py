@@ -1,4 +1,4 @@
-"""Asking back ends in turn, or all of them to compare their verdicts."""
+"""Asks back ends in turn, or asks all of them and compares their verdicts."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -16,7 +16,7 @@ class NoBackend(MaudlinError):
 def by_backends(
     names: Sequence[str], task: BackendTask | None, builtin: Callable[[], Decision], comparing: bool
 ) -> Decision:
-    """With no `task`, the question has more to it than the other checkers can be given."""
+    """`task` is None for a question with options that only the built-in checker takes."""
 
     def ask(name: str) -> Decision:
         if name == "builtin":
