@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from maudlin.engine.base.layout import columns
+from maudlin.engine.base.layout import columns, wrap_words
 from maudlin.engine.base.results import Line, Result, Style
 from maudlin.engine.commands.spec import CommandSpec, Option
 from maudlin.engine.commands.table import COMMANDS, GROUPS
@@ -169,7 +168,7 @@ PAGES = {"formulas": _formulas, "models": _models, "maude": _maude}
 
 
 def _paragraph(text: str, width: int) -> list[Line]:
-    return [[("", line)] for line in _wrap(text, width)]
+    return [[("", line)] for line in wrap_words(text, width)]
 
 
 def _code(text: str) -> list[Line]:
@@ -181,11 +180,7 @@ def _table(rows: list[tuple[str, str]], width: int) -> list[Line]:
     cells = [
         (name if number == 0 else "", line)
         for name, text in rows
-        for number, line in enumerate(_wrap(text, room))
+        for number, line in enumerate(wrap_words(text, max(room, 30)))
     ]
     styles: tuple[Style, ...] = ("code", "")
     return columns(cells, styles, "  ")
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, max(width, 30), break_on_hyphens=False, break_long_words=False)

@@ -12,8 +12,8 @@ from maudlin.grammar.spans import MaudlinError
 
 if TYPE_CHECKING:
     from maudlin.engine.checking.temporal.decision import Decision
-    from maudlin.engine.commands.check.decisions import Question
     from maudlin.engine.statespace.space import StateSpace
+    from maudlin.grammar.formulas import Formula
 
 OTHERS = ("maude", "spot", "pymc", "spin")
 _USABLE = {"check": ("builtin", *OTHERS, "all"), "pcheck": ("builtin", "storm", "all")}
@@ -36,33 +36,27 @@ def chosen_backends(request: Request) -> list[str]:
 
 
 def consult(
-    request: Request, question: Question, space: StateSpace, builtin: Callable[[], Decision]
+    request: Request, formula: Formula | None, space: StateSpace, builtin: Callable[[], Decision]
 ) -> Decision:
-    """The decision of the first back end that applies or, with `all`, of all that do."""
+    """The decision of the first back end that applies or, with `all`, of all that do.
+
+    `formula` is None for a question with options that only the built-in checker takes.
+    """
     from maudlin.engine.algorithms.automata.translation import SpotMissing
 
-    names = chosen_backends(request)
-    if names not in ([], ["builtin"]):
-        return _by_others(names, question, space, builtin)
-    try:
-        return builtin()
-    except SpotMissing as missing:
-        if names:
-            raise
-        from maudlin.engine.checking.external.backends.selection import NoBackend
-
+    names, missing = chosen_backends(request), None
+    if not names:
         try:
-            return _by_others(["maude"], question, space, builtin)
-        except NoBackend:
-            raise missing from None
-
-
-def _by_others(
-    names: list[str], question: Question, space: StateSpace, builtin: Callable[[], Decision]
-) -> Decision:
-    from maudlin.engine.checking.external.backends.selection import by_backends
+            return builtin()
+        except SpotMissing as error:
+            names, missing = ["maude"], error
+    if names == ["builtin"]:
+        return builtin()
+    from maudlin.engine.checking.external.backends.selection import NoBackend, by_backends
     from maudlin.engine.checking.external.backends.task import BackendTask
 
-    plain = not (question.fairness or question.control.kleene or question.bound is not None)
-    task, comparing = BackendTask(question.formula, space) if plain else None, "all" in names
-    return by_backends(("builtin", *OTHERS) if comparing else names, task, builtin, comparing)
+    task, comparing = None if formula is None else BackendTask(formula, space), "all" in names
+    try:
+        return by_backends(("builtin", *OTHERS) if comparing else names, task, builtin, comparing)
+    except NoBackend as refusal:
+        raise missing or refusal from None

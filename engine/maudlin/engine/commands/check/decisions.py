@@ -88,7 +88,9 @@ def checked(request: Request, question: Question) -> Checked:
     """Decides the question, and keeps the answer with the space for `last_check`."""
     space = space_of(request, question)
     known = space.size if space.expansions else 0
-    decision = consult(request, question, space, lambda: _built_in(question, space))
+    plain = not (question.fairness or question.control.kleene or question.bound is not None)
+    formula = question.formula if plain else None
+    decision = consult(request, formula, space, lambda: _built_in(question, space))
     by_terms = question.control.merge == "state" and not question.control.labelled
     if by_terms and request.context.strategy is not None and decision.evidence is not None:
         from maudlin.engine.checking.temporal.evidence.merged_states import as_execution
