@@ -166,8 +166,8 @@ def definition_at(program: q.Program, file: str, position: Position) -> q.Functi
             bound = (statement.sweep.variable,) if statement.sweep else ()
             parts = [statement.body, statement.delta]
         for used in (e for part in parts if part for e in q.subexpressions(part) if covers(e.span)):
-            if isinstance(used, q.Call):
+            if isinstance(used, q.FunctionCall):
                 return next((f for f in program.functions if f.name == used.name), None)
-            if isinstance(used, q.Name):
+            if isinstance(used, q.Identifier):
                 return next((name for name in bound if name == used.name), None)
     return None

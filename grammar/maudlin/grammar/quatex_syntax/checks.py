@@ -46,7 +46,7 @@ def _sources(program: q.Program) -> dict[_Parameter, list[tuple[str, q.Expressio
     sources: dict[_Parameter, list[tuple[str, q.Expression]]] = defaultdict(list)
     for owner, body in _bodies(program):
         for call in q.outcomes(body):
-            if isinstance(call, q.Call) and (callee := functions.get(call.name.text)):
+            if isinstance(call, q.FunctionCall) and (callee := functions.get(call.name.text)):
                 for parameter, argument in zip(callee.parameters, call.arguments, strict=False):
                     sources[call.name.text, parameter.text].append((owner, argument))
     return sources
@@ -60,7 +60,7 @@ def _values(
     while pending:
         owner, expression = pending.pop()
         for value in q.outcomes(expression):
-            if not isinstance(value, q.Name):
+            if not isinstance(value, q.Identifier):
                 yield value
             elif (parameter := (owner, value.name.text)) not in seen:
                 seen.add(parameter)
@@ -119,22 +119,22 @@ class _ProgramCheck:
                 yield Message(f"expressions nest deeper than the limit of {MAX_DEPTH:,}", span)
                 return
             match expression:
-                case q.Conditional(_, condition, then, otherwise):
+                case q.IfThenElse(_, condition, then, otherwise):
                     pending.append((condition, False, True, depth + 1))
                     pending += [(branch, tail, numeric, depth + 1) for branch in (then, otherwise)]
                     if not numeric and len({_is_string(b) for b in q.outcomes(expression)
-                                            if not isinstance(b, q.Name)}) > 1:  # fmt: skip
+                                            if not isinstance(b, q.Identifier)}) > 1:  # fmt: skip
                         yield Message("one branch gives a string and another a number", span)
                     continue
-                case q.Name(_, name):
+                case q.Identifier(_, name):
                     yield from self._name(name, owner, names, numeric)
                 case q.String() | q.Format() if numeric:
                     yield Message("a string can only be an argument, or go to `s.rval`", span)
-                case q.Observation() | q.Call() | q.Discard() if not runs:
+                case q.Observation() | q.FunctionCall() | q.Discard() if not runs:
                     yield Message("there is no run here: use only numbers and constants", span)
                 case q.Discard() if not tail:
                     yield Message("`discard` ends the run, so it cannot give a value here", span)
-                case q.Call():
+                case q.FunctionCall():
                     yield from self._call(expression, tail)
             numeric = isinstance(expression, q.Operation)
             pending += [(child, False, numeric, depth + 1) for child in q.children(expression)]
@@ -157,11 +157,11 @@ class _ProgramCheck:
 
     def _may_be_string(self, parameter: _Parameter, name: Text) -> bool:
         if parameter not in self._strings:
-            values = _values(q.Name(name.span, name), parameter[0], self._sources)
+            values = _values(q.Identifier(name.span, name), parameter[0], self._sources)
             self._strings[parameter] = any(map(_is_string, values))
         return self._strings[parameter]
 
-    def _call(self, call: q.Call, tail: bool) -> Iterator[Message]:
+    def _call(self, call: q.FunctionCall, tail: bool) -> Iterator[Message]:
         function = self._functions.get(call.name.text)
         if function is None:
             error = unknown("function", call.name, self._functions).detail

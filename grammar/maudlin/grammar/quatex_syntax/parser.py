@@ -206,7 +206,7 @@ class _ProgramBuilder(Transformer_NonRecursive[Token, Any]):
 
     def parametric(self, *children: Any) -> list[q.Query]:
         *expectations, variable, start, step, stop = children
-        sweep = q.Sweep(self._text(variable), start, step, stop)
+        sweep = q.ParameterRange(self._text(variable), start, step, stop)
         return [query._replace(sweep=sweep) for (query,) in expectations]
 
     def modifiers(self, *pairs: tuple[Text, q.Expression]) -> dict[str, Any]:
@@ -245,12 +245,12 @@ class _ProgramBuilder(Transformer_NonRecursive[Token, Any]):
 
     def format(self, token: Token) -> q.Format:
         start, end = extent(token)
-        parts: list[str | q.Field] = []
+        parts: list[str | q.FormatField] = []
         for part in _FORMAT_PART.finditer(self._locator.source.text, start + 2, end - 1):
             span = self._locator.span(*part.span())
             if part[1] is not None:
                 name = self._locator.slice(*part.span(1))
-                parts.append(q.Field(q.Name(name.span, name), part[2] or ""))
+                parts.append(q.FormatField(q.Identifier(name.span, name), part[2] or ""))
                 if not _STYLE.fullmatch(part[2] or ""):
                     self.errors.append(Message("expected a style such as `g`, `d` or `.2f`", span))
             elif part[0] in ("{", "}"):
@@ -263,7 +263,7 @@ class _ProgramBuilder(Transformer_NonRecursive[Token, Any]):
     def name(self, token: Token) -> q.Expression:
         if token in q.TRUTH_VALUES:
             return q.Number(self._span(token), float(token == "true"))
-        return q.Name(self._span(token), self._text(token))
+        return q.Identifier(self._span(token), self._text(token))
 
     def discard(self, token: Token) -> q.Discard:
         return q.Discard(self._span(token))
@@ -271,14 +271,14 @@ class _ProgramBuilder(Transformer_NonRecursive[Token, Any]):
     def observation(self, token: Token, argument: q.Expression) -> q.Observation:
         return q.Observation(self._span(token), argument)
 
-    def call(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.Call:
-        return q.Call(self._span(name), self._text(name), arguments, next=False)
+    def call(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.FunctionCall:
+        return q.FunctionCall(self._span(name), self._text(name), arguments, next=False)
 
-    def next(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.Call:
-        return q.Call(self._span(name), self._text(name), arguments, next=True)
+    def next(self, name: Token, arguments: tuple[q.Expression, ...]) -> q.FunctionCall:
+        return q.FunctionCall(self._span(name), self._text(name), arguments, next=True)
 
-    def conditional(self, token: Token, *parts: q.Expression) -> q.Conditional:
-        return q.Conditional(self._span(token), *parts)
+    def conditional(self, token: Token, *parts: q.Expression) -> q.IfThenElse:
+        return q.IfThenElse(self._span(token), *parts)
 
     def arguments(self, *expressions: q.Expression) -> tuple[q.Expression, ...]:
         return expressions

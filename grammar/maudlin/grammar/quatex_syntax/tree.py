@@ -33,23 +33,23 @@ class String(NamedTuple):
     content: Text
 
 
-class Name(NamedTuple):
+class Identifier(NamedTuple):
     """A parameter, or with `$` in front, a constant that `-D` defines."""
 
     span: Span
     name: Text
 
 
-class Field(NamedTuple):
+class FormatField(NamedTuple):
     """`{NAME}` or `{NAME:STYLE}` in a format string."""
 
-    variable: Name
+    variable: Identifier
     style: str
 
 
 class Format(NamedTuple):
     span: Span
-    parts: tuple[str | Field, ...]
+    parts: tuple[str | FormatField, ...]
 
 
 class Observation(NamedTuple):
@@ -67,14 +67,14 @@ class Operation(NamedTuple):
     operands: tuple[Expression, ...]
 
 
-class Conditional(NamedTuple):
+class IfThenElse(NamedTuple):
     span: Span
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     """With `next`, the function is evaluated in the run's next state. The span is the name's."""
 
     span: Span
@@ -88,7 +88,15 @@ class Discard(NamedTuple):
 
 
 Expression = (
-    Number | String | Name | Format | Observation | Operation | Conditional | Call | Discard
+    Number
+    | String
+    | Identifier
+    | Format
+    | Observation
+    | Operation
+    | IfThenElse
+    | FunctionCall
+    | Discard
 )
 
 
@@ -105,7 +113,7 @@ class Function(NamedTuple):
         return f"{self.name}({', '.join(map(str, self.parameters))})"
 
 
-class Sweep(NamedTuple):
+class ParameterRange(NamedTuple):
     """The variable of a parametric query, and the values that it takes."""
 
     variable: Text
@@ -120,7 +128,7 @@ class Query(NamedTuple):
     span: Span
     text: Text
     body: Expression
-    sweep: Sweep | None = None
+    sweep: ParameterRange | None = None
     delta: Expression | None = None
     method: Text | None = None
 
@@ -142,12 +150,12 @@ def is_quatex(argument: str) -> bool:
 def children(expression: Expression) -> tuple[Expression, ...]:
     match expression:
         case Format(_, parts):
-            return tuple(part.variable for part in parts if isinstance(part, Field))
+            return tuple(part.variable for part in parts if isinstance(part, FormatField))
         case Observation(_, argument):
             return (argument,)
-        case Operation(_, _, operands) | Call(_, _, operands):
+        case Operation(_, _, operands) | FunctionCall(_, _, operands):
             return operands
-        case Conditional(_, condition, then, otherwise):
+        case IfThenElse(_, condition, then, otherwise):
             return (condition, then, otherwise)
     return ()
 
@@ -165,7 +173,7 @@ def outcomes(expression: Expression) -> Iterator[Expression]:
     pending = [expression]
     while pending:
         current = pending.pop()
-        if isinstance(current, Conditional):
+        if isinstance(current, IfThenElse):
             pending += (current.otherwise, current.then)
         else:
             yield current

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maudlin.engine.checking.simulation.sampler import Batch, Order
-from maudlin.engine.checking.simulation.statistics import intervals
-from maudlin.engine.checking.simulation.statistics.estimation import Estimation, Schedule
-from maudlin.engine.checking.simulation.statistics.moments import Tally
+from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest
+from maudlin.engine.checking.simulation.statistics import stopping_rules
+from maudlin.engine.checking.simulation.statistics.estimation import Estimation, RunLimits
+from maudlin.engine.checking.simulation.statistics.moments import Moments
 from maudlin.grammar.formulas import Bound
 
 PROBABILITY = (0.0, 1.0)
@@ -20,7 +20,7 @@ def coin_tally(hits, n):
     p = hits / n
     spread = n * p * (1 - p)
     least, most = float(hits == n), float(hits > 0)
-    return Tally(n, float(hits), spread, spread * (1 - 2 * p), least, most, True, n, n)
+    return Moments(n, float(hits), spread, spread * (1 - 2 * p), least, most, True, n, n)
 
 
 def endings(rule, schedule, ps):
@@ -34,9 +34,9 @@ def endings(rule, schedule, ps):
             n + more,
         )
         for hits in np.flatnonzero(alive.any(axis=0)).tolist():
-            tally = coin_tally(hits, n)
-            if n == schedule.most or rule.shortfall(tally) <= 1:
-                yield rule.interval(tally), alive[:, hits].copy()
+            moments = coin_tally(hits, n)
+            if n == schedule.most or rule.needed_factor(moments) <= 1:
+                yield rule.interval(moments), alive[:, hits].copy()
                 alive[:, hits] = 0
 
 
@@ -53,43 +53,47 @@ def worst_miss(rule, schedule):
     [(0.05, 0.03, None), (0.05, 0.1, 1), (0.01, 0.05, 30), (0.3, 0.03, None), (1e-4, 0.08, None)],
 )
 def test_exact_coverage_of_a_probability(alpha, delta, block):
-    rule = intervals.Default(alpha, delta, PROBABILITY, sequential=True)
-    assert alpha / 4 < worst_miss(rule, Schedule(block=block)) <= alpha
+    rule = stopping_rules.Gaffke(alpha, delta, PROBABILITY, sequential=True)
+    assert alpha / 4 < worst_miss(rule, RunLimits(block=block)) <= alpha
 
 
 @pytest.mark.parametrize("n", [1, 5, 30, 1000])
 @pytest.mark.parametrize("alpha", [0.5, 0.05, 1e-4])
 def test_exact_coverage_with_a_fixed_number_of_runs(n, alpha):
-    rule = intervals.Default(alpha, None, PROBABILITY, sequential=False)
-    assert worst_miss(rule, Schedule(n, n)) <= alpha
+    rule = stopping_rules.Gaffke(alpha, None, PROBABILITY, sequential=False)
+    assert worst_miss(rule, RunLimits(n, n)) <= alpha
 
 
 @pytest.mark.parametrize("method", ["clopper-pearson", "okamoto", "chen"])
 def test_exact_coverage_of_the_named_methods(method):
-    rule = intervals.make_rule(method, None, intervals.Default(0.05, 0.05, PROBABILITY, True))
-    assert worst_miss(rule, Schedule()) <= 0.05
+    rule = stopping_rules.make_rule(
+        method, None, stopping_rules.Gaffke(0.05, 0.05, PROBABILITY, True)
+    )
+    assert worst_miss(rule, RunLimits()) <= 0.05
 
 
 def test_chow_robbins_misses_rare_events():
-    assert worst_miss(intervals.ChowRobbins(0.05, 0.05, PROBABILITY, True), Schedule()) > 0.9
+    assert worst_miss(stopping_rules.ChowRobbins(0.05, 0.05, PROBABILITY, True), RunLimits()) > 0.9
 
 
 def test_a_verdict_is_rarely_wrong_and_only_close_calls_have_none():
-    rule = intervals.Test(0.05, 0.05, PROBABILITY, True, bound=Bound(low=Fraction(9, 10)))
+    rule = stopping_rules.SequentialTest(
+        0.05, 0.05, PROBABILITY, True, bound=Bound(low=Fraction(9, 10))
+    )
     ps = np.array([0.5, 0.84, 0.899, 0.9, 0.96, 1.0])
     chances = {True: 0, False: 0, None: 0}
-    for interval, chance in endings(rule, Schedule(), ps):
+    for interval, chance in endings(rule, RunLimits(), ps):
         chances[rule.verdict(*interval)] += chance
     assert np.where(ps >= 0.9, chances[False], chances[True]).max() <= 0.05
     assert np.where(ps >= 0.9, chances[True], chances[False])[abs(ps - 0.9) > 0.05].min() >= 0.95
 
 
 def estimate(rule, draw):
-    estimation = Estimation([rule], Schedule(), False)
+    estimation = Estimation([rule], RunLimits(), False)
     while estimation.open:
-        order = Order(range(estimation.runs, estimation.runs + 4000), (0,))
+        order = BatchRequest(range(estimation.runs, estimation.runs + 4000), (0,))
         estimation.take(Batch(order, draw(4000)[None], np.ones((1, 4000), int), None, 0.0))
-    return estimation.interval(0, estimation.tallies[0])
+    return estimation.interval(0, estimation.moments[0])
 
 
 SKEWED = {
@@ -108,15 +112,15 @@ SKEWED = {
 @pytest.mark.parametrize("name", SKEWED)
 def test_coverage_of_skewed_rewards(name):
     draw, mean, delta = SKEWED[name]
-    random, rule = np.random.default_rng(1), intervals.Default(0.05, delta, (-inf, inf), True)
+    random, rule = np.random.default_rng(1), stopping_rules.Gaffke(0.05, delta, (-inf, inf), True)
     found = [estimate(rule, lambda n: draw(random, n)) for _ in range(100)]
     assert sum(low <= mean <= high for low, high in found) >= 95
 
 
 def test_moments_do_not_depend_on_grouping():
-    values, tally = np.random.default_rng(2).lognormal(size=1000) + 1e6, Tally()
+    values, moments = np.random.default_rng(2).lognormal(size=1000) + 1e6, Moments()
     for group in np.split(values, [1, 3, 500]):
-        tally.add(group, 0)
-    assert tally.mean == pytest.approx(values.mean(), rel=1e-14)
-    assert tally.deviation == pytest.approx(values.std(ddof=1), rel=1e-8)
-    assert tally.cubes == pytest.approx(((values - values.mean()) ** 3).sum(), rel=1e-6)
+        moments.add(group, 0)
+    assert moments.mean == pytest.approx(values.mean(), rel=1e-14)
+    assert moments.deviation == pytest.approx(values.std(ddof=1), rel=1e-8)
+    assert moments.cubes == pytest.approx(((values - values.mean()) ** 3).sum(), rel=1e-6)

@@ -150,10 +150,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster):
 
 def test_a_frozen_scheduler_is_an_error(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    from maudlin.engine.checking.simulation.parallel import cluster
+    from maudlin.engine.checking.simulation.parallel import dask_pool
 
-    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 1)
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(dask_pool, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(dask_pool, "CONNECT_SECONDS", 1)
     file = tmp_path / "scheduler.json"
     command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--host", "127.0.0.1"]
     command += ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -162,13 +162,13 @@ def test_a_frozen_scheduler_is_an_error(tmp_path, monkeypatch):
         while scheduler.poll() is None and not (file.exists() and file.read_text().endswith("}")):
             time.sleep(0.05)
         address = Text(json.loads(file.read_text())["address"])
-        pool = cluster.Cluster(address, None, lambda: None)
+        pool = dask_pool.DaskPool(address, None, lambda: None)
         scheduler.send_signal(signal.SIGSTOP)
         with pytest.raises(MaudlinError, match="has not answered"):
             [pool.collect() for _ in range(1000)]
         pool.close()
         with pytest.raises(MaudlinError, match="nothing answers there"):
-            cluster.Cluster(address, None, lambda: None)
+            dask_pool.DaskPool(address, None, lambda: None)
     finally:
         scheduler.kill()
         scheduler.wait()

@@ -1,6 +1,6 @@
-"""Evaluates a machine on many runs at once, in NumPy, over a chain's tables.
+"""Evaluates a query on many runs at once, in NumPy, over a chain's tables.
 
-It gives the very samples that `stepwise` would. Whatever is out of the ordinary it leaves to that:
+It gives exactly the samples that `evaluation` gives, and leaves the unusual cases to it:
 errors, states that the tables have no room for, and a few runs that outlast all others.
 """
 
@@ -15,12 +15,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from maudlin.engine.algorithms.randomness import exponential, run_key, uniform
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.checking.simulation import machine as m
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker
-from maudlin.engine.checking.simulation.randomness import exponential, run_key, uniform
-from maudlin.engine.checking.simulation.stepwise import LARGEST_SAMPLE, OPERATORS, is_endless
-from maudlin.engine.checking.simulation.tables import Floats, States, Tables
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.checking.simulation.queries.evaluation import (
+    LARGEST_SAMPLE,
+    OPERATORS,
+    is_endless,
+)
+from maudlin.engine.checking.simulation.tables import ChainTables, Floats, States
 from maudlin.grammar.spans import MaudlinError
 
 UNFINISHED = -1
@@ -81,19 +85,19 @@ def _distinct(columns: Sequence[Column], size: int) -> tuple[list[list[float]], 
 
 
 class _GiveUp(Exception):
-    """The lanes that are left go to `stepwise`."""
+    """The lanes that are left go to `evaluation`."""
 
 
 class Lockstep:
     def __init__(
-        self, machine: m.Machine, walker: ChainWalker, budget: Budget, max_steps: int
+        self, compiled: ir.CompiledQuery, walker: ChainWalker, budget: Budget, max_steps: int
     ) -> None:
-        self._machine, self._walker = machine, walker
+        self._compiled, self._walker = compiled, walker
         self._budget, self._max_steps = budget, max_steps
-        self._timing = machine.timed and walker.timed
+        self._timing = compiled.timed and walker.timed
 
     @property
-    def _tables(self) -> Tables:
+    def _tables(self) -> ChainTables:
         return self._walker.shared
 
     def run(self, runs: range, quantities: Sequence[int]) -> tuple[Floats, States]:
@@ -104,7 +108,7 @@ class Lockstep:
         keys = run_key(self._walker.seed, np.arange(runs.start, runs.stop, dtype=np.uint64))
         self._now: dict[int, list[Lanes]] = defaultdict(list)
         lane, initial = 0, self._tables.space.explorer.initial[0]
-        starts = (self._machine.starts[quantity] for quantity in quantities)
+        starts = (self._compiled.starts[quantity] for quantity in quantities)
         for function, calls in groupby(starts, lambda call: call.function):
             table = np.array([call.arguments for call in calls])
             ids = np.arange(lane, lane := lane + len(table) * len(runs))
@@ -121,14 +125,14 @@ class Lockstep:
         return self._values.reshape(shape), self._lengths.reshape(shape)
 
     def _run(self) -> None:
-        self._steps, work, checkpoint = 0, 0, self._machine.first_checkpoint
+        self._steps, work, checkpoint = 0, 0, self._compiled.first_checkpoint
         while True:
             self._later: dict[int, list[Lanes]] = defaultdict(list)
             for _ in range(MAX_ROUNDS_IN_A_STATE):
                 self._budget.tick()
                 calls, self._now = self._now, defaultdict(list)
                 for function, groups in calls.items():
-                    self._finish(self._machine.functions[function].body, _joined(groups))
+                    self._finish(self._compiled.functions[function].body, _joined(groups))
                 if not self._now:
                     break
             else:
@@ -140,7 +144,7 @@ class Lockstep:
             if self._steps >= checkpoint:
                 checkpoint *= 2
                 effort = self._steps + work // 256
-                moved = {f: self._judge(f, lanes, effort) for f, lanes in moved.items()}
+                moved = {f: self._decide(f, lanes, effort) for f, lanes in moved.items()}
             self._now.update({f: [lanes] for f, lanes in moved.items() if len(lanes.ids)})
             active = sum(len(lanes.ids) for lanes in moved.values())
             work += active
@@ -162,45 +166,45 @@ class Lockstep:
         with np.errstate(divide="ignore"):
             return lanes.times + exponential(lanes.keys, self._steps) / rates
 
-    def _judge(self, function: int, lanes: Lanes, effort: int) -> Lanes:
-        """The lanes that are left when the judge has decided all that it can."""
-        judge, states = self._machine.judge, lanes.states.tolist()
+    def _decide(self, function: int, lanes: Lanes, effort: int) -> Lanes:
+        """The lanes that are left when those with an almost sure outcome have been recorded."""
+        almost_sure, states = self._compiled.almost_sure, lanes.states.tolist()
         if not states or (region := self._tables.region(set(states), effort)) is None:
             return lanes
-        if judge is None:
+        if almost_sure is None:
             first = tuple(float(np.ravel(column)[0]) for column in lanes.arguments)
-            call, place = m.Call(function, first), region.places[states[0]]
-            if is_endless(self._machine, call, region, place, self._steps, self._budget):
+            call, place = ir.Invocation(function, first), region.places[states[0]]
+            if is_endless(self._compiled, call, region, place, self._steps, self._budget):
                 raise _GiveUp
             return lanes
         places = np.array([region.places[state] for state in states])
         calls, which = _distinct(lanes.arguments, len(places))
-        fates = np.empty(len(places))
+        outcomes = np.empty(len(places))
         for index, arguments in enumerate(calls):
-            known = judge.fates(m.Call(function, tuple(arguments)), region)
-            fates[which == index] = np.asarray(known)[places[which == index]]
-        undecided = np.isnan(fates)
-        self._record(lanes.ids[~undecided], fates[~undecided])
+            known = almost_sure.outcomes(ir.Invocation(function, tuple(arguments)), region)
+            outcomes[which == index] = known[places[which == index]]
+        undecided = np.isnan(outcomes)
+        self._record(lanes.ids[~undecided], outcomes[~undecided])
         return lanes.only(undecided)
 
     def _record(self, ids: States, values: Column) -> None:
         self._values[ids], self._lengths[ids] = values, self._steps
 
-    def _finish(self, node: m.Node, lanes: Lanes) -> None:
+    def _finish(self, node: ir.Node, lanes: Lanes) -> None:
         """Evaluates a node in tail position."""
         match node:
-            case m.Choice(condition, then, otherwise):
+            case ir.If(condition, then, otherwise):
                 chosen = np.not_equal(self._value(condition, lanes), 0)
                 if chosen.all() or not chosen.any():
                     self._finish(then if chosen.any() else otherwise, lanes)
                 else:
                     self._finish(then, lanes.only(chosen))
                     self._finish(otherwise, lanes.only(~chosen))
-            case m.Jump(function, arguments, later):
+            case ir.TailCall(function, arguments, later):
                 given = tuple([self._value(argument, lanes) for argument in arguments])
                 calls = self._later if later else self._now
                 calls[function].append(lanes._replace(arguments=given))
-            case m.Drop():
+            case ir.DiscardRun():
                 self._record(lanes.ids, np.nan)
             case _:
                 values = self._value(node, lanes)
@@ -208,36 +212,36 @@ class Lockstep:
                     raise _GiveUp
                 self._record(lanes.ids, values)
 
-    def _value(self, node: m.Node, lanes: Lanes) -> Column:
+    def _value(self, node: ir.Node, lanes: Lanes) -> Column:
         match node:
-            case m.Constant(value):
+            case ir.Const(value):
                 return value
-            case m.Argument(place):
+            case ir.Parameter(place):
                 return lanes.arguments[place]
-            case m.Operation(name, (left, right)):
+            case ir.Operate(name, (left, right)):
                 first = self._value(left, lanes)
                 if name in ("&&", "||"):
                     needed = np.equal(first, 0) if name == "||" else np.not_equal(first, 0)
                     return self._where(needed, right, lanes, first)
                 return np.float64(OPERATORS[name](first, self._value(right, lanes)))
-            case m.Operation(name, (operand,)):
+            case ir.Operate(name, (operand,)):
                 value = self._value(operand, lanes)
                 return -value if name == "-" else np.float64(np.equal(value, 0))
-            case m.Reading(observation):
-                if observation.looks_ahead:
+            case ir.Observe(observable):
+                if observable.looks_ahead:
                     self._require_rows(lanes)
-                return self._tables.values(observation, lanes.states)
-            case m.Choice(condition, then, otherwise):
+                return self._tables.values(observable, lanes.states)
+            case ir.If(condition, then, otherwise):
                 chosen = np.not_equal(self._value(condition, lanes), 0)
                 others = self._where(~chosen, otherwise, lanes, 0.0)
                 return self._where(chosen, then, lanes, others)
-            case m.Clock(hand):
-                return self._clock(hand, lanes)
-            case m.Lookup(function, operands):
+            case ir.Clock(reading):
+                return self._clock(reading, lanes)
+            case ir.Apply(function, operands):
                 given = [self._value(operand, lanes) for operand in operands]
                 tuples, which = _distinct(given, len(lanes.ids))
                 return np.array([function(*values) for values in tuples])[which]
-            case m.ChosenReading(code, meaning):
+            case ir.ObserveComputed(code, meaning):
                 codes, which = _distinct([self._value(code, lanes)], len(lanes.ids))
                 values = np.empty(len(lanes.ids))
                 for index, (one,) in enumerate(codes):
@@ -246,7 +250,7 @@ class Lockstep:
                 return values
         raise AssertionError(node)
 
-    def _where(self, chosen: Any, node: m.Node, lanes: Lanes, rest: Column) -> Column:
+    def _where(self, chosen: Any, node: ir.Node, lanes: Lanes, rest: Column) -> Column:
         """The node's value in the chosen lanes, the only ones in which it is evaluated."""
         if chosen.all():
             return self._value(node, lanes)
@@ -256,10 +260,10 @@ class Lockstep:
         values[chosen] = self._value(node, lanes.only(chosen))
         return values
 
-    def _clock(self, hand: str, lanes: Lanes) -> Column:
-        if hand == "steps" or not self._timing:
-            return float(self._steps + (hand == "exit"))
-        if hand == "time":
+    def _clock(self, reading: str, lanes: Lanes) -> Column:
+        if reading == "steps" or not self._timing:
+            return float(self._steps + (reading == "exit"))
+        if reading == "time":
             return lanes.times
         self._require_rows(lanes)
         return self._exit(lanes)

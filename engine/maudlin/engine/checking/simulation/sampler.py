@@ -12,14 +12,14 @@ import numpy as np
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker
 from maudlin.engine.checking.simulation.lockstep import FEW_LANES, UNFINISHED, Lockstep
-from maudlin.engine.checking.simulation.machine import Machine
-from maudlin.engine.checking.simulation.stepwise import Stepwise
+from maudlin.engine.checking.simulation.queries.evaluation import RunEvaluator
+from maudlin.engine.checking.simulation.queries.ir import CompiledQuery
 from maudlin.engine.checking.simulation.tables import Floats, States
-from maudlin.engine.checking.simulation.walker import Walker
+from maudlin.engine.statespace.runs import Walker
 from maudlin.grammar.spans import MaudlinError, Message
 
 
-class Order(NamedTuple):
+class BatchRequest(NamedTuple):
     """Which runs to make, and which quantities to take from each."""
 
     runs: range
@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     stayed in a chain's tables, where many at once take little longer than few.
     """
 
-    order: Order
+    request: BatchRequest
     values: Floats
     lengths: States
     error: Message | None
@@ -42,19 +42,21 @@ class Batch(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, machine: Machine, walker: Walker, budget: Budget, max_steps: int) -> None:
+    def __init__(
+        self, compiled: CompiledQuery, walker: Walker, budget: Budget, max_steps: int
+    ) -> None:
         self._walker, self._budget = walker, budget
-        self._stepwise = Stepwise(machine, walker, budget, max_steps)
+        self._single = RunEvaluator(compiled, walker, budget, max_steps)
         self._lockstep: Lockstep | None = None
         if isinstance(walker, ChainWalker):
-            self._lockstep = Lockstep(machine, walker, budget, max_steps)
+            self._lockstep = Lockstep(compiled, walker, budget, max_steps)
 
     def report_to(self, poll: Callable[[], None]) -> None:
-        """Has the budget, which every part of the sampler holds, call this and nothing else."""
+        """Makes the budget, which all parts of the sampler share, poll this function instead."""
         Budget.__init__(self._budget, self._budget.max_states, lambda _: poll())
 
-    def sample(self, order: Order) -> Batch:
-        started, (runs, quantities) = perf_counter(), order
+    def sample(self, request: BatchRequest) -> Batch:
+        started, (runs, quantities) = perf_counter(), request
         shape = (len(quantities), len(runs))
         if self._lockstep is not None and shape[0] * shape[1] >= FEW_LANES:
             values, lengths = self._lockstep.run(runs, quantities)
@@ -65,11 +67,11 @@ class Sampler:
         with self._walker.running():
             for column in left:
                 try:
-                    run = partial(self._stepwise.run, runs[column], quantities)
-                    values[:, column], lengths[:, column] = self._walker.watch(run)
+                    run = partial(self._single.run, runs[column], quantities)
+                    values[:, column], lengths[:, column] = self._walker.checked(run)
                 except MaudlinError as failure:
                     error, end = failure.detail, column
                     break
-                tabled &= isinstance(self._walker, ChainWalker) and not self._walker.has_strayed
+                tabled &= isinstance(self._walker, ChainWalker) and not self._walker.is_private
         seconds = perf_counter() - started
-        return Batch(order, values[:, :end], lengths[:, :end], error, seconds, tabled)
+        return Batch(request, values[:, :end], lengths[:, :end], error, seconds, tabled)

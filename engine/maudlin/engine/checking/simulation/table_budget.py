@@ -16,7 +16,7 @@ KEPT_HASHES = 300_000
 FULL_PROCESS, FULL_GAIN = 270 * MEGABYTE, 32 * MEGABYTE
 # They get this much more when new states have become scarce, as they may soon be complete.
 LAST_STRETCH, SCARCE = 130 * MEGABYTE, 2
-# Maude lets garbage pile up to several times what is alive. Past this much more, the tables go.
+# Maude's garbage can be several times what is in use. With this much more, the tables are dropped.
 OVERFLOW = 180 * MEGABYTE
 STATES_BETWEEN_MEASUREMENTS = 512
 
@@ -27,7 +27,7 @@ def _resident() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-class Allowance:
+class TableBudget:
     """Calling it tells whether there is room for more states."""
 
     def __init__(self, space: StateSpace) -> None:
@@ -36,7 +36,7 @@ class Allowance:
         self._next_measurement = space.size + STATES_BETWEEN_MEASUREMENTS
         self._first_bytes = 0
         self._hashes: set[int] = set()
-        self._strays = self._repeats = self._requests = 0
+        self._private_steps = self._repeats = self._requests = 0
         self._recurring = False
 
     def __call__(self) -> bool:
@@ -62,14 +62,14 @@ class Allowance:
     def _full(self) -> int:
         return max(FULL_PROCESS, self._first_bytes + FULL_GAIN)
 
-    def note_stray(self, fingerprint: int) -> bool:
-        """Hears of a step outside the tables. Returns whether they now cost too much to keep."""
-        self._strays += 1
+    def note_private_step(self, fingerprint: int) -> bool:
+        """Counts a step outside the tables. Returns whether they now cost too much to keep."""
+        self._private_steps += 1
         self._repeats += fingerprint in self._hashes
         if not self._recurring and len(self._hashes) < KEPT_HASHES:
             self._hashes.add(fingerprint)
-        if self._strays % WINDOW == 0:
+        if self._private_steps % WINDOW == 0:
             if not self._recurring and self._repeats >= RECURRING * WINDOW:
                 self._recurring, self._states, self._hashes = True, inf, set()
             self._repeats = 0
-        return self._strays % 128 == 0 and self._measure() > self._full + OVERFLOW
+        return self._private_steps % 128 == 0 and self._measure() > self._full + OVERFLOW

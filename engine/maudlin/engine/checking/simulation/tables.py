@@ -11,12 +11,16 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.layout import cut
 from maudlin.engine.checking.probability.weights.by_label import Uniform
 from maudlin.engine.checking.probability.weights.weights import Weights
-from maudlin.engine.checking.simulation.observations import Observation, Stuck
-from maudlin.engine.checking.simulation.walker import Region
+from maudlin.engine.checking.temporal.state_tests import state_test
 from maudlin.engine.checking.temporal.structure import is_deadlock
+from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.runs import ClosedRegion, Observable
+from maudlin.engine.statespace.views.merging import Merged
+from maudlin.grammar.formulas import Enabled, Proposition
 from maudlin.grammar.spans import MaudlinError
 
 Floats = NDArray[np.float64]
@@ -27,6 +31,7 @@ KEPT_VALUES = 8_000_000
 # Observations are made in batches of this many states, between which work can stop.
 BATCH = 256
 LONGEST_STATE = 300  # characters, in a message
+_TABLES = Attachment["ChainTables"]()
 
 
 @lru_cache(maxsize=256)
@@ -34,27 +39,32 @@ def _evenly(count: int) -> array[float]:
     return array("d", [(n + 1) / count for n in range(count)])
 
 
-class Tables:
-    """`may_grow` says whether more states may be explored; `row` does so regardless."""
+class ChainTables:
+    """`may_grow` says whether more states may be explored; `row` explores one regardless.
 
-    def __init__(self, weights: Weights) -> None:
-        self.weights, self.space = weights, weights.space
+    A free choice is an error, or if `choose_uniformly`, is made at random.
+    """
+
+    def __init__(self, weights: Weights, choose_uniformly: bool = False) -> None:
+        self.weights, self.space, self._choose_uniformly = weights, weights.space, choose_uniformly
         self.may_grow: Callable[[], bool] = lambda: True
+        # A merged state lists its successors in the order in which they happened to be discovered.
+        self._sorts = isinstance(self.space.explorer, Merged)
         # By state. A count of 0 marks a row that is not there yet; a deadlock's is a loop.
         self.starts, self.counts, self.rates = array("q"), array("q"), array("d")
-        # By transition. `reach` is the probability of it and of those before it in its row.
-        self.targets, self.reach = array("q"), array("d")
+        # By transition. `cumulative` is its probability plus that of those before it in its row.
+        self.targets, self.cumulative = array("q"), array("d")
         self._even = True
         self._values: dict[Hashable, array[float]] = {}
-        self._region: Region | None = None
+        self._region: ClosedRegion | None = None
         self._cover()
 
     @staticmethod
-    def of(weights: Weights) -> Tables:
+    def of(weights: Weights) -> ChainTables:
         """The tables that are kept with the weights' space."""
-        tables: Tables | None = weights.space.derived.get(Tables)
+        tables = _TABLES.get(weights.space)
         if tables is None or tables.weights is not weights:
-            tables = weights.space.derived[Tables] = Tables(weights)
+            tables = _TABLES.set(weights.space, ChainTables(weights))
         return tables
 
     def _cover(self) -> None:
@@ -67,37 +77,46 @@ class Tables:
         if self.counts[state]:
             return
         self.space.budget.tick()
-        targets, reach, rate = self._distribution(state)
+        targets, cumulative, rate = self._distribution(state)
         self._cover()
         self.starts[state], self.counts[state] = len(self.targets), len(targets) or 1
         self.rates[state] = rate
         self.targets.fromlist(targets or [state])
-        self.reach.extend(reach if targets else _evenly(1))
+        self.cumulative.extend(cumulative if targets else _evenly(1))
 
     def targets_of(self, state: int) -> Sequence[int]:
         self.row(state)
         return self.targets[self.starts[state] : self.starts[state] + self.counts[state]]
 
     def _distribution(self, state: int) -> tuple[list[int], Iterable[float], float]:
-        """The targets, their `reach`, and the total weight."""
-        if isinstance(self.weights, Uniform):
+        """The targets, their `cumulative`, and the total weight."""
+        if isinstance(self.weights, Uniform) and not self._sorts:
             # Where states do not recur this is done at every step, so it skips the general way.
-            targets = list(dict.fromkeys(self.space.successors(state)))
-            return targets, _evenly(len(targets)), len(targets)
+            distinct = list(dict.fromkeys(self.space.successors(state)))
+            return distinct, _evenly(len(distinct)), len(distinct)
         choices = self.weights.choices(state)
-        if len(choices) > 1:
+        if len(choices) > 1 and not self._choose_uniformly:
             raise MaudlinError(
                 f"the strategy leaves a choice free in {self.describe(state)}, and a simulation"
                 " cannot make it; weigh it with `choice`, or use `pcheck` for the best and worst"
             )
         if not choices:
             return [], (), 0.0
-        sums = list(accumulate(weights := choices[0].weights))
+        _, targets, weights = choices[0]
+        if len(choices) > 1:
+            targets = tuple(target for choice in choices for target in choice.targets)
+            weights = tuple(w / sum(choice.weights) for choice in choices for w in choice.weights)
+        if self._sorts:
+            texts = map(self.space.explorer.text, targets)
+            _, weights, targets = zip(
+                *sorted(zip(texts, weights, targets, strict=True)), strict=True
+            )
+        sums = list(accumulate(weights))
         self._even &= min(weights) == max(weights)
-        return list(choices[0].targets), [partial / sums[-1] for partial in sums], sums[-1]
+        return list(targets), [partial / sums[-1] for partial in sums], sums[-1]
 
     def rows(self, states: States) -> NDArray[np.bool_] | None:
-        """Adds the rows that there is room for. Returns who has one, or None if all do."""
+        """Adds the rows that there is room for. Returns which states have one; None if all."""
         missing = states[np.frombuffer(self.counts, np.int64)[states] == 0]
         for state in set(missing.tolist()):
             if not self.may_grow():
@@ -106,54 +125,63 @@ class Tables:
         return None
 
     def successors(self, states: States, draws: Floats) -> States:
-        """For each state, the target of the first transition whose `reach` exceeds the draw."""
+        """For each state, the target of the first transition with `cumulative` above the draw."""
         low = np.frombuffer(self.starts, np.int64)[states]
         counts = np.frombuffer(self.counts, np.int64)[states]
         if self._even:
             low += (draws * counts).astype(np.int64)
         else:
-            reach, last = np.frombuffer(self.reach), low + counts - 1
+            cumulative, last = np.frombuffer(self.cumulative), low + counts - 1
             for power in reversed(range(int(counts.max() - 1).bit_length())):
-                low += (reach[np.minimum(low + ((1 << power) - 1), last)] <= draws) << power
+                low += (cumulative[np.minimum(low + ((1 << power) - 1), last)] <= draws) << power
         return np.frombuffer(self.targets, np.int64)[low]
 
-    def _column(self, observation: Observation) -> array[float]:
-        column = self._values.get(observation.key)
+    def _column(self, observable: Observable) -> array[float]:
+        column = self._values.get(observable.key)
         if column is None:
             if len(self._values) * len(self.counts) > KEPT_VALUES:
                 self._values.clear()
-            column = self._values[observation.key] = array("d")
+            column = self._values[observable.key] = array("d")
         if len(column) < len(self.counts):
             column += array("d", [nan]) * (len(self.counts) - len(column))
         return column
 
-    def value(self, observation: Observation, state: int) -> float:
-        column = self._column(observation)
+    def value(self, observable: Observable, state: int) -> float:
+        column = self._column(observable)
         if column[state] != column[state]:
-            column[state] = self._evaluate(observation, [state])[0]
+            column[state] = self._evaluate(observable, [state])[0]
         return column[state]
 
-    def values(self, observation: Observation, states: States) -> Floats:
-        column = self._column(observation)
+    def values(self, observable: Observable, states: States) -> Floats:
+        column = self._column(observable)
         found = np.frombuffer(column)[states]
         missing = list(set(states[np.isnan(found)].tolist()))
         for start in range(0, len(missing), BATCH):
             self.space.budget.tick()
             batch = missing[start : start + BATCH]
-            for state, value in zip(batch, self._evaluate(observation, batch), strict=True):
+            for state, value in zip(batch, self._evaluate(observable, batch), strict=True):
                 column[state] = value
         return np.frombuffer(column)[states] if missing else found
 
-    def _evaluate(self, observation: Observation, states: list[int]) -> list[float]:
-        if isinstance(observation, Stuck):
-            return [self._is_stuck(state) for state in states]
-        return list(observation.in_states(self.space, states))
+    def _evaluate(self, observable: Observable, states: list[int]) -> list[float]:
+        explorer, batch = self.space.explorer, np.array(states, np.int32)
+        found: list[float]
+        match subject := observable.subject:
+            case Proposition():
+                found = explorer.holds(subject, batch).tolist()
+            case Quantity():
+                found = explorer.values(subject, batch).tolist()
+            case Enabled():
+                found = list(map(state_test(self.space, subject), states))
+            case _:
+                found = list(map(self._is_stuck, states))
+        return found
 
     def _is_stuck(self, state: int) -> bool:
         self.row(state)
         return not self.rates[state] or (self.counts[state] == 1 and is_deadlock(self.space, state))
 
-    def region(self, states: Iterable[int], effort: int) -> Region | None:
+    def region(self, states: Iterable[int], effort: int) -> ClosedRegion | None:
         """All that the states can reach, if that takes at most `effort` states more than before."""
         known = self._region.places if self._region else {}
         fresh = [state for state in states if state not in known]
@@ -174,7 +202,9 @@ class Tables:
                 if places.setdefault(target, len(found)) == len(found):
                     found.append(target)
             successors.append([places[target] for target in row])
-        self._region = Region(places, successors, lambda what, at: self.value(what, found[at]))
+        self._region = ClosedRegion(
+            places, successors, lambda what, at: self.value(what, found[at])
+        )
         return self._region
 
     def describe(self, state: int) -> str:

@@ -1,42 +1,65 @@
-"""A `scheck` command on its way to a cluster, and once it is there."""
+"""A `scheck` command as a job for a cluster, and how a worker there runs it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.checking.simulation.parallel.cluster import Shipment
-from maudlin.engine.checking.simulation.sampler import Batch, Order
+from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import MAX_STATES
+from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck.setup import Simulation
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.commands import Command
 
-_shipped: dict[Workspace, Simulation] = {}
+_simulations: dict[Workspace, Simulation] = {}
 
 
-def shipment(request: Request, simulation: Simulation) -> Shipment:
-    places = {name: os.environ.get(name, "") for name in ("HOME", "MAUDE_LIB")}
-    job = (request.command, request.directory, places, simulation.seed)
-    return Shipment(request.context, simulation.texts(), job)
+class ClusterJob(NamedTuple):
+    """All that another machine needs to make a command's runs, so that it reads no file.
 
-
-def sample_for_cluster(
-    workspace: Workspace, context: Context,
-    command: Command, directory: str, places: dict[str, str], seed: int, order: Order,
-) -> Batch:  # fmt: skip
-    """Runs in a worker on a cluster's machine, which serves one command for all its life.
-
-    `places` are the variables by which the command's own machine found the shipped files.
+    `texts` has the files by path, and `environment` the variables that led to those paths.
     """
-    if workspace not in _shipped:
-        os.environ.update(places)
-        request = Request(workspace, context, command, directory)
+
+    command: Command
+    context: Context
+    directory: str
+    seed: int
+    texts: Mapping[str, str]
+    environment: Mapping[str, str]
+
+
+def cluster_job(request: Request, simulation: Simulation) -> ClusterJob:
+    context, workspace = request.context, request.workspace
+    paths = [*simulation.quatex_files, *(path.text for path in context.files)]
+    if request.model.is_maude:
+        from maudlin.engine.models.maude.runtime import BUNDLED
+
+        sources = workspace.library.sources(context.files)
+        paths += [path for path in sources if os.path.dirname(path) != BUNDLED]
+    if (method := request.option(ASSIGN) or context.method) and method.text.startswith("@"):
+        paths.append(request.path(method.slice(1)))
+    texts = {path: workspace.files.read(path) for path in paths}
+    environment = {name: os.environ.get(name, "") for name in ("HOME", "MAUDE_LIB")}
+    return ClusterJob(
+        request.command, context, request.directory, simulation.seed, texts, environment
+    )
+
+
+def sample_in_worker(
+    workspace: Workspace, context: Context, job: ClusterJob, wanted: BatchRequest
+) -> Batch:
+    """Runs in a worker on a cluster's machine, which serves one job for all its life."""
+    if workspace not in _simulations:
+        os.environ.update(job.environment)
+        request = Request(workspace, context, job.command, job.directory)
         workspace.budget, session_budget = Budget(request.option(MAX_STATES)), workspace.budget
-        _shipped[workspace] = Simulation(request, seed)
+        _simulations[workspace] = Simulation(request, job.seed)
         workspace.budget = session_budget
-    sampler = _shipped[workspace].sampler
+    sampler = _simulations[workspace].sampler
     sampler.report_to(workspace.budget.tick)
-    return sampler.sample(order)
+    return sampler.sample(wanted)

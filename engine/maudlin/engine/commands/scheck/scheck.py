@@ -10,10 +10,11 @@ from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.base.files import replacing
 from maudlin.engine.base.results import count
 from maudlin.engine.base.spreadsheets import write_csv
-from maudlin.engine.checking.simulation.parallel.pools import Alone, Forks, cores
+from maudlin.engine.checking.simulation.parallel.pools import ForkPool, InProcessPool, cores
 from maudlin.engine.checking.simulation.parallel.scheduling import Scheduler
 from maudlin.engine.checking.simulation.statistics.estimation import Estimation
-from maudlin.engine.checking.simulation.statistics.intervals import Default, Test
+from maudlin.engine.checking.simulation.statistics.stopping_rules import Gaffke, SequentialTest
+from maudlin.engine.checking.temporal.vacuity import no_rule_fires
 from maudlin.engine.commands.options import HERE, OUTPUT
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck import specs as options
@@ -44,9 +45,8 @@ def scheck(request: Request) -> Job:
 
 def _run(request: Request, simulation: Simulation) -> Estimates:
     simulation.bound_by_states()
-    rules = [quantity.rule for quantity in simulation.quantities]
     stated = request.option(options.RANGE)
-    estimation = Estimation(rules, simulation.schedule, simulation.fixed_start, stated)
+    estimation = Estimation(simulation.rules, simulation.limits, simulation.fixed_start, stated)
     dump, output = request.option(options.DUMP), request.option(OUTPUT)
     try:
         with ExitStack() as stack:
@@ -60,7 +60,8 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
             raise
         request.warnings += [unwritten(name) for name in (dump, output) if name is not None]
         return _result(request, simulation, estimation, str(interruption))
-    request.warnings += simulation.idle_warnings()
+    if (space := simulation.walker.space()) is not None:
+        request.warnings += no_rule_fires(space)
     result = _result(request, simulation, estimation, "")
     if output is not None:
         _write(request.path(output), output, result)
@@ -69,28 +70,32 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
 
 def _scheduler(request: Request, simulation: Simulation, estimation: Estimation) -> Scheduler:
     if (address := request.option(options.CLUSTER)) is not None:
-        from maudlin.engine.checking.simulation.parallel.cluster import Cluster
-        from maudlin.engine.commands.scheck.cluster_jobs import shipment
+        from maudlin.engine.checking.simulation.parallel.dask_pool import DaskPool
+        from maudlin.engine.commands.scheck.cluster_jobs import cluster_job
 
         request.workspace.budget.note = f"connecting to {address}"
         tick = request.workspace.budget.tick
-        return Scheduler(estimation, Cluster(address, shipment(request, simulation), tick))
+        return Scheduler(estimation, DaskPool(address, cluster_job(request, simulation), tick))
     jobs = request.option(options.JOBS)
-    size = jobs or cores()
-    forks = partial(Forks, simulation.sampler, size)
-    return Scheduler(estimation, Alone(simulation.sampler), forks if size > 1 else None, jobs > 1)
+    forks = partial(ForkPool, simulation.sampler, jobs or cores())
+    if jobs > 1:
+        return Scheduler(estimation, forks())
+    larger = forks if not jobs and cores() > 1 else None
+    return Scheduler(estimation, InProcessPool(simulation.sampler), larger)
 
 
 def _estimate(simulation: Simulation, estimation: Estimation, quantity: int) -> Estimate:
-    (rule, blank), tally = simulation.quantities[quantity], estimation.so_far(quantity)
-    low, high = estimation.interval(quantity, tally)
-    estimate = blank._replace(
-        mean=tally.mean, low=low, high=high, deviation=tally.deviation,
-        samples=tally.count, discarded=tally.runs - tally.count,
+    rule, moments = simulation.rules[quantity], estimation.so_far(quantity)
+    low, high = estimation.interval(quantity, moments)
+    estimate = simulation.blanks[quantity]._replace(
+        mean=moments.mean, low=low, high=high, deviation=moments.deviation,
+        samples=moments.count, discarded=moments.runs - moments.count,
     )  # fmt: skip
-    limited = tally.runs == simulation.schedule.most and not simulation.schedule.fixed
-    wide = limited and not isinstance(rule, Test) and estimate.radius > rule.target(tally)
-    exact = estimation.is_certain(tally)
+    limited = moments.runs == simulation.limits.most and not simulation.limits.fixed
+    wide = (
+        limited and not isinstance(rule, SequentialTest) and estimate.radius > rule.target(moments)
+    )
+    exact = estimation.is_certain(moments)
     approximate = rule.is_approximate and not exact
     return estimate._replace(precise=not wide, exact=exact, approximate=approximate)
 
@@ -100,25 +105,25 @@ def _note(simulation: Simulation, estimation: Estimation) -> str:
         return ""
     estimate = _estimate(simulation, estimation, max(estimation.open))
     note = f"{estimation.runs:,} of about {estimation.expected:,} runs, ≈ {estimate.brief()}"
-    several = len(simulation.quantities) > 1
+    several = len(simulation.rules) > 1
     return note + f", {count(len(estimation.open), 'estimate')} to go" * several
 
 
 def _result(
     request: Request, simulation: Simulation, estimation: Estimation, stopped: str
 ) -> Estimates:
-    numbers = range(len(simulation.quantities))
+    numbers = range(len(simulation.rules))
     estimates = tuple(_estimate(simulation, estimation, n) for n in numbers)
-    alpha, rule = request.option(options.ALPHA), simulation.quantities[0].rule
+    alpha, rule = request.option(options.ALPHA), simulation.rules[0]
     facts = (estimates, estimation.runs, simulation.seed, alpha, simulation.method.name, stopped)
-    if isinstance(rule, Test):
+    if isinstance(rule, SequentialTest):
         return TestedBound(*facts, holds=rule.verdict(estimates[0].low, estimates[0].high))
     # One warning for each query is enough.
     unvaried = {
         estimate.span: estimate
-        for estimate, quantity in zip(estimates, simulation.quantities, strict=True)
+        for estimate, rule in zip(estimates, simulation.rules, strict=True)
         if estimate.samples > 1 and not estimate.deviation and not estimate.exact
-        if isinstance(quantity.rule, Default) and not quantity.rule.is_bounded
+        if isinstance(rule, Gaffke) and not rule.is_bounded
         if not estimate.parameters
     }
     warnings = tuple(
@@ -136,7 +141,7 @@ def _result(
 def _check_output(request: Request, output: Text, simulation: Simulation) -> None:
     path = request.path(output)
     require_image_or_table(path, output.span)
-    if image_format(path) and not any(one.blank.parameters for one in simulation.quantities):
+    if image_format(path) and not any(blank.parameters for blank in simulation.blanks):
         raise MaudlinError("only a parametric query can be plotted", output.span)
 
 

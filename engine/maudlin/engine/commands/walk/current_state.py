@@ -99,7 +99,7 @@ def _caught_up(request: Request, walk: Walk) -> Walk:
 def route_of(request: Request, walk: Walk) -> Route:
     """The path from the initial state to the walk's position."""
     if walk.recording is not None:
-        from maudlin.engine.commands.walk.simulate import recorded_space
+        from maudlin.engine.commands.walk.recorded import recorded_space
 
         space = recorded_space(request, walk)
     else:

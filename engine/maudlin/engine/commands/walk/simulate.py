@@ -7,6 +7,9 @@ from dataclasses import replace
 from random import Random
 
 from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.simulation.chain_walker import ChainWalker
+from maudlin.engine.checking.simulation.tables import ChainTables
+from maudlin.engine.commands.walk.recorded import recorded_space
 from maudlin.engine.commands import values
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.options import HERE
@@ -32,13 +35,13 @@ from maudlin.engine.commands.walk.current_state import (
 from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.evidence.results import RandomRun
 from maudlin.engine.reporting.evidence.routes import Route, beginning, trail_of, transferred
-from maudlin.engine.reporting.evidence.sampling import wander
-from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.reporting.evidence.sampling import extend
 from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 DEFAULT_STEPS, MOST_STEPS = 20, 1_000_000
+# The trail is brought up to date after this many steps, so that a stopped run leaves little to do.
 STRETCH = 2000
 
 
@@ -61,7 +64,7 @@ def simulate(request: Request) -> Job:
         used, walk = method, walk if start else Walk(control=walk.control)
         if not used.simulation_only:
             try:
-                walk, route = _wander(request, walk, used, steps, drawn)
+                walk, route = _walk_chain(request, walk, used, steps, drawn)
             except MaudlinError:
                 if start or used.source != "strategy" or method_of(request) is not None:
                     raise
@@ -90,7 +93,7 @@ def _method(request: Request) -> Method:
     return method
 
 
-def _wander(
+def _walk_chain(
     request: Request, walk: Walk, method: Method, steps: int, seed: int
 ) -> tuple[Walk, Route]:
     """The route, and the walk with a start of its trail."""
@@ -98,11 +101,12 @@ def _wander(
     control = walk.control._replace(merge=request.control().merge)
     weights = weights_of(request, method, control)
     route = transferred(so_far, beginning(weights.space))
+    walker = ChainWalker(ChainTables(weights, choose_uniformly=True), seed)
+    walker.state = route.states[-1]
     source, trail, goal = Random(seed), b"", len(route.choices) + steps
     try:
-        # The trail keeps up, so that little is left to do if the run is stopped.
-        while (left := goal - len(route.choices)) and wander(
-            weights, route, min(left, STRETCH), source
+        while (left := goal - len(route.choices)) and extend(
+            route, walker, min(left, STRETCH), source
         ):
             if route.space is so_far.space:
                 trail = trail_of(route, trail)
@@ -127,19 +131,3 @@ def _record(
     while route.states[-1] + 1 < route.space.explorer.size():
         route.take(0)
     return walk, route
-
-
-def recorded_space(request: Request, walk: Walk) -> StateSpace:
-    """The states of the run that the walk follows, under a method that has no state space."""
-    from maudlin.engine.reporting.evidence.recording import record
-
-    assert walk.recording is not None
-    context, command, _ = walk.recording
-    then = request.earlier(walk.recording)
-    method, seed, budget = _method(then), then.option(SEED) or 0, request.workspace.budget
-    steps = values.natural(command.argument)
-    return request.workspace.cached_space(
-        request.scope,
-        (command.text, walk.control),
-        lambda: record(request.model, context, walk.control, method.name, steps, seed, budget),
-    )

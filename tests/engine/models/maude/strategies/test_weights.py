@@ -7,8 +7,12 @@ from fractions import Fraction as F
 
 import pytest
 
-from maudlin.engine.models.maude.strategies import runs
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.models.maude.simulation import strategy_fast
+from maudlin.engine.models.maude.simulation.strategy_steps import StrategyStepWalker
 from maudlin.engine.models.maude.strategies.interpreter.numerals import Numerals
+from maudlin.engine.statespace.control import Control
+from maudlin.engine.statespace.runs import COMPLETED
 from maudlin.grammar.spans import MaudlinError, Text
 
 FIRST_STEPS = [
@@ -60,11 +64,30 @@ def test_exact_probabilities(counters, initial, strategy, expected):
     assert distributions(counters.markov(initial, strategy)) == [expected]
 
 
+def fast(bench, initial, strategy):
+    arguments = (Text(initial), 1, Text(strategy), Control(), Budget())
+    return strategy_fast.FastStrategyWalker(bench.model, *arguments)
+
+
+def whole(bench, initial, strategy):
+    return StrategyStepWalker(bench.model, Text(initial), 2, Text(strategy), ordered=True)
+
+
+def after(walker, steps=1, runs=1):
+    """The last term of each run."""
+    terms = []
+    with walker.running():
+        for run in range(runs):
+            walker.start(run)
+            for _ in range(steps):
+                walker.advance()
+            terms.append(walker.term)
+    return terms
+
+
 @pytest.mark.parametrize(("initial", "strategy", "expected"), FIRST_STEPS)
 def test_random_steps_have_the_same_probabilities(counters, initial, strategy, expected):
-    runner, source = runs.Runner(counters.model, Text(strategy)), random.Random(1)
-    start = runner.start(counters.term(initial))
-    counts = Counter(str(runner.advance(start, source).term) for _ in range(2000))
+    counts = Counter(map(str, after(fast(counters, initial, strategy), runs=2000)))
     assert {term: n / 2000 for term, n in counts.items()} == pytest.approx(expected, abs=0.04)
 
 
@@ -127,61 +150,43 @@ def test_errors(counters, strategy, message):
     ],
 )
 def test_continuous_distributions(counters, distribution, mean, variance):
-    strategy, start = Text(f"sample F := {distribution} in real[G <- F]"), counters.term("off")
-    runner, source = runs.Runner(counters.model, strategy), random.Random(2)
-    stepper = runs.Stepper(counters.model, strategy)
-    stepper.seed(2)
-    for draw in (
-        lambda: runner.advance(runner.start(start), source).term,
-        lambda: stepper.step(start),
-    ):
-        values = [float(next(draw().arguments())) for _ in range(3000)]
+    for make in (fast, whole):
+        walker = make(counters, "off", f"sample F := {distribution} in real[G <- F]")
+        values = [float(next(term.arguments())) for term in after(walker, runs=3000)]
         assert statistics.mean(values) == pytest.approx(mean, abs=4 * (variance / 3000) ** 0.5)
         assert statistics.variance(values) == pytest.approx(variance, rel=0.2)
 
 
 def test_a_condition_keeps_the_value_that_it_drew(counters):
     strategy = "(sample F := uniform(0.0, 1.0) in match C s.t. F < 0.3) ? up : stop"
-    runner, source = runs.Runner(counters.model, Text(strategy)), random.Random(3)
-    start = runner.start(counters.term("n(0)"))
-    ups = sum(str(runner.advance(start, source).term) == "n(1)" for _ in range(2000))
+    ups = sum(str(term) == "n(1)" for term in after(fast(counters, "n(0)", strategy), runs=2000))
     assert ups / 2000 == pytest.approx(0.3, abs=0.04)
 
 
 def test_a_run_ends_or_says_that_it_cannot(counters):
-    source = random.Random(4)
-    runner = runs.Runner(counters.model, Text("up"))
-    assert (
-        runner.advance(runner.advance(runner.start(counters.term("n(0)")), source), source) is None
-    )
-    runner = runs.Runner(counters.model, Text("stop ; up"))
+    after(walker := fast(counters, "n(0)", "up"))
+    assert walker.observe(COMPLETED)
     with pytest.raises(MaudlinError, match="fails in the state `off`"):
-        runner.advance(runner.advance(runner.start(counters.term("n(0)")), source), source)
+        after(fast(counters, "n(0)", "stop ; up"), steps=2)
 
 
 def test_an_endless_run_holds_little(counters, monkeypatch):
-    monkeypatch.setattr(runs, "KEPT", 100)
-    runner, source = runs.Runner(counters.model, Text("count(1)")), random.Random(5)
-    position = runner.start(counters.term("n(0)"))
-    for _ in range(2000):
-        position = runner.advance(position, source)
-    assert str(position.term) == "n(2000)"
-    assert position.frame.machine.footprint < 200
+    monkeypatch.setattr(strategy_fast, "KEPT", 100)
+    (term,) = after(walker := fast(counters, "n(0)", "count(1)"), steps=2000)
+    assert str(term) == "n(2000)"
+    assert walker.machine.footprint < 200
 
 
 @pytest.mark.parametrize("weight", ["1/2", "-1", "unknown", "off"])
 def test_a_whole_step_does_not_pass_over_a_weight_that_maude_refuses(counters, weight):
     with pytest.raises(MaudlinError):
-        stepper = runs.Stepper(counters.model, Text(f"try(choice({weight} : up, 1 : stop))"))
-        stepper.step(counters.term("n(0)"))
+        after(whole(counters, "n(0)", f"try(choice({weight} : up, 1 : stop))"))
 
 
 def test_a_whole_step_may_fail(counters):
-    stepper = runs.Stepper(counters.model, Text("choice(1 + 2 : (up ; up), 1 : down)"))
-    stepper.seed(6)
-    start = counters.term("n(0)")
-    counts = Counter(str(stepper.step(start)) for _ in range(2000))
-    assert counts == pytest.approx({"n(2)": 1500, "None": 500}, abs=80)
+    walker = whole(counters, "n(0)", "choice(1 + 2 : (up ; up), 1 : down)")
+    counts = Counter(map(str, after(walker, runs=2000)))
+    assert counts == pytest.approx({"n(2)": 1500, "n(0)": 500}, abs=80)
 
 
 def test_floats_reach_maude_exactly(counters):

@@ -1,8 +1,9 @@
-"""Who makes the batches: this process, or copies of it."""
+"""Pools that make batches of runs: in this process, or in forked copies of it."""
 
 from __future__ import annotations
 
 import os
+import traceback
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from multiprocessing import get_context
@@ -10,27 +11,28 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import cast
 
-from maudlin.engine.base.budget import POLL_SECONDS, Interrupted
-from maudlin.engine.checking.simulation.sampler import Batch, Order, Sampler
-from maudlin.engine.session.worker.serve import internal_error
+from maudlin.engine.base.budget import POLL_SECONDS
+from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest, Sampler
 from maudlin.grammar.spans import MaudlinError
 
 
-class Crew(ABC):
+class BatchPool(ABC):
+    """Takes requests for batches, and returns the batches as they are finished."""
+
     # About how long a batch should take.
     pace = 0.1
 
     @property
     @abstractmethod
     def room(self) -> int:
-        """How many more orders it would take now."""
+        """How many more requests it would take now."""
 
     @property
     @abstractmethod
     def size(self) -> int: ...
 
     @abstractmethod
-    def submit(self, order: Order) -> None: ...
+    def submit(self, request: BatchRequest) -> None: ...
 
     @abstractmethod
     def collect(self) -> list[Batch]:
@@ -40,29 +42,29 @@ class Crew(ABC):
         """Abandons what is under way."""
 
 
-class Alone(Crew):
+class InProcessPool(BatchPool):
     size = 1
 
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
-        self._orders: list[Order] = []
+        self._requests: list[BatchRequest] = []
 
     @property
     def room(self) -> int:
-        return 1 - len(self._orders)
+        return 1 - len(self._requests)
 
-    def submit(self, order: Order) -> None:
-        self._orders.append(order)
+    def submit(self, request: BatchRequest) -> None:
+        self._requests.append(request)
 
     def collect(self) -> list[Batch]:
-        return [self._sampler.sample(self._orders.pop())]
+        return [self._sampler.sample(self._requests.pop())]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Forks(Crew):
+class ForkPool(BatchPool):
     """Copies of this process, which start with its model and its tables.
 
     They stay in its process group, so that whatever kills the worker kills them.
@@ -93,10 +95,10 @@ class Forks(Crew):
     def room(self) -> int:
         return self.size - len(self._busy)
 
-    def submit(self, order: Order) -> None:
+    def submit(self, request: BatchRequest) -> None:
         connection = next(one for one in self._processes if one not in self._busy)
         with suppress(OSError):  # `collect` reports a process that is gone.
-            connection.send(order)
+            connection.send(request)
         self._busy.add(connection)
 
     def collect(self) -> list[Batch]:
@@ -135,10 +137,9 @@ def _serve(sampler: Sampler, connection: Connection, others: list[Connection], p
     sampler.report_to(poll)  # The session hears only from the worker itself.
     with suppress(EOFError, OSError):
         while True:
-            order = connection.recv()
+            request = connection.recv()
             try:
-                connection.send(sampler.sample(order))
-            except Interrupted as interruption:
-                connection.send(interruption)
+                connection.send(sampler.sample(request))
             except Exception as error:
-                connection.send(internal_error(error))
+                error.add_note(traceback.format_exc())  # Pickling drops the traceback itself.
+                connection.send(error)

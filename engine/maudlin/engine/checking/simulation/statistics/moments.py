@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 @dataclass
-class Tally:
+class Moments:
     """`squares` and `cubes` are sums of powers of deviations from the mean."""
 
     count: int = 0
@@ -46,9 +46,9 @@ class Tally:
         squares = deviations * deviations
         self.binary = self.binary and not (values * (values - 1)).any()
         sums = float(squares.sum()), float((squares * deviations).sum())
-        self.merge(Tally(len(values), total, *sums, least, most))
+        self.merge(Moments(len(values), total, *sums, least, most))
 
-    def merge(self, other: Tally) -> None:
+    def merge(self, other: Moments) -> None:
         """Pébay's formulas."""
         a, b = self.count, other.count
         gap = other.mean - self.mean if a else 0.0

@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 import maude
 from maude import _maude
 
-from maudlin.engine.models.maude.hooks import RANDOM, first_called
 from maudlin.engine.models.maude.runtime import Symbol, Term
+from maudlin.engine.models.maude.terms.hooks import RANDOM, first_called
 from maudlin.engine.models.maude.terms.parsing import kind_of, variables_of
 from maudlin.grammar.spans import MaudlinError, Text
 

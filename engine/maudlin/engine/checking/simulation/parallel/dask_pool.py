@@ -1,21 +1,20 @@
-"""Batches on a Dask cluster. Each of its threads runs them in a Maudlin worker of its own."""
+"""A pool that makes batches of runs on a Dask cluster."""
 
 from __future__ import annotations
 
 import threading
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
 from maudlin.engine.base.budget import POLL_SECONDS
-from maudlin.engine.checking.simulation.parallel.pools import Crew
-from maudlin.engine.checking.simulation.sampler import Batch, Order
-from maudlin.engine.commands.context import Context
-from maudlin.engine.session.session import Session
+from maudlin.engine.checking.simulation.parallel.pools import BatchPool
+from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest
 from maudlin.grammar.spans import MaudlinError, Text
 
 CONNECT_SECONDS = 10
@@ -24,24 +23,16 @@ ANSWER_SECONDS = 30
 CLOSE_SECONDS = 0.5
 # A cluster may be without workers for this long, as while one restarts.
 PATIENCE_SECONDS = 60
-# A cluster's worker ends its Maudlin workers when they have had nothing to do for this long.
-IDLE_SECONDS = 30
+# The module that does the work on the cluster's machines.
+REMOTE_MODULE = "maudlin.engine.session.cluster_worker"
 
 
-class Shipment(NamedTuple):
-    """All that another machine needs to make a command's runs: it reads no file of its own."""
-
-    context: Context
-    texts: Mapping[str, str]
-    job: tuple[object, ...]  # the arguments of `sample_for_cluster`, but for the order
-
-
-class Cluster(Crew):
+class DaskPool(BatchPool):
     """Dask makes a batch again elsewhere if its worker is lost, and it comes out the same."""
 
     pace = 0.4
 
-    def __init__(self, address: Text, shipment: Shipment, tick: Callable[[], None]) -> None:
+    def __init__(self, address: Text, job: object, tick: Callable[[], None]) -> None:
         if not address:  # Dask would look for one in its own settings.
             raise MaudlinError("expected an address, as in `tcp://HOST:8786`", address.span)
         try:
@@ -49,7 +40,7 @@ class Cluster(Crew):
         except ImportError:
             problem = "`--cluster` needs Dask; install it with `pip install 'maudlin[cluster]'`"
             raise MaudlinError(problem, address.span) from None
-        self._address, self._job = address, uuid.uuid4().hex
+        self._address, self._job_id = address, uuid.uuid4().hex
         self._futures: list[Any] = []
         self._arrived = threading.Event()
         connect = partial(Client, address.text, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -66,8 +57,8 @@ class Cluster(Crew):
                 address.span,
             ) from None
         # As a task's result, it reaches each worker once and is made again if it is lost.
-        self._shipment = self._client.submit(_unpack, _Parcel(shipment), pure=False)
-        self._threads, self._staffed = 0, monotonic()
+        self._job = self._client.submit(_Opaque.keep, _Opaque(job), pure=False)
+        self._threads, self._had_workers = 0, monotonic()
         self._ask_for_threads()
         wait([self._question], 1)
         self._count_threads()
@@ -88,8 +79,8 @@ class Cluster(Crew):
         if waited > 1:
             self._ask_for_threads()
         if self._threads:
-            self._staffed = monotonic()
-        elif monotonic() - self._staffed > PATIENCE_SECONDS:
+            self._had_workers = monotonic()
+        elif monotonic() - self._had_workers > PATIENCE_SECONDS:
             raise self._error(f"has no workers; start some with `dask worker {self._address}`")
 
     def _error(self, problem: str) -> MaudlinError:
@@ -103,9 +94,9 @@ class Cluster(Crew):
     def room(self) -> int:
         return 2 * self.size - len(self._futures)
 
-    def submit(self, order: Order) -> None:
+    def submit(self, request: BatchRequest) -> None:
         future = self._client.submit(
-            _sample, self._job, self._shipment, _Parcel(order), pure=False, retries=2
+            _sample, self._job_id, self._job, _Opaque(request), pure=False, retries=2
         )
         future.add_done_callback(lambda _: self._arrived.set())
         self._futures.append(future)
@@ -136,13 +127,13 @@ class Cluster(Crew):
 
     def _leave(self) -> None:
         with suppress(Exception):
-            self._client.run(_dismiss, self._job, wait=False, on_error="ignore", callback_timeout=2)
+            self._client.run(_end_job, self._job_id, on_error="ignore", callback_timeout=2)
         with suppress(Exception):
             self._client.close(timeout=2)
 
 
 def _in_background(call: Callable[[], Any]) -> Future[Any]:
-    """Dask's calls wait for a frozen scheduler without limit, so each gets a thread to leave."""
+    """Dask's calls wait for a frozen scheduler without limit, so each runs in its own thread."""
     future: Future[Any] = Future()
 
     def run() -> None:
@@ -155,52 +146,19 @@ def _in_background(call: Callable[[], Any]) -> Future[Any]:
     return future
 
 
-class _Parcel:
+class _Opaque:
     """Keeps Dask from looking for its own tasks inside tuples."""
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
-
-def _unpack(parcel: _Parcel) -> _Parcel:
-    return parcel
-
-
-class _Hand:
-    """A session on a cluster's machine, used by one thread for one job."""
-
-    def __init__(self, shipment: Shipment) -> None:
-        self.session = Session()
-        self.session.context, self.session.overlays = shipment.context, shipment.texts
-        self.lock = threading.Lock()
-        self.timer: threading.Timer | None = None
-
-    def dismiss(self) -> None:
-        self.session.interrupt()
-        with self.lock:
-            self.session.close()
+    def keep(self) -> _Opaque:
+        return self
 
 
-_hands: dict[tuple[str, int], _Hand] = {}
+def _sample(job_id: str, job: _Opaque, request: _Opaque) -> _Opaque:
+    return _Opaque(import_module(REMOTE_MODULE).sample(job_id, job.content, request.content))
 
 
-def _sample(job: str, shipment: _Parcel, order: _Parcel) -> _Parcel:
-    key = (job, threading.get_ident())
-    hand = _hands[key] = _hands.get(key) or _Hand(shipment.content)
-    if hand.timer is not None:
-        hand.timer.cancel()
-    try:
-        with hand.lock:
-            function = "maudlin.engine.commands.scheck.cluster_jobs:sample_for_cluster"
-            return _Parcel(hand.session.call(function, *shipment.content.job, order.content))
-    finally:
-        # In case the job's owner dies, and so never dismisses it.
-        hand.timer = threading.Timer(IDLE_SECONDS, lambda: _hands.pop(key, hand).dismiss())
-        hand.timer.daemon = True
-        hand.timer.start()
-
-
-async def _dismiss(job: str) -> None:
-    for key in [key for key in list(_hands) if key[0] == job]:
-        if (hand := _hands.pop(key, None)) is not None:
-            threading.Thread(target=hand.dismiss, daemon=True).start()
+def _end_job(job_id: str) -> None:
+    import_module(REMOTE_MODULE).end_job(job_id)

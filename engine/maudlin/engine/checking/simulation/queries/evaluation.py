@@ -1,4 +1,4 @@
-"""Evaluates a machine on one run at a time. This defines what queries mean, and their errors."""
+"""Evaluates a query on one run at a time. This defines what queries mean, and their errors."""
 
 from __future__ import annotations
 
@@ -8,14 +8,8 @@ from math import isfinite, isnan, nan
 from typing import Any
 
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.checking.simulation import machine as m
-from maudlin.engine.checking.simulation.walker import (
-    Inspector,
-    Region,
-    Undetermined,
-    Viewpoint,
-    Walker,
-)
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.statespace.runs import ClosedRegion, Observable, StateView, Walker
 from maudlin.grammar.spans import MaudlinError, Span
 
 # Squares and cubes of samples must stay finite.
@@ -25,7 +19,7 @@ MAX_CONFIGURATIONS = 100_000
 NOTABLE_STEPS = 30_000
 
 Arguments = tuple[float, ...]
-Evaluation = Callable[[Arguments], Any]
+Evaluate = Callable[[Arguments], Any]
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
@@ -35,52 +29,80 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 _TOTAL = OPERATORS.keys() - {"/", "%"}
 
 
-def evaluation(node: m.Node, view: Viewpoint) -> Evaluation:
-    """The node as a function of the arguments. A `Jump` gives its function, arguments and `next`.
+class Undetermined(Exception):
+    """A search cannot tell what a query gives: it has reached its limit, or needs the clock."""
 
-    A `Drop` gives None.
+
+class FixedView(StateView):
+    """Shows whichever state is its `place`. It has no time, and has steps only if `counted`."""
+
+    def __init__(
+        self, observe: Callable[[Observable, int], float], place: int = 0,
+        counted: int | None = None,
+    ) -> None:  # fmt: skip
+        self._observe, self.place, self.counted = observe, place, counted
+
+    def observe(self, observable: Observable) -> float:
+        return self._observe(observable, self.place)
+
+    def time(self) -> float:
+        raise Undetermined
+
+    def _steps(self) -> int:
+        if self.counted is None:
+            raise Undetermined
+        return self.counted
+
+    exit = time
+    steps = property(_steps)
+
+
+def evaluation(node: ir.Node, view: StateView) -> Evaluate:
+    """The node as a function of the arguments.
+
+    A `TailCall` gives its function, its arguments and `next`. A `DiscardRun` gives None.
     """
     match node:
-        case m.Constant(value):
+        case ir.Const(value):
             return lambda _: value
-        case m.Argument(place):
+        case ir.Parameter(place):
             return operator.itemgetter(place)
-        case m.Reading(observation):
+        case ir.Observe(observable):
             observe = view.observe
-            return lambda _: observe(observation)
-        case m.Clock("steps"):
+            return lambda _: observe(observable)
+        case ir.Clock("steps"):
             return lambda _: float(view.steps)
-        case m.Clock(hand):
-            clock = getattr(view, hand)
+        case ir.Clock(reading):
+            clock = getattr(view, reading)
             return lambda _: clock()
-        case m.ChosenReading(code, meaning):
+        case ir.ObserveComputed(code, meaning):
             chosen = evaluation(code, view)
             return lambda given: evaluation(meaning(chosen(given)), view)(())
-        case m.Lookup(function, operands):
+        case ir.Apply(function, operands):
             values = _all(operands, view)
             return lambda given: function(*values(given))
-        case m.Operation(name, (m.Argument(place), m.Constant(value))) if name in _TOTAL:
+        case ir.Operate(name, (ir.Parameter(place), ir.Const(value))) if name in _TOTAL:
             apply = OPERATORS[name]  # Counting steps is most of what queries do.
             return lambda given: apply(given[place], value)
-        case m.Operation(name, operands, span):
+        case ir.Operate(name, operands, span):
             return _operation(name, [evaluation(operand, view) for operand in operands], span)
-        case m.Choice():
+        case ir.If():
             condition, then, otherwise = (evaluation(part, view) for part in node)
             return lambda given: then(given) if condition(given) else otherwise(given)
-        case m.Jump(callee, arguments, later):
+        case ir.TailCall(callee, arguments, later):
             values = _all(arguments, view)
             return lambda given: (callee, values(given), later)
     return lambda _: None
 
 
-def _all(nodes: Sequence[m.Node], view: Viewpoint) -> Evaluation:
+def _all(nodes: Sequence[ir.Node], view: StateView) -> Evaluate:
     parts = [evaluation(node, view) for node in nodes]
     if len(parts) == 1:
         return lambda given, only=parts[0]: (only(given),)  # type: ignore[misc]
     return lambda given: tuple([part(given) for part in parts])
 
 
-def _operation(name: str, operands: list[Evaluation], span: Span | None) -> Evaluation:
+def _operation(name: str, operands: list[Evaluate], span: Span | None) -> Evaluate:
     left, right = operands[0], operands[-1]
     if len(operands) == 1:
         return (lambda given: -left(given)) if name == "-" else lambda given: not left(given)
@@ -102,12 +124,12 @@ def _operation(name: str, operands: list[Evaluation], span: Span | None) -> Eval
     return divide
 
 
-class Evaluator:
-    """A machine's functions, as seen from a viewpoint."""
+class StateEvaluator:
+    """Calls a query's functions in the state that a view shows."""
 
-    def __init__(self, machine: m.Machine, view: Viewpoint, budget: Budget) -> None:
-        self._functions, self._budget = machine.functions, budget
-        self._bodies = [evaluation(function.body, view) for function in machine.functions]
+    def __init__(self, compiled: ir.CompiledQuery, view: StateView, budget: Budget) -> None:
+        self._functions, self._budget = compiled.functions, budget
+        self._bodies = [evaluation(function.body, view) for function in compiled.functions]
 
     def __call__(self, function: int, arguments: Arguments) -> Any:
         """The call's value in this state (NaN to discard the run), or the call to make next."""
@@ -138,19 +160,23 @@ class Evaluator:
         return MaudlinError(f"{name} {problem}", span)
 
 
-class Stepwise:
-    def __init__(self, machine: m.Machine, walker: Walker, budget: Budget, max_steps: int) -> None:
-        self._machine, self._walker = machine, walker
+class RunEvaluator:
+    """Evaluates a query's quantities together along each run of a walker."""
+
+    def __init__(
+        self, compiled: ir.CompiledQuery, walker: Walker, budget: Budget, max_steps: int
+    ) -> None:
+        self._compiled, self._walker = compiled, walker
         self._budget, self._max_steps = budget, max_steps
-        self._evaluate = Evaluator(machine, walker, budget)
-        self._checkpoint = min(machine.first_checkpoint, max_steps)
+        self._evaluate = StateEvaluator(compiled, walker, budget)
+        self._checkpoint = min(compiled.first_checkpoint, max_steps)
 
     def run(self, run: int, quantities: Sequence[int]) -> tuple[list[float], list[int]]:
         """Each quantity's sample on the run, and the number of steps that it took."""
         walker, evaluate, tick = self._walker, self._evaluate, self._budget.tick
         values, lengths = [nan] * len(quantities), [0] * len(quantities)
         pending: list[tuple[int, Any]] = [
-            (place, self._machine.starts[quantity]) for place, quantity in enumerate(quantities)
+            (place, self._compiled.starts[quantity]) for place, quantity in enumerate(quantities)
         ]
         checkpoint = self._checkpoint
         walker.start(run)
@@ -169,22 +195,24 @@ class Stepwise:
                 checkpoint = min(2 * checkpoint, self._max_steps)
                 if walker.steps >= NOTABLE_STEPS:
                     self._budget.note = f"a run has passed {walker.steps:,} steps"
-                if (fate := self._fate(pending, going)) is not None:
-                    return [fate], [walker.steps]
+                if (outcome := self._outcome(pending, going)) is not None:
+                    return [outcome], [walker.steps]
             walker.advance()
             pending = going
 
-    def _fate(self, pending: list[tuple[int, Any]], going: list[tuple[int, Any]]) -> float | None:
-        """The sample of a run that the judge can decide. Raises the error of one with no end."""
-        walker, judge = self._walker, self._machine.judge
-        call = m.Call(*dict(pending)[going[0][0]][:2])
-        name, _, span = self._machine.functions[going[0][1][0]]
-        if (confined := walker.confinement()) is not None:
+    def _outcome(
+        self, pending: list[tuple[int, Any]], going: list[tuple[int, Any]]
+    ) -> float | None:
+        """The sample that the run will almost surely give, if known. Raises if it cannot end."""
+        walker, almost_sure = self._walker, self._compiled.almost_sure
+        call = ir.Invocation(*dict(pending)[going[0][0]][:2])
+        name, _, span = self._compiled.functions[going[0][1][0]]
+        if (confined := walker.closed_region()) is not None:
             region, place = confined
-            if judge is not None:
-                if not isnan(fate := judge.fates(call, region)[place]):
-                    return fate
-            elif is_endless(self._machine, call, region, place, walker.steps, self._budget):
+            if almost_sure is not None:
+                if not isnan(outcome := almost_sure.outcomes(call, region)[place]):
+                    return float(outcome)
+            elif is_endless(self._compiled, call, region, place, walker.steps, self._budget):
                 alone = region.successors[place] == [place]
                 raise MaudlinError(
                     f"this run cannot end: it stays {'in' if alone else 'among the states around'}"
@@ -202,11 +230,16 @@ class Stepwise:
 
 
 def is_endless(
-    machine: m.Machine, call: m.Call, region: Region, place: int, effort: int, budget: Budget
+    compiled: ir.CompiledQuery,
+    call: ir.Invocation,
+    region: ClosedRegion,
+    place: int,
+    effort: int,
+    budget: Budget,
 ) -> bool:
     """Whether a search of `effort` configurations shows that no continuation gives a value."""
-    view, limit = Inspector(region.observe, place), min(effort, MAX_CONFIGURATIONS)
-    samples = possible_samples(machine, call, view, region.successors.__getitem__, limit, budget)
+    view, limit = FixedView(region.observe, place), min(effort, MAX_CONFIGURATIONS)
+    samples = possible_samples(compiled, call, view, region.successors.__getitem__, limit, budget)
     try:
         return next(samples, None) is None
     except Undetermined:
@@ -214,14 +247,14 @@ def is_endless(
 
 
 def possible_samples(
-    machine: m.Machine, call: m.Call, view: Inspector,
+    compiled: ir.CompiledQuery, call: ir.Invocation, view: FixedView,
     successors: Callable[[int], Sequence[int]], limit: int, budget: Budget,
 ) -> Iterator[float]:  # fmt: skip
     """What the call gives on each continuation from the view's place, with repeats.
 
     Raises `Undetermined` after `limit` configurations, and where a run would meet an error.
     """
-    evaluate = Evaluator(machine, view, budget)
+    evaluate = StateEvaluator(compiled, view, budget)
     queue = [(view.place, view.counted, *call)]
     seen = set(queue)
     try:

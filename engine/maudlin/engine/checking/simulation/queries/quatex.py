@@ -1,4 +1,4 @@
-"""Compiles a QuaTEx program that has passed its checks to a machine."""
+"""Compiles a QuaTEx program that has passed its checks to the representation of `ir`."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ from functools import partial
 from math import isfinite
 from typing import NamedTuple
 
-from maudlin.engine.checking.simulation import machine as m
-from maudlin.engine.checking.simulation.observations import COMPLETED, Observation
-from maudlin.engine.checking.simulation.stepwise import evaluation
-from maudlin.engine.checking.simulation.walker import Inspector
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.checking.simulation.queries.evaluation import FixedView, evaluation
+from maudlin.engine.statespace.runs import COMPLETED, Observable
 from maudlin.grammar.quatex_syntax import tree as q
 from maudlin.grammar.quatex_syntax.checks import observations
 from maudlin.grammar.spans import MaudlinError, Span, Text
@@ -20,10 +19,10 @@ MAX_QUANTITIES = 10_000
 MAX_STRINGS = 100_000
 # Strings are numbered with multiples of this, far from any number that could name an observation.
 _STRING = -(2.0**900)
-_BUILT_IN: dict[str, m.Reading | m.Clock] = {
-    "steps": m.Clock("steps"),
-    "time": m.Clock("time"),
-    "completed": m.Reading(COMPLETED),
+_BUILT_IN: dict[str, ir.Observe | ir.Clock] = {
+    "steps": ir.Clock("steps"),
+    "time": ir.Clock("time"),
+    "completed": ir.Observe(COMPLETED),
 }
 
 
@@ -35,13 +34,13 @@ class Instance(NamedTuple):
     delta: float | None
 
 
-def quatex_machine(
+def compile_quatex(
     program: q.Program,
     constants: Mapping[str, float],
-    read: Callable[[Text], Observation],
+    read: Callable[[Text], Observable],
     numbered: bool,
-) -> tuple[m.Machine, list[Instance]]:
-    """The machine, and what each of its quantities is.
+) -> tuple[ir.CompiledQuery, list[Instance]]:
+    """The compiled query, and what each of its quantities is.
 
     If `numbered`, the observation N is PMaude's `val(N, S)`.
     """
@@ -49,11 +48,11 @@ def quatex_machine(
     for text in observations(program):
         compiler.meaning(compiler.encode(text), text.span)
     functions = [
-        m.Function(f"`{f.name}`", compiler.node(f.body, f.parameters), f.name.span)
+        ir.Procedure(f"`{f.name}`", compiler.node(f.body, f.parameters), f.name.span)
         for f in program.functions
         if f.body is not None
     ]
-    starts: list[m.Call] = []
+    starts: list[ir.Invocation] = []
     instances = []
     for query in program.queries:
         names = (query.sweep.variable,) if query.sweep else ()
@@ -63,10 +62,12 @@ def quatex_machine(
             delta = query.delta and compiler.number(query.delta, names, given)
             if query.delta and not (delta or 0) > 0:
                 raise MaudlinError(f"delta must be positive, not {delta:g}", query.delta.span)
-            starts.append(m.Call(len(functions), given))
+            starts.append(ir.Invocation(len(functions), given))
             instances.append(Instance(query, value, delta))
-        functions.append(m.Function("the query", compiler.node(query.body, names), query.text.span))
-    return m.Machine(tuple(functions), tuple(starts), compiler.timed), instances
+        functions.append(
+            ir.Procedure("the query", compiler.node(query.body, names), query.text.span)
+        )
+    return ir.CompiledQuery(tuple(functions), tuple(starts), compiler.timed), instances
 
 
 class _Compiler:
@@ -74,55 +75,55 @@ class _Compiler:
         self,
         program: q.Program,
         constants: Mapping[str, float],
-        read: Callable[[Text], Observation],
+        read: Callable[[Text], Observable],
         numbered: bool,
     ) -> None:
         self._constants, self._read, self._numbered = constants, read, numbered
         self._functions = {f.name.text: n for n, f in enumerate(program.functions)}
         self._codes: dict[str, float] = {}
         self._strings: dict[float, Text] = {}
-        self._meanings: dict[float, m.Reading | m.Clock] = {}
+        self._meanings: dict[float, ir.Observe | ir.Clock] = {}
         self.timed = False
 
-    def node(self, expression: q.Expression, names: tuple[Text, ...]) -> m.Node:
+    def node(self, expression: q.Expression, names: tuple[Text, ...]) -> ir.Node:
         parts = tuple(self.node(child, names) for child in q.children(expression))
         match expression:
             case q.Number(_, value):
-                return m.Constant(value)
+                return ir.Const(value)
             case q.String(_, content):
-                return m.Constant(self.encode(content))
-            case q.Name(_, name) if name.text.startswith("$"):
-                return m.Constant(self._constants[name.text[1:]])
-            case q.Name(_, name):
-                return m.Argument(names.index(name))
+                return ir.Const(self.encode(content))
+            case q.Identifier(_, name) if name.text.startswith("$"):
+                return ir.Const(self._constants[name.text[1:]])
+            case q.Identifier(_, name):
+                return ir.Parameter(names.index(name))
             case q.Format():
-                return m.Lookup(partial(self._format, expression), parts)
+                return ir.Apply(partial(self._format, expression), parts)
             case q.Observation(span):
-                if isinstance(parts[0], m.Constant):
+                if isinstance(parts[0], ir.Const):
                     reading = self.meaning(parts[0].value, span)
                     self.timed |= reading == _BUILT_IN["time"]
                     return reading
                 self.timed = True
-                return m.ChosenReading(parts[0], partial(self.meaning, at=span))
+                return ir.ObserveComputed(parts[0], partial(self.meaning, at=span))
             case q.Operation(span, operator):
-                return m.Operation(operator, parts, span)
-            case q.Conditional():
-                return m.Choice(*parts)
-            case q.Call(_, name, _, later):
-                return m.Jump(self._functions[name.text], parts, later)
-        return m.Drop()
+                return ir.Operate(operator, parts, span)
+            case q.IfThenElse():
+                return ir.If(*parts)
+            case q.FunctionCall(_, name, _, later):
+                return ir.TailCall(self._functions[name.text], parts, later)
+        return ir.DiscardRun()
 
     def number(
         self, expression: q.Expression, names: tuple[Text, ...] = (), given: tuple[float, ...] = ()
     ) -> float:
         """The value of an expression that needs no run."""
-        nowhere = Inspector(lambda *_: 0.0)
+        nowhere = FixedView(lambda *_: 0.0)
         value = float(evaluation(self.node(expression, names), nowhere)(given))
         if not isfinite(value):
             raise MaudlinError("this number is too large", expression.span)
         return value
 
-    def values(self, sweep: q.Sweep, earlier: int) -> list[float | None]:
+    def values(self, sweep: q.ParameterRange, earlier: int) -> list[float | None]:
         """In decimal arithmetic, so that 0 to 0.3 by 0.1 ends with 0.3."""
         start, step, stop = (Fraction(repr(self.number(limit))) for limit in sweep[1:])
         if not step or (stop - start) * step < 0:
@@ -154,7 +155,7 @@ class _Compiler:
         file, start, _ = template.span
         return self.encode(Text(text, file, start._replace(column=start.column + 2)))
 
-    def _field(self, field: q.Field, value: float) -> str:
+    def _field(self, field: q.FormatField, value: float) -> str:
         if value in self._strings:
             return self._strings[value].text
         if field.style in ("g", "d") and float(value).is_integer():
@@ -164,7 +165,7 @@ class _Compiler:
             raise MaudlinError(problem, field.variable.span)
         return format(float(value), "" if field.style == "g" else field.style)
 
-    def meaning(self, code: float, at: Span) -> m.Reading | m.Clock:
+    def meaning(self, code: float, at: Span) -> ir.Observe | ir.Clock:
         """The observation that a string or a number stands for."""
         if code not in self._meanings:
             if code in self._strings:
@@ -177,5 +178,5 @@ class _Compiler:
                     " whole number N stand for `val(N, S)`",
                     at,
                 )
-            self._meanings[code] = _BUILT_IN.get(text.text) or m.Reading(self._read(text))
+            self._meanings[code] = _BUILT_IN.get(text.text) or ir.Observe(self._read(text))
         return self._meanings[code]

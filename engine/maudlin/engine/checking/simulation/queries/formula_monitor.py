@@ -1,23 +1,22 @@
-"""Path formulas as machines. A run carries what is left to show, by progression of the formula."""
+"""Compiles a path formula to a monitor, which progresses the formula along each run."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import reduce
-from math import nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.formulas import paths as p
 from maudlin.engine.algorithms.formulas.fragments import BOOLEAN, TEMPORAL
 from maudlin.engine.algorithms.formulas.progression import ACCEPTED, REJECTED, progress, residue_of
+from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.checking.probability.bounds import require_whole_steps
-from maudlin.engine.checking.simulation import machine as m
-from maudlin.engine.checking.simulation.certainty import certain_values
-from maudlin.engine.checking.simulation.observations import DEADLOCK, RulesEnabled, Truth
-from maudlin.engine.checking.simulation.stepwise import evaluation
-from maudlin.engine.checking.simulation.walker import Inspector, Region
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.checking.simulation.queries.almost_sure import almost_sure_values
+from maudlin.engine.checking.simulation.queries.evaluation import FixedView, evaluation
+from maudlin.engine.statespace.runs import ClosedRegion, Observable
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError
 
@@ -25,7 +24,7 @@ from maudlin.grammar.spans import MaudlinError
 MAX_ATOMS = 28
 
 
-def formula_machine(formula: f.Formula, continuous: bool, budget: Budget) -> m.Machine:
+def compile_formula(formula: f.Formula, continuous: bool, budget: Budget) -> ir.CompiledQuery:
     """Its one quantity is 1 on the runs that satisfy the formula.
 
     If `continuous`, bounds are times; otherwise they count steps.
@@ -39,22 +38,22 @@ def formula_machine(formula: f.Formula, continuous: bool, budget: Budget) -> m.M
             )
         if not continuous:
             require_whole_steps(part)
-    monitor = Monitor(p.normal(_with_clocks(formula) if continuous else formula), budget)
+    monitor = FormulaMonitor(p.normal(_with_clocks(formula) if continuous else formula), budget)
     if len(monitor.atoms) > MAX_ATOMS:
         problem = f"this has more than the limit of {MAX_ATOMS} operands of temporal operators"
         raise MaudlinError(problem, formula.span)
-    code: m.Node = m.Argument(0)
+    code: ir.Node = ir.Parameter(0)
     for atom in reversed(monitor.atoms):
-        code = m.Operation("+", (m.Operation("*", (code, m.Constant(2.0))), _test(atom.formula)))
-    decided = m.Operation("<", (m.Argument(0), m.Constant(2.0)))
-    bodies: tuple[m.Node, m.Node] = (
-        m.Jump(1, (m.Lookup(monitor.step, (code,)),), next=False),
-        m.Choice(decided, m.Argument(0), m.Jump(0, (m.Argument(0),), next=True)),
+        code = ir.Operate("+", (ir.Operate("*", (code, ir.Const(2.0))), _test(atom.formula)))
+    decided = ir.Operate("<", (ir.Parameter(0), ir.Const(2.0)))
+    bodies: tuple[ir.Node, ir.Node] = (
+        ir.TailCall(1, (ir.Apply(monitor.step, (code,)),), next=False),
+        ir.If(decided, ir.Parameter(0), ir.TailCall(0, (ir.Parameter(0),), next=True)),
     )
     if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):
-        bodies = (_test(formula), m.Drop())  # A state formula takes no step.
-    functions = tuple(m.Function("the formula", body, formula.span) for body in bodies)
-    return m.Machine(functions, (m.Call(0, (2.0,)),), continuous, monitor)
+        bodies = (_test(formula), ir.DiscardRun())  # A state formula takes no step.
+    functions = tuple(ir.Procedure("the formula", body, formula.span) for body in bodies)
+    return ir.CompiledQuery(functions, (ir.Invocation(0, (2.0,)),), continuous, monitor)
 
 
 def _with_clocks(formula: f.Formula) -> f.Formula:
@@ -90,35 +89,34 @@ def _with_clocks(formula: f.Formula) -> f.Formula:
     return f.Until(waiting, f.Or(straddling, f.And(f.Not(early), until)))
 
 
-def _clock(hand: str, comparison: str, moment: float) -> f.Proposition:
-    test = m.Operation(comparison, (m.Clock(hand), m.Constant(moment)))  # type: ignore[arg-type]
-    return f.Proposition(f"{hand} {comparison} {moment}", test)
+def _clock(reading: str, comparison: str, moment: float) -> f.Proposition:
+    test = ir.Operate(comparison, (ir.Clock(reading), ir.Const(moment)))  # type: ignore[arg-type]
+    return f.Proposition(f"{reading} {comparison} {moment}", test)
 
 
-def _test(formula: f.Formula) -> m.Node:
+def _test(formula: f.Formula) -> ir.Node:
     """A state formula, as 0 or 1."""
     match formula:
         case f.Constant(value):
-            return m.Constant(float(value))
-        case f.Proposition(_, m.Operation() as clock):
+            return ir.Const(float(value))
+        case f.Proposition(_, ir.Operate() as clock):
             return clock
-        case f.Proposition():
-            return m.Reading(Truth(formula))
-        case f.Enabled():
-            return m.Reading(RulesEnabled(formula))
-        case f.Deadlock():
-            return m.Reading(DEADLOCK)
+        case f.Proposition() | f.Enabled() | f.Deadlock():
+            return ir.Observe(Observable(formula))
         case f.Not(operand):
-            return m.Operation("!", (_test(operand),))
+            return ir.Operate("!", (_test(operand),))
         case f.Implies(left, right):
             return _test(f.Or(f.Not(left), right))
     assert isinstance(formula, f.Binary)
     operator = {f.And: "&&", f.Or: "||", f.Iff: "==", f.Xor: "!="}[type(formula)]
-    return m.Operation(operator, (_test(formula.left), _test(formula.right)))
+    return ir.Operate(operator, (_test(formula.left), _test(formula.right)))
 
 
-class Monitor:
-    """Numbers residuals as they turn up: 0 is false, 1 is true and 2 is the whole formula."""
+class FormulaMonitor:
+    """A residual is what the rest of a run must satisfy. They are numbered as they turn up.
+
+    Residual 0 is false, 1 is true and 2 is the whole formula.
+    """
 
     def __init__(self, path: p.Path, budget: Budget) -> None:
         parts = list(p.subpaths(path))
@@ -130,7 +128,7 @@ class Monitor:
             atom
             for atom in self.atoms
             for part in f.subformulas(atom.formula)
-            if isinstance(part, f.Proposition) and isinstance(part.meaning, m.Operation)
+            if isinstance(part, f.Proposition) and isinstance(part.meaning, ir.Operate)
         }
         self.eager = any(
             isinstance(x, p.PathUntil | p.PathRelease)
@@ -142,6 +140,10 @@ class Monitor:
         self._residuals = [REJECTED, ACCEPTED, residue_of(path)]
         self._numbers = {residual: float(n) for n, residual in enumerate(self._residuals)}
         self._steps: dict[float, float] = {}
+        # What is known of the last region, by residual and by atom.
+        self._region: ClosedRegion | None = None
+        self._outcomes: dict[int, NDArray[np.float64]] = {}
+        self._truths: dict[p.Now, Bits] = {}
 
     def step(self, code: float) -> float:
         """The next residual, given this one's number followed by a bit for each atom."""
@@ -156,26 +158,26 @@ class Monitor:
             self._steps[code] = following
         return following
 
-    def fates(self, call: m.Call, region: Region) -> Sequence[float]:
-        key = (self, call.arguments)
-        if key not in region.verdicts:
+    def outcomes(self, call: ir.Invocation, region: ClosedRegion) -> NDArray[np.float64]:
+        if region is not self._region:
+            self._region, self._outcomes, self._truths = region, {}, {}
+        if (residual := int(call.arguments[0])) not in self._outcomes:
             path: p.Path = p.FALSE
-            for duties in self._residuals[int(call.arguments[0])]:
-                path = p.Either(path, reduce(p.both, duties))
-            if self._clocked.isdisjoint(p.subpaths(path)):
-                region.verdicts[key] = certain_values(
-                    path, region, lambda atom: self._truth(atom, region), self._budget.tick
-                )
-            else:
-                return [nan] * len(region.successors)
-        return region.verdicts[key]  # type: ignore[no-any-return]
+            for obligations in self._residuals[residual]:
+                path = p.Either(path, reduce(p.both, obligations))
+            if not self._clocked.isdisjoint(p.subpaths(path)):
+                return np.full(len(region.successors), np.nan)
+            self._outcomes[residual] = almost_sure_values(
+                path, region, lambda atom: self._truth(atom, region), self._budget.tick
+            )
+        return self._outcomes[residual]
 
-    def _truth(self, atom: p.Now, region: Region) -> np.typing.NDArray[np.bool_]:
-        if atom not in region.verdicts:
-            inspector = Inspector(region.observe)
-            test, truths = evaluation(_test(atom.formula), inspector), []
-            for inspector.place in range(len(region.successors)):
+    def _truth(self, atom: p.Now, region: ClosedRegion) -> Bits:
+        if atom not in self._truths:
+            view = FixedView(region.observe)
+            test, truths = evaluation(_test(atom.formula), view), []
+            for view.place in range(len(region.successors)):
                 self._budget.tick()
                 truths.append(bool(test(())))
-            region.verdicts[atom] = np.array(truths)
-        return region.verdicts[atom]  # type: ignore[no-any-return]
+            self._truths[atom] = np.array(truths)
+        return self._truths[atom]

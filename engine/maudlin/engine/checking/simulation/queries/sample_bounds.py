@@ -1,6 +1,6 @@
-"""What a quantity's samples must lie between, by interval analysis of its machine.
+"""Bounds on a query's samples, by interval analysis of the query.
 
-This tells a probability from other means, and how far out a rare outcome can lie.
+They tell a probability from other means, and how far out a rare outcome can lie.
 """
 
 from __future__ import annotations
@@ -11,35 +11,31 @@ from contextlib import suppress
 from math import inf, isnan
 from operator import attrgetter
 
-from maudlin.engine.checking.simulation import machine as m
-from maudlin.engine.checking.simulation.observations import Observation
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.statespace.runs import TRUTH, Bounds, Observable
 from maudlin.grammar.spans import MaudlinError
 
-Bounds = tuple[float, float]
-Observed = Callable[[Observation], Bounds]
+Observed = Callable[[Observable], Bounds]
 ANY: Bounds = (-inf, inf)
-TRUTH: Bounds = (0.0, 1.0)
 # A parameter's bounds widen to the next of these once they have moved a few times.
-_RUNGS = (-inf, 0.0, 1.0, inf)
+_THRESHOLDS = (-inf, 0.0, 1.0, inf)
 _EXACT_MOVES = 3
 
 
 def bounds_of(
-    machine: m.Machine, start: m.Call, observed: Observed = attrgetter("bounds")
+    compiled: ir.CompiledQuery, start: ir.Invocation, observed: Observed = attrgetter("bounds")
 ) -> Bounds:
     """`observed` gives the bounds of an observation; by default, those of its sort."""
-    if machine.judge is not None:
+    if compiled.almost_sure is not None:
         return TRUTH
     parameters = {start.function: tuple((value, value) for value in start.arguments)}
     pending, moves, results = [start.function], Counter[int](), []
     while pending:
         function = pending.pop()
-        given, tails = parameters[function], [machine.functions[function].body]
-        while tails:
-            match node := tails.pop():
-                case m.Choice(_, then, otherwise):
-                    tails += (then, otherwise)
-                case m.Jump(callee, arguments, _):
+        given = parameters[function]
+        for node in ir.tails(compiled.functions[function].body):
+            match node:
+                case ir.TailCall(callee, arguments, _):
                     new = tuple(_bounds(argument, given, observed) for argument in arguments)
                     old = parameters.get(callee)
                     if old is not None:
@@ -50,7 +46,7 @@ def bounds_of(
                         parameters[callee] = new
                         moves[callee] += 1
                         pending.append(callee)
-                case m.Drop():
+                case ir.DiscardRun():
                     pass
                 case _:
                     results.append(_bounds(node, given, observed))
@@ -62,31 +58,31 @@ def _hull(*all_bounds: Bounds) -> Bounds:
 
 
 def _widened(old: Bounds, new: Bounds) -> Bounds:
-    low = old[0] if new[0] == old[0] else max(rung for rung in _RUNGS if rung <= new[0])
-    high = old[1] if new[1] == old[1] else min(rung for rung in _RUNGS if rung >= new[1])
+    low = old[0] if new[0] == old[0] else max(end for end in _THRESHOLDS if end <= new[0])
+    high = old[1] if new[1] == old[1] else min(end for end in _THRESHOLDS if end >= new[1])
     return low, high
 
 
-def _bounds(node: m.Node, given: tuple[Bounds, ...], observed: Observed) -> Bounds:
+def _bounds(node: ir.Node, given: tuple[Bounds, ...], observed: Observed) -> Bounds:
     match node:
-        case m.Constant(value):
+        case ir.Const(value):
             return value, value
-        case m.Argument(place):
+        case ir.Parameter(place):
             return given[place]
-        case m.Reading(observation):
-            return observed(observation)
-        case m.Clock():
+        case ir.Observe(observable):
+            return observed(observable)
+        case ir.Clock():
             return 0.0, inf
-        case m.Choice(_, then, otherwise):
+        case ir.If(_, then, otherwise):
             return _hull(_bounds(then, given, observed), _bounds(otherwise, given, observed))
-        case m.Operation(name, operands):
+        case ir.Operate(name, operands):
             return _operation(name, [_bounds(operand, given, observed) for operand in operands])
-        case m.Lookup(function, operands):
+        case ir.Apply(function, operands):
             known = [_bounds(operand, given, observed) for operand in operands]
             if all(low == high for low, high in known):
                 with suppress(MaudlinError):
                     return (value := function(*(low for low, _ in known))), value
-        case m.ChosenReading(code, meaning):
+        case ir.ObserveComputed(code, meaning):
             low, high = _bounds(code, given, observed)
             if low == high:
                 with suppress(MaudlinError):

@@ -7,12 +7,15 @@ from contextlib import suppress
 from functools import cache
 from math import inf, isnan
 
-from maudlin.engine.checking.simulation import machine as m
-from maudlin.engine.checking.simulation.observations import Observation
-from maudlin.engine.checking.simulation.statistics.ranges import ANY, Bounds, bounds_of
-from maudlin.engine.checking.simulation.stepwise import possible_samples
-from maudlin.engine.checking.simulation.tables import Tables
-from maudlin.engine.checking.simulation.walker import Inspector, Undetermined
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.checking.simulation.queries.evaluation import (
+    FixedView,
+    Undetermined,
+    possible_samples,
+)
+from maudlin.engine.checking.simulation.queries.sample_bounds import ANY, bounds_of
+from maudlin.engine.checking.simulation.tables import ChainTables
+from maudlin.engine.statespace.runs import Bounds, Observable
 from maudlin.grammar.spans import MaudlinError
 
 # The limits count states, their printed characters and calls of the query, and never time, so that
@@ -20,7 +23,9 @@ from maudlin.grammar.spans import MaudlinError
 MAX_STATES, MAX_CHARACTERS, MAX_CALLS = 10_000, 2_000_000, 20_000
 
 
-def reachable_bounds(machine: m.Machine, starts: Sequence[m.Call], tables: Tables) -> list[Bounds]:
+def reachable_bounds(
+    compiled: ir.CompiledQuery, starts: Sequence[ir.Invocation], tables: ChainTables
+) -> list[Bounds]:
     """For each start, what its samples lie between.
 
     The bounds are those of its possible samples if these can be listed. Otherwise they come from
@@ -29,15 +34,15 @@ def reachable_bounds(machine: m.Machine, starts: Sequence[m.Call], tables: Table
     visitor, budget = _Visitor(tables), tables.space.budget
     observed = cache(visitor.bounds)
 
-    def bounds(start: m.Call) -> Bounds:
+    def bounds(start: ir.Invocation) -> Bounds:
         for steps in (None, 0):  # Counting steps makes each way round a cycle a new call.
-            view = Inspector(tables.value, visitor.initial, steps)
+            view = FixedView(tables.value, visitor.initial, steps)
             limit = MAX_CALLS // len(starts)
             with suppress(Undetermined):
-                found = possible_samples(machine, start, view, visitor.successors, limit, budget)
+                found = possible_samples(compiled, start, view, visitor.successors, limit, budget)
                 samples = [sample for sample in found if not isnan(sample)]
                 return (min(samples), max(samples)) if samples else ANY
-        return bounds_of(machine, start, observed)
+        return bounds_of(compiled, start, observed)
 
     return list(map(bounds, starts))
 
@@ -45,7 +50,7 @@ def reachable_bounds(machine: m.Machine, starts: Sequence[m.Call], tables: Table
 class _Visitor:
     """Explores the chain within the limits, and raises `Undetermined` beyond them."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: ChainTables) -> None:
         self._tables, self.initial = tables, tables.space.explorer.initial[0]
         self._rows: dict[int, Sequence[int]] = {}
         self._found, self._characters = {self.initial}, 0
@@ -62,17 +67,17 @@ class _Visitor:
             self._found.update(self._rows[state])
         return self._rows[state]
 
-    def bounds(self, observation: Observation) -> Bounds:
+    def bounds(self, observable: Observable) -> Bounds:
         """Over all reachable states. One where it is an error can give no sample."""
         try:
             while missing := self._found - self._rows.keys():
                 for state in missing:
                     self.successors(state)
         except (Undetermined, MaudlinError):
-            return observation.bounds
+            return observable.bounds
         values = []
         for state in self._found:
             self._tables.space.budget.tick()
             with suppress(MaudlinError):
-                values.append(self._tables.value(observation, state))
-        return (min(values), max(values)) if values else observation.bounds
+                values.append(self._tables.value(observable, state))
+        return (min(values), max(values)) if values else observable.bounds

@@ -1,4 +1,4 @@
-"""Confidence intervals for a mean, and when to stop sampling."""
+"""Stopping rules: each gives a confidence interval for a mean, and says when to stop."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from math import inf, isfinite, lgamma, log, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
-from maudlin.engine.checking.simulation.statistics.moments import Tally
+from maudlin.engine.checking.simulation.statistics.moments import Moments
 from maudlin.grammar.formulas import Bound
 from maudlin.grammar.spans import MaudlinError, Span
 
@@ -31,8 +31,8 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule(ABC):
-    """`bounds` hold for every sample. `sequential` says that the samples decide their number."""
+class StoppingRule(ABC):
+    """`bounds` hold for every sample. If `sequential`, the samples decide when runs stop."""
 
     alpha: float
     delta: float | None
@@ -54,30 +54,30 @@ class Rule(ABC):
         return False
 
     @abstractmethod
-    def interval(self, tally: Tally) -> Interval:
-        """The tally has at least one sample."""
+    def interval(self, moments: Moments) -> Interval:
+        """The confidence interval for the mean of one sample or more."""
 
-    def target(self, tally: Tally) -> float:
+    def target(self, moments: Moments) -> float:
         """The radius that is asked for."""
         if self.delta is not None:
             return self.delta
-        size = 1.0 if self.is_probability else max(abs(tally.mean), tally.deviation) or 1.0
+        size = 1.0 if self.is_probability else max(abs(moments.mean), moments.deviation) or 1.0
         return DEFAULT_RADIUS * size
 
-    def shortfall(self, tally: Tally) -> float:
-        """About how many times the samples so far are needed. At most 1 when they suffice."""
-        low, high = self.interval(tally)
-        return min(max(tally.mean - low, high - tally.mean) / self.target(tally), 1e9) ** 2
+    def needed_factor(self, moments: Moments) -> float:
+        """The factor by which the samples must still grow, roughly. At 1 or less, runs stop."""
+        low, high = self.interval(moments)
+        return min(max(moments.mean - low, high - moments.mean) / self.target(moments), 1e9) ** 2
 
-    def _clipped(self, tally: Tally, low: float, high: float) -> Interval:
-        floor, ceiling = min(self.bounds[0], tally.least), max(self.bounds[1], tally.most)
-        return Interval(min(max(low, floor), tally.mean), max(min(high, ceiling), tally.mean))
+    def _clipped(self, moments: Moments, low: float, high: float) -> Interval:
+        floor, ceiling = min(self.bounds[0], moments.least), max(self.bounds[1], moments.most)
+        return Interval(min(max(low, floor), moments.mean), max(min(high, ceiling), moments.mean))
 
-    def _require(self, fits: bool, method: str, what: str, tally: Tally) -> None:
+    def _require(self, fits: bool, method: str, what: str, moments: Moments) -> None:
         if not fits:
             raise MaudlinError(
-                f"`{method}` is for {what}, but this query's samples range from {tally.least:g} to"
-                f" {tally.most:g}; the default method takes any",
+                f"`{method}` is for {what}, but this query's samples range from"
+                f" {moments.least:g} to {moments.most:g}; the default method takes any",
                 self.span,
             )
 
@@ -86,7 +86,7 @@ class Rule(ABC):
         return self.alpha * (SEQUENTIAL_SHARE if self.sequential else FIXED_SHARE)
 
 
-class Default(Rule):
+class Gaffke(StoppingRule):
     """Gaffke's bound: the mean under uniformly random weights, of the samples and of one more.
 
     That one is the worst that could have been drawn, so rare outcomes widen the interval before
@@ -98,34 +98,34 @@ class Default(Rule):
     def is_approximate(self) -> bool:
         return not self.is_bounded
 
-    def interval(self, tally: Tally) -> Interval:
+    def interval(self, moments: Moments) -> Interval:
         floor, ceiling = self.bounds
-        mean, alpha = tally.mean, self._alpha_at_a_look
+        mean, alpha = moments.mean, self._alpha_at_a_look
         quantile = -NormalDist().inv_cdf(alpha / 2)
         # With no bound, the worst is taken to lie twice as far out as the farthest sample.
-        below, above = mean - tally.least, tally.most - mean
+        below, above = mean - moments.least, moments.most - mean
         if not below or not above:
             below = above = max(abs(mean), 1.0) / 2
         if not self.is_bounded:
             floor, ceiling = max(floor, mean - 2 * below), min(ceiling, mean + 2 * above)
-        lowest, highest = min(floor, tally.least), max(ceiling, tally.most)
-        if tally.count < 50 and not self.is_bounded:
-            quantile = _student(alpha, tally.count)
+        lowest, highest = min(floor, moments.least), max(ceiling, moments.most)
+        if moments.count < 50 and not self.is_bounded:
+            quantile = _student(alpha, moments.count)
         if not isfinite(quantile):
-            return self._clipped(tally, -inf, inf)
-        low, high = _weighted(tally, lowest, -quantile), _weighted(tally, highest, quantile)
-        return self._clipped(tally, low, high)
+            return self._clipped(moments, -inf, inf)
+        low, high = _weighted(moments, lowest, -quantile), _weighted(moments, highest, quantile)
+        return self._clipped(moments, low, high)
 
-    def shortfall(self, tally: Tally) -> float:
-        outcome = RARE_OUTCOME if tally.steps < FEW_STEPS else LIKELY_OUTCOME
+    def needed_factor(self, moments: Moments) -> float:
+        outcome = RARE_OUTCOME if moments.steps < FEW_STEPS else LIKELY_OUTCOME
         least = 0.0 if self.is_bounded else log(2 / self.alpha) / outcome
-        return least / tally.count if tally.count < least else super().shortfall(tally)
+        return least / moments.count if moments.count < least else super().needed_factor(moments)
 
 
-def _weighted(tally: Tally, worst: float, normal_quantile: float) -> float:
+def _weighted(moments: Moments, worst: float, normal_quantile: float) -> float:
     """A quantile of the mean, under Dirichlet weights, of the samples and `worst`."""
-    extended = replace(tally)
-    extended.merge(Tally(1, worst, 0.0, 0.0, worst, worst))
+    extended = replace(moments)
+    extended.merge(Moments(1, worst, 0.0, 0.0, worst, worst))
     n = extended.count
     spread = sqrt(extended.squares / n / (n + 1))
     if not (spread**3):
@@ -143,77 +143,78 @@ def _student(alpha: float, count: int) -> float:
     return -float(stdtrit(count - 1, alpha / 2)) if count > 1 else inf
 
 
-class ChowRobbins(Rule):
+class ChowRobbins(StoppingRule):
     """Student's interval. It is right only in the limit, and wrong about rare events."""
 
     @property
     def is_approximate(self) -> bool:
         return True
 
-    def interval(self, tally: Tally) -> Interval:
-        if tally.count < 2:
-            return self._clipped(tally, -inf, inf)
-        radius = _student(self.alpha, tally.count) * tally.deviation / sqrt(tally.count)
-        return self._clipped(tally, tally.mean - radius, tally.mean + radius)
+    def interval(self, moments: Moments) -> Interval:
+        if moments.count < 2:
+            return self._clipped(moments, -inf, inf)
+        radius = _student(self.alpha, moments.count) * moments.deviation / sqrt(moments.count)
+        return self._clipped(moments, moments.mean - radius, moments.mean + radius)
 
 
-class ClopperPearson(Rule):
-    def interval(self, tally: Tally) -> Interval:
+class ClopperPearson(StoppingRule):
+    def interval(self, moments: Moments) -> Interval:
         from scipy.special import betaincinv
 
-        self._require(tally.binary, "clopper-pearson", "samples that are 0 or 1", tally)
-        hits, misses = tally.total, tally.count - tally.total
+        self._require(moments.binary, "clopper-pearson", "samples that are 0 or 1", moments)
+        hits, misses = moments.total, moments.count - moments.total
         tail = (self._alpha_at_a_look if self.sequential else self.alpha) / 2
         low = float(betaincinv(hits, misses + 1, tail)) if hits else 0.0
         return Interval(low, 1 - float(betaincinv(misses, hits + 1, tail)) if misses else 1.0)
 
 
 @dataclass(frozen=True)
-class Hoeffding(Rule):
+class Hoeffding(StoppingRule):
     """For samples within a range of this `width`. With width 1 it is Okamoto's bound."""
 
     width: float = 1.0
     name: str = "hoeffding"
 
-    def interval(self, tally: Tally) -> Interval:
-        fits = tally.most - tally.least <= self.width
-        self._require(fits, self.name, f"samples in a range of width {self.width:g}", tally)
-        radius = self.width * sqrt(log(2 / self.alpha) / (2 * tally.count))
-        return self._clipped(tally, tally.mean - radius, tally.mean + radius)
+    def interval(self, moments: Moments) -> Interval:
+        fits = moments.most - moments.least <= self.width
+        self._require(fits, self.name, f"samples in a range of width {self.width:g}", moments)
+        radius = self.width * sqrt(log(2 / self.alpha) / (2 * moments.count))
+        return self._clipped(moments, moments.mean - radius, moments.mean + radius)
 
-    def target(self, tally: Tally) -> float:
+    def target(self, moments: Moments) -> float:
         return self.delta or DEFAULT_RADIUS * self.width
 
 
-class Chen(Rule):
+class Chen(StoppingRule):
     """Chen's rule: enough is n ≥ 2 ln(2/α) / δ² · (1/4 − (|mean − 1/2| − 2δ/3)²)."""
 
-    def interval(self, tally: Tally) -> Interval:
-        self._require(tally.binary, "chen", "samples that are 0 or 1", tally)
+    def interval(self, moments: Moments) -> Interval:
+        self._require(moments.binary, "chen", "samples that are 0 or 1", moments)
         # The δ for which the rule is just met.
-        off, square = abs(tally.mean - 0.5), tally.count / (2 * log(2 / self.alpha)) + 4 / 9
+        off, square = abs(moments.mean - 0.5), moments.count / (2 * log(2 / self.alpha)) + 4 / 9
         radius = (2 * off / 3 + sqrt(4 * off**2 / 9 + square * (0.25 - off**2))) / square
-        return self._clipped(tally, tally.mean - radius, tally.mean + radius)
+        return self._clipped(moments, moments.mean - radius, moments.mean + radius)
 
 
 @dataclass(frozen=True)
-class Test(Rule):
+class SequentialTest(StoppingRule):
     """Whether a probability meets a `bound`, by Robbins's mixture likelihood ratio.
 
-    The interval holds the probabilities that a Jeffreys mixture has not outdone by 1/α. By Ville's
-    inequality the true one stays in it at all times, so a verdict is wrong with probability at
-    most α however close the call. The test gives up once the interval is within δ of a threshold.
+    The interval has each probability whose likelihood is over α times that of a Jeffreys mixture.
+    By Ville's inequality the true one stays in it at all times, so a verdict is wrong with
+    probability at most α however close the call. The test gives up once the interval is within δ of
+    a threshold.
     """
 
     bound: Bound = Bound()  # noqa: RUF009
 
-    def interval(self, tally: Tally) -> Interval:
-        hits, misses = tally.total, tally.count - tally.total
-        mixture = lgamma(hits + 0.5) + lgamma(misses + 0.5) - lgamma(tally.count + 1)
+    def interval(self, moments: Moments) -> Interval:
+        hits, misses = moments.total, moments.count - moments.total
+        mixture = lgamma(hits + 0.5) + lgamma(misses + 0.5) - lgamma(moments.count + 1)
         needed = mixture - 2 * lgamma(0.5) + log(self.alpha)
 
         def lowest(hits: float, misses: float) -> float:
-            outside, inside = 0.0, hits / tally.count
+            outside, inside = 0.0, hits / moments.count
             for _ in range(100 if hits else 0):
                 middle = (outside + inside) / 2
                 if hits * log(middle) + (misses and misses * log(1 - middle)) > needed:
@@ -239,16 +240,16 @@ class Test(Rule):
         most = self.bound.high
         return most is None or (value < most if self.bound.high_strict else value <= most)
 
-    def shortfall(self, tally: Tally) -> float:
-        low, high = self.interval(tally)
+    def needed_factor(self, moments: Moments) -> float:
+        low, high = self.interval(moments)
         if self.verdict(low, high) is not None:
             return 0.0
         ends = [float(end) for end in self.bound[:2] if end is not None]
         reach = min(max(end - low, high - end) for end in ends)
-        return min((reach / self.target(tally)) ** 2, 2.0)
+        return min((reach / self.target(moments)) ** 2, 2.0)
 
 
-def make_rule(method: str, width: float | None, plain: Default) -> Rule:
+def make_rule(method: str, width: float | None, plain: Gaffke) -> StoppingRule:
     """The rule of a statistical method, with the settings of `plain`."""
     settings = (plain.alpha, plain.delta, plain.bounds, plain.sequential, plain.span)
     if method == "okamoto":
@@ -259,7 +260,7 @@ def make_rule(method: str, width: float | None, plain: Default) -> Rule:
             problem = "this query's range is not known; give its width, as in `hoeffding(10)`"
             raise MaudlinError(problem, plain.span)
         return Hoeffding(*settings, width=width)
-    rules: dict[str, Callable[..., Rule]] = {
+    rules: dict[str, Callable[..., StoppingRule]] = {
         "chow-robbins": ChowRobbins,
         "clopper-pearson": ClopperPearson,
         "chen": Chen,

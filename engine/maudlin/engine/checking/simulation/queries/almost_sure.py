@@ -17,7 +17,7 @@ from maudlin.engine.algorithms.formulas import paths as p
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph
 from maudlin.engine.algorithms.graphs.search import reaching
 from maudlin.engine.algorithms.graphs.sets import bits
-from maudlin.engine.checking.simulation.walker import Region
+from maudlin.engine.statespace.runs import ClosedRegion
 
 # Bounds are unrolled only this far. Beyond, a stronger and a weaker formula stand in.
 MAX_UNROLLING = 256
@@ -28,22 +28,22 @@ class _TooLarge(Exception):
     pass
 
 
-def certain_values(
-    path: p.Path, region: Region, truth: Callable[[p.Now], Bits], tick: Callable[[], None]
+def almost_sure_values(
+    path: p.Path, region: ClosedRegion, truth: Callable[[p.Now], Bits], tick: Callable[[], None]
 ) -> NDArray[np.float64]:
     """For each state, 1 or 0 if the formula almost surely holds or fails there; otherwise NaN."""
     size = len(region.successors)
     values = np.full(size, np.nan)
-    for hopeful in (False, True):
-        split = _Splitting(region, truth, tick, hopeful)
+    for optimistic in (False, True):
+        split = _Splitting(region, truth, tick, optimistic)
         try:
             split.push(path)
         except _TooLarge:
             break
         holds = split.stack.pop()
-        if hopeful or split.exact:
+        if optimistic or split.exact:
             values[~bits(size, split.origin[holds])] = 0.0
-        if not hopeful:
+        if not optimistic:
             values[~bits(size, split.origin[~holds])] = 1.0
         if split.exact:
             break
@@ -55,12 +55,12 @@ class _Splitting:
 
     def __init__(
         self,
-        region: Region,
+        region: ClosedRegion,
         truth: Callable[[p.Now], Bits],
         tick: Callable[[], None],
-        hopeful: bool,
+        optimistic: bool,
     ) -> None:
-        self._truth, self._tick, self._hopeful = truth, tick, hopeful
+        self._truth, self._tick, self._optimistic = truth, tick, optimistic
         self.exact = True
         self.stack: list[Bits] = []
         self.origin = np.arange(len(region.successors))
@@ -82,12 +82,12 @@ class _Splitting:
                 stack.append(stack[-2] | stack[-1])
             case p.After(_, _, steps):
                 if not self._unroll(steps, lambda left, _, later: left & later):
-                    stack[-1] = np.full(len(self.origin), self._hopeful)
+                    stack[-1] = np.full(len(self.origin), self._optimistic)
             case p.PathUntil(_, _, limit):
-                self._until(limit, unbounded_stands_in=self._hopeful)
+                self._until(limit, unbounded_stands_in=self._optimistic)
             case p.PathRelease(_, _, limit):
                 stack[-2:] = ~stack[-2], ~stack[-1]
-                self._until(limit, unbounded_stands_in=not self._hopeful)
+                self._until(limit, unbounded_stands_in=not self._optimistic)
                 stack[-1] = ~stack[-1]
         stack[-3:] = stack[-1:]
 
@@ -105,7 +105,7 @@ class _Splitting:
         graph = Graph.of_degrees(degrees, targets, self._tick)
         may_hold = reaching(graph, right, waiting).reached
         may_fail = reaching(graph, ~may_hold, waiting).reached
-        # A copy that is still waiting keeps its promise.
+        # An edge from a state that is still waiting stays among the copies of its own kind.
         waits, ended = waiting[self._sources], right[self._sources]
         self._split(may_hold, may_fail, ~waits & ended, waits | ended)
 

@@ -1,0 +1,1 @@
+"""Queries: what QuaTEx and path formulas compile to, and what that gives on a run."""

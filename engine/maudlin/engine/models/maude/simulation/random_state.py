@@ -1,0 +1,108 @@
+"""The state that Maude's `random` and `counter` keep, which must not outlive a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import maude
+from maude import _maude
+
+from maudlin.engine.models.maude.runtime import Module, Symbol, Term
+from maudlin.engine.models.maude.terms.hooks import (
+    COUNTER,
+    RANDOM,
+    hooked,
+    reachable_symbols,
+)
+from maudlin.engine.models.maude.terms.parsing import kind_of
+
+_reduce, _rewrite, _copy = _maude.Term_reduce, _maude.Term_rewrite, _maude.Term_copy
+
+
+class RandomState:
+    """`sources` are the terms from which the states of a run are built."""
+
+    def __init__(self, module: Module, sources: Iterable[Term]) -> None:
+        self._calls = [_first_calls(symbol) for symbol in hooked(module, RANDOM)]
+        self._counters = [symbol.makeTerm([]) for symbol in hooked(module, COUNTER)]
+        self.has_generator = bool(self._calls)
+        self._memo = self.has_generator and any(
+            s.hasAttr(maude.OP_MEMO) for s in module.getSymbols()
+        )
+        built = reachable_symbols(module, sources) if self._counters else ()
+        self._frozen = {symbol: set(places) for symbol in built if (places := symbol.getFrozen())}
+        self._module = module
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Runs are made inside this, which afterwards undoes their effects on Maude."""
+        _clear_rules(True)
+        try:
+            yield
+        finally:
+            self._reseed(0)
+            _clear_rules(True)
+
+    def restart(self, seed: int) -> None:
+        """Begins a run: `random` has this seed, and `counter` counts from 0 across rewrites."""
+        self._reseed(seed)
+        if self._counters:
+            _clear_rules(True)
+            _rewrite(_copy(self._counters[0]), 0)
+            _clear_rules(False)
+
+    def _reseed(self, seed: int) -> None:
+        maude.setRandomSeed(seed)
+        if self._memo:  # Its table holds results that were computed with the last seed.
+            maude.input("set clear memo on .\n")
+        # A generator takes up a new seed only when it is asked for a lower index than before.
+        for second, first in self._calls:
+            _reduce(_copy(second))
+            _reduce(_copy(first))
+        if self._memo:
+            maude.input("set clear memo off .\n")
+
+    def count(self, term: Term) -> Term:
+        """The reduced term with the next number in place of each `counter`. No rule is applied."""
+        while self._counters and (found := self._next_counter(term)) is not None:
+            counter, context = found
+            _rewrite(number := _copy(counter), 1)
+            _reduce(term := context(number))
+        return term
+
+    def has_counter(self, term: Term) -> bool:
+        return self._next_counter(term) is not None
+
+    def _next_counter(self, term: Term) -> tuple[Term, Any] | None:
+        """The outermost `counter` that is not frozen, and the function that replaces it."""
+        for counter in self._counters:
+            for _, context in term.match(_copy(counter), maxDepth=maude.UNBOUNDED):
+                if not self._frozen:
+                    return counter, context
+                hole = self._module.parseTerm(f"Hole:{kind_of(counter)}")
+                if self._is_exposed(hole, context(hole)):
+                    return counter, context
+        return None
+
+    def _is_exposed(self, hole: Term, term: Term) -> bool:
+        """Whether the variable occurs in the term outside all frozen arguments."""
+        frozen, last = self._frozen.get(term.symbol(), ()), term.symbol().arity() - 1
+        return term.equal(hole) or any(
+            min(place, last) not in frozen and self._is_exposed(hole, argument)
+            for place, argument in enumerate(term.arguments())
+        )
+
+
+def _first_calls(generator: Symbol) -> tuple[Term, Term]:
+    """`random(1)` and `random(0)`."""
+    successor = generator.getOpHooks()["succSymbol"]
+    zero = successor.getTermHooks()["zeroTerm"]
+    one = successor.makeTerm([zero.copy()])
+    return generator.makeTerm([one]), generator.makeTerm([zero.copy()])
+
+
+def _clear_rules(on: bool) -> None:
+    """When on, as by default, each `rewrite` starts with the first rule and `counter` at 0."""
+    maude.input(f"set clear rules {'on' if on else 'off'} .\n")

@@ -1,0 +1,46 @@
+"""A random run under a method that has no state space, kept as a line of states."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.simulation.term_walker import TermWalker
+from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.statespace.runs import COMPLETED
+from maudlin.engine.statespace.statewise import StatewiseExplorer
+from maudlin.grammar.spans import MaudlinError
+
+
+class RecordedRun(TermExplorer, StatewiseExplorer):
+    """The walker's run 0, up to so many steps or until it completes.
+
+    State `n` is the term after `n` steps. What follows the last state is not known.
+    """
+
+    def __init__(self, walker: TermWalker, steps: int, budget: Budget) -> None:
+        self.model, self.rules = walker.model, walker.rules
+        walker.require_steps()
+        with walker.running():
+            walker.start(0)
+            self._terms, self._causes = [walker.term], list[int]()
+            while walker.steps < steps and not walker.observe(COMPLETED):
+                budget.tick()
+                walker.advance()
+                self._terms.append(walker.term)
+                self._causes.append(walker.rule)
+
+    def size(self) -> int:
+        return len(self._terms)
+
+    def successors(self, state: int) -> list[int]:
+        if state == len(self._causes):
+            raise MaudlinError("the run ends here, and only `simulate` draws steps of its method")
+        return [state + 1]
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        return [self._causes[state]]
+
+    def term(self, state: int) -> Term:
+        return self._terms[state]
