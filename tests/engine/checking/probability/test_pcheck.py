@@ -154,13 +154,18 @@ def test_the_most_probable_path_is_explained(channel):
     assert shown(channel.execute("pcheck <> (over /\\ ~ ok) --explain")) == [
         "0.029701",
         "most probable path (probability 0.01)",
-        "0             sending(3, 2, 2)",
-        "1  lose  0.1  sending(3, 1, 2)",
-        "2  lose  0.1  failed",
+        "0  sending(3, 2, 2)",
+        "1  lose 0.1  sending(3, 2, 2) → sending(3, 1, 2)",
+        "2  lose 0.1  sending(3, 1, 2) → failed",
     ]
+    assert shown(channel.execute("pcheck [] <> ok --explain"))[-1].startswith("From here")
+    assert shown(channel.execute("pcheck <> (ok /\\ ~ ok) --explain"))[-1].startswith("no path")
     facts = channel.execute("pcheck <> over --steps --assign mdp-uniform --explain").facts()
     assert [step["rule"] for step in facts["min_evidence"]["prefix"]] == ["lose", "lose", None]
     assert len(facts["max_evidence"]["prefix"]) == 7
+    long = shown(channel.execute("init transfer(40, 2)\npcheck <> ok --explain"))
+    assert [line for line in long if "⋮" in line] == ["⋮  28 steps: deliver ×28"]
+    channel.execute("init transfer(3, 2)")
 
 
 def test_raw_formulas_go_to_storm(channel):

@@ -9,10 +9,10 @@ from scipy.special import pdtrc
 
 from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.checking.probability.solvers import linear, policies, storm, unbounded
-from maudlin.engine.checking.probability.solvers.bounded import Step
+from maudlin.engine.checking.probability.solvers.bounded import StepOperator
 from maudlin.engine.checking.probability.solvers.elimination import eliminate
 from maudlin.engine.checking.probability.solvers.long_run import steady_state
-from maudlin.engine.checking.probability.solvers.system import NORMAL, Imprecise, System
+from maudlin.engine.checking.probability.solvers.model import NORMAL, Imprecise, SparseModel
 from support.markov import earned, until
 
 pytest.importorskip("stormpy")
@@ -21,11 +21,13 @@ pytest.importorskip("stormpy")
 def system_of(rows, choices=1):
     matrix = csr_array(rows)
     groups = np.arange(0, matrix.shape[0] + 1, choices)
-    return System(groups, matrix.indptr.astype(np.int64), matrix.indices, matrix.data, lambda: None)
+    return SparseModel(
+        groups, matrix.indptr.astype(np.int64), matrix.indices, matrix.data, lambda: None
+    )
 
 
 def task(size, maximise):
-    return unbounded.Task(maximise, NORMAL, np.ones(size, bool))
+    return unbounded.Objective(maximise, NORMAL, np.ones(size, bool))
 
 
 def tangle(seed, size, choices=1, leak=1e-3):
@@ -55,7 +57,10 @@ def test_large_chains_agree_with_dense_solutions_within_the_stated_error(size, l
     rewards = np.arange(size) % 3.0
     for found, expected in (
         (unbounded.reach(system, ~goal, goal, task(size, True)), until(rows, ~goal, goal)),
-        (unbounded.earn(system, rewards, ends, task(size, True)), earned(rows, rewards, ends)),
+        (
+            unbounded.expected_reward(system, rewards, ends, task(size, True)),
+            earned(rows, rewards, ends),
+        ),
     ):
         assert found.error < 1e-6
         assert found.numbers == pytest.approx(expected, rel=found.error + 1e-11, abs=0)
@@ -77,7 +82,7 @@ def test_a_walk_against_its_drift_has_the_closed_forms_to_many_digits(size):
     system, top, bottom = system_of(walk(size, 1 / 3)), bits(size, size - 1), bits(size, 0)
     ruin = unbounded.reach(system, ~bottom, top, task(size, True)).numbers
     assert ruin[1] == pytest.approx(1 / (2 ** (size - 1) - 1), rel=1e-7, abs=0)
-    steps = unbounded.earn(system, np.ones(size), top, task(size, True)).numbers
+    steps = unbounded.expected_reward(system, np.ones(size), top, task(size, True)).numbers
     assert steps[0] == pytest.approx(3 * (2**size - size - 1), rel=1e-7)
     shares = steady_state(system, np.ones(size)).numbers
     assert shares == pytest.approx(0.5 ** np.arange(1, size + 1) / (1 - 0.5**size), rel=1e-7, abs=0)
@@ -128,7 +133,10 @@ def test_large_mdps_agree_with_textbook_policy_iteration(leak, maximise):
     rewards = 1 + np.arange(size) % 3.0
     for found, constants in (
         (unbounded.reach(system, ~goal, goal, task(size, maximise)), rows[:-4, -1]),
-        (unbounded.earn(system, rewards, ends, task(size, maximise)), rewards[:-2].repeat(2)),
+        (
+            unbounded.expected_reward(system, rewards, ends, task(size, maximise)),
+            rewards[:-2].repeat(2),
+        ),
     ):
         assert found.error < 1e-6
         expected = howard(rows, constants, best)
@@ -163,6 +171,6 @@ def test_uniformisation_keeps_the_digits_of_a_poisson_tail(time):
     rows = np.eye(size, k=1)
     rows[-1, -1] = 1
     goal, rates = bits(size, size - 1), np.full(size, 2.0)
-    found = Step(system_of(rows), goal).elapse(1.0 * goal, rates, time).numbers
+    found = StepOperator(system_of(rows), goal).elapse(1.0 * goal, rates, time).numbers
     expected = np.append(pdtrc(np.arange(size - 2, -1, -1), 2 * float(time)), 1)
     assert found == pytest.approx(expected, rel=1e-9, abs=0)

@@ -4,26 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maudlin.engine.base.layout import columns
 from maudlin.engine.base.results import Expected, Line, Range, Result, Status, count
-from maudlin.engine.checking.probability.figures import Figure, Notation
+from maudlin.engine.checking.probability.approximations import Approximation, Notation
 
 BAR, EIGHTHS = 20, " ▏▎▍▌▋▊▉"
-# A longer path is shown with this many states at each end.
-PATH_ENDS = 10
 
 
-class Stage(NamedTuple):
-    """A state of a path, with the rules that leave it for the next and their probability."""
-
-    state: str
-    rules: tuple[str, ...] = ()
-    chance: float = 1.0
-
-
-class Advice(NamedTuple):
+class OptimalChoice(NamedTuple):
     """An optimal choice, with the state that it most likely leads to."""
 
     state: str
@@ -32,19 +22,18 @@ class Advice(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`optimum` is "minimum" or "maximum" in an MDP. With no `path`, no run meets the formula.
+    """The most probable `path` that satisfies a formula, if any does, with its probability.
 
-    `unlisted` counts the choices that are left out, and `endless` says that the path must go on.
+    In an MDP, `optimum` is "minimum" or "maximum", and `unlisted` counts further optimal choices.
     """
 
     optimum: str
-    path: tuple[Stage, ...]
-    chance: Figure
-    endless: bool
-    choices: tuple[Advice, ...] = ()
-    unlisted: int = 0
+    path: Result | None
+    probability: Approximation
+    choices: tuple[OptimalChoice, ...]
+    unlisted: int
 
-    def lines(self) -> list[Line]:
+    def lines(self, width: int) -> list[Line]:
         lines: list[Line] = []
         if self.choices:
             lines.append([("strong", f"choices for the {self.optimum}")])
@@ -53,37 +42,23 @@ class Explanation(NamedTuple):
             if self.unlisted:
                 lines.append([("faint", f"  … and {self.unlisted:,} more; `--top N` shows N")])
         under = f" for the {self.optimum}" if self.optimum else ""
-        if not self.path:
+        if self.path is None:
             return [*lines, [("strong", f"no path{under}"), ("", " satisfies the formula")]]
-        chance = f" (probability {self.chance.written()})"
-        lines.append([("strong", f"most probable path{under}"), ("faint", chance)])
-        last, steps = len(self.path) - 1, []
-        for n, (before, stage) in enumerate(zip((None, *self.path), self.path, strict=False)):
-            if min(n, last - n) < PATH_ENDS or last <= 2 * PATH_ENDS:
-                move = (" or ".join(before.rules), f"{before.chance:.4g}") if before else ("", "")
-                steps.append((str(n).rjust(len(str(last))), *move, stage.state))
-            elif n == PATH_ENDS:
-                steps.append(("…", "", "", ""))
-        lines += columns(steps, ("faint", "rule", "faint", "term"), "  ")
-        if self.endless:
-            lines.append([("faint", "  from here the formula holds with probability 1")])
-        return lines
+        probability = f" (probability {self.probability.written()})"
+        lines.append([("strong", f"most probable path{under}"), ("faint", probability)])
+        return lines + self.path.details(width)
 
     def facts(self) -> dict[str, object]:
-        steps = [{"state": s.state, "rule": next(iter(s.rules), None)} for s in self.path]
-        facts: dict[str, object] = {
-            "prefix": steps,
-            "cycle": [],
-            "probability": self.chance.plain(),
-        }
+        path: Any = (self.path and self.path.facts()) or {"evidence": {"prefix": [], "cycle": []}}
+        facts = {**path["evidence"], "probability": self.probability.plain()}
         if self.optimum:
-            facts["choices"] = [advice._asdict() for advice in self.choices]
+            facts["choices"] = [choice._asdict() for choice in self.choices]
         return facts
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer(Result):
-    """`kind` is "dtmc", "ctmc" or "mdp". The command fills in everything here."""
+    """What all results of `pcheck` report. `kind` is "dtmc", "ctmc" or "mdp"."""
 
     kind: str = "dtmc"
     method: str = ""
@@ -97,7 +72,7 @@ class Answer(Result):
         return [self.kind.upper(), self.method, states]
 
     def details(self, width: int) -> list[Line]:
-        return [line for explanation in self.explanations for line in explanation.lines()]
+        return [line for explanation in self.explanations for line in explanation.lines(width)]
 
     def facts(self) -> dict[str, object]:
         named = {
@@ -111,7 +86,7 @@ class NumericAnswer(Answer):
     """A probability or an expectation. In an MDP there are two, the minimum and the maximum."""
 
     meaning: str
-    figures: tuple[Figure, ...]
+    figures: tuple[Approximation, ...]
 
     def headline(self) -> Line:
         written = dict.fromkeys(figure.written(self.notation) for figure in self.figures)
@@ -130,7 +105,7 @@ class NumericAnswer(Answer):
             facts[name] = figure.plain()
             if self.notation == "exact" and isinstance(figure.value, Fraction):
                 facts["exact" if name == "value" else f"exact_{name}"] = figure.exact()
-        return facts | {"relative_error": max(one.error + one.blurred for one in self.figures)}
+        return facts | {"relative_error": max(one.error + one.tiny for one in self.figures)}
 
     def meets(self, expected: Expected) -> bool:
         """A range names the minimum and the maximum of an MDP, and encloses any other value."""
@@ -145,11 +120,11 @@ class NumericAnswer(Answer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judgement(Answer):
+class VerdictAnswer(Answer):
     """The truth of a state formula, with the probabilities that were compared to reach it."""
 
     holds: bool
-    compared: tuple[tuple[str, Figure], ...] = ()
+    compared: tuple[tuple[str, Approximation], ...] = ()
 
     @property
     def status(self) -> Status:
@@ -170,11 +145,11 @@ class Judgement(Answer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Distribution(Answer):
-    """`rows` are the most probable of the `support` states, in order; `top` of them are shown."""
+class DistributionAnswer(Answer):
+    """A distribution over `support` states. `rows` are the most probable, and `top` are shown."""
 
     meaning: str
-    rows: tuple[tuple[str, Figure], ...]
+    rows: tuple[tuple[str, Approximation], ...]
     support: int
     top: int
     rest: float  # the probability of those that are not shown

@@ -1,4 +1,4 @@
-"""What the bounds of a formula imply: how far it looks ahead, and whether it speaks of time."""
+"""The step and time bounds of a formula: whether they are valid, and how far they reach."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from maudlin.grammar.spans import MaudlinError
 
 
 def validate(formula: f.Formula, continuous: bool) -> None:
-    """Refuses what has no meaning in a Markov model of this kind."""
+    """Raises if the formula has no meaning in a discrete or in a `continuous` Markov model."""
     for part in f.subformulas(formula):
         match part:
             case f.Modality() | f.Fixpoint():
@@ -44,7 +44,7 @@ def is_timed(formula: f.Formula) -> bool:
 
 
 def horizon(formula: f.Formula, continuous: bool) -> int | None:
-    """The steps after which nothing matters to the formula, if there is such a number."""
+    """How many steps of a run decide the formula, or None if no number is enough."""
     return None if continuous and is_timed(formula) else _ahead(normal(formula), continuous)
 
 

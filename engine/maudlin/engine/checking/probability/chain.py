@@ -44,7 +44,7 @@ def numbers(values: Sequence[Fraction], exact: bool) -> Numbers:
 
 
 def run_starts(*keys: NDArray[Any]) -> Offsets:
-    """Where each run begins along which all the keys stay the same."""
+    """The indices at which any of the keys differs from its predecessor, and index 0."""
     changes = np.zeros(len(keys[0]), dtype=np.bool_)
     changes[:1] = True
     for key in keys:

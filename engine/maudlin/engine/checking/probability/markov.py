@@ -11,30 +11,32 @@ from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.chain import Chain, Numbers
-from maudlin.engine.checking.probability.solvers.bounded import Step
-from maudlin.engine.checking.probability.solvers.system import EXACT, NORMAL, System, Values
+from maudlin.engine.checking.probability.solvers.bounded import StepOperator
+from maudlin.engine.checking.probability.solvers.model import EXACT, NORMAL, SparseModel, Values
 from maudlin.engine.checking.temporal.structure import Structure
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 
 # A chain's matrix in floats, and in fractions.
-_SYSTEMS = Attachment[System](), Attachment[System]()
+_SYSTEMS = Attachment[SparseModel](), Attachment[SparseModel]()
 
 
-class Markov:
-    """Whatever it computes is kept with the chain, for later questions."""
+class LabelledChain:
+    """Gives a chain's matrix and rates, and where the atoms of a formula hold in it."""
 
     def __init__(self, space: StateSpace, chain: Chain) -> None:
         self.space, self.chain = space, chain
         self.continuous = chain.kind == "ctmc"
+        # For each value that a question has, whether it is the maximum.
+        self.optima = (False, True) if chain.kind == "mdp" else (True,)
         self.initial = bits(chain.size, 0)
         self.everywhere = np.ones(chain.size, dtype=np.bool_)
 
-    def system(self, aim: float) -> System:
-        """The matrix in the numbers that the aim calls for."""
+    def system(self, aim: float) -> SparseModel:
+        """The transition matrix, in fractions if the aim is `EXACT` and otherwise in floats."""
         space, exact = self.space, aim == EXACT
         return _SYSTEMS[exact].of(
-            self.chain, lambda: System.of(self.chain, exact, lambda: space.budget.tick())
+            self.chain, lambda: SparseModel.of(self.chain, exact, lambda: space.budget.tick())
         )
 
     def rates(self, aim: float) -> Numbers:
@@ -44,7 +46,7 @@ class Markov:
             rates[transitions.sources] = transitions.totals(transitions.weights(aim == EXACT))
         return rates
 
-    def after(self, step: Step, values: Numbers, horizon: Fraction) -> Values:
+    def after(self, step: StepOperator, values: Numbers, horizon: Fraction) -> Values:
         """The values after that many steps or, in a CTMC, that much time."""
         if self.continuous:
             return step.elapse(values, self.rates(NORMAL), horizon)

@@ -1,4 +1,4 @@
-"""Deterministic parity automata for path formulas, built as far as a model's runs lead them."""
+"""Deterministic parity automata for path formulas, built on demand."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ from maudlin.engine.algorithms.formulas.progression import (
 )
 
 
-class Monitor(NamedTuple):
-    """A run is accepted if the highest colour that it sees again and again is even.
+class ParityMonitor(NamedTuple):
+    """An automaton that accepts a run if the highest colour seen infinitely often is even.
 
     The states `ACCEPTED` and `REJECTED` are final, whatever their colour.
     """
@@ -33,20 +33,20 @@ class Monitor(NamedTuple):
 
 
 def is_cosafe(path: Path) -> bool:
-    """Whether every run that satisfies the formula shows so after some steps."""
+    """Whether every run that satisfies the formula has a finite prefix that proves it."""
     return not any(isinstance(part, PathRelease) and part.limit is None for part in subpaths(path))
 
 
-def monitor_of(path: Path) -> Monitor:
-    """By progression where finite prefixes decide the formula, since it counts steps lazily."""
+def monitor_of(path: Path) -> ParityMonitor:
+    """Safety and co-safety formulas use progression, which unfolds step bounds lazily."""
     safe = not any(isinstance(part, PathUntil) and part.limit is None for part in subpaths(path))
     if safe or is_cosafe(path):
-        return Monitor(residue_of(path), progress, lambda _: 0 if safe else 1)
+        return ParityMonitor(residue_of(path), progress, lambda _: 0 if safe else 1)
     return _translated(path)
 
 
-def _translated(path: Path) -> Monitor:
-    """Its states are Spot's, each with the colour of the transition that led there."""
+def _translated(path: Path) -> ParityMonitor:
+    """Spot's automaton. A state is paired with the colour of the transition that led there."""
     translation = Translation(path)
     automaton = translation.plain(
         translation.translate("deterministic", "complete", "colored", "parity max even")
@@ -59,4 +59,4 @@ def _translated(path: Path) -> Monitor:
             return ACCEPTED if following[0].marks.bit_length() % 2 else REJECTED
         return taken.target, taken.marks.bit_length() - 1
 
-    return Monitor((automaton.initial, 0), step, lambda state: state[1])
+    return ParityMonitor((automaton.initial, 0), step, lambda state: state[1])

@@ -24,12 +24,12 @@ from maudlin.engine.algorithms.formulas.paths import (
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.sets import Indices
 from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.probability.approximations import TINY, Approximation
 from maudlin.engine.checking.probability.bounds import is_timed
-from maudlin.engine.checking.probability.figures import BLURRED, Figure
-from maudlin.engine.checking.probability.markov import Markov, connective
+from maudlin.engine.checking.probability.markov import LabelledChain, connective
 from maudlin.engine.checking.probability.solvers import unbounded
-from maudlin.engine.checking.probability.solvers.bounded import Step, Transcendental
-from maudlin.engine.checking.probability.solvers.system import (
+from maudlin.engine.checking.probability.solvers.bounded import NotRational, StepOperator
+from maudlin.engine.checking.probability.solvers.model import (
     EXACT,
     FINE,
     NORMAL,
@@ -38,21 +38,23 @@ from maudlin.engine.checking.probability.solvers.system import (
     Imprecise,
     Values,
 )
-from maudlin.engine.checking.probability.solvers.unbounded import Task
-from maudlin.engine.checking.probability.timed import Timed
+from maudlin.engine.checking.probability.solvers.unbounded import Objective
+from maudlin.engine.checking.probability.time_bounded import TimeBoundedChecker
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
 if TYPE_CHECKING:
-    from maudlin.engine.checking.probability.support import Quantifiers
+    from maudlin.engine.checking.probability.quantifiers import Quantifiers
 
 
-class Checker:
-    def __init__(self, markov: Markov) -> None:
+class PctlChecker:
+    """Evaluates formulas on one chain, and remembers where state formulas hold."""
+
+    def __init__(self, markov: LabelledChain) -> None:
         self.markov = markov
         self._truths: dict[Formula, Bits] = {}
-        # For a `P` formula and whether it is the maximum: the initial value, if it was needed.
-        self.compared: dict[tuple[Formula, bool], Figure] = {}
+        # The initial probabilities that `P` has compared, by path formula and by `maximise`.
+        self.compared: dict[tuple[Formula, bool], Approximation] = {}
 
     def truth(self, formula: Formula) -> Bits:
         """Where a state formula holds."""
@@ -61,7 +63,7 @@ class Checker:
         return self._truths[formula]
 
     def holds_initially(self, formula: Formula) -> Bits:
-        """Like `truth`, but sure to be right only in the initial state."""
+        """Like `truth`, but only the value of the initial state is guaranteed."""
         return self._holds(formula, self.markov.initial, self.holds_initially)
 
     def _holds(self, formula: Formula, wanted: Bits, part: Callable[[Formula], Bits]) -> Bits:
@@ -76,19 +78,19 @@ class Checker:
             return connective(formula, part)
         return self.markov.atom(formula)
 
-    def probability(self, formula: Formula, task: Task) -> Values:
+    def probability(self, formula: Formula, task: Objective) -> Values:
         if self.markov.continuous and is_timed(formula):
-            return Timed(self.markov, self.truth, task.aim).probability(formula)
+            return TimeBoundedChecker(self.markov, self.truth, task.aim).probability(formula)
         return self._stepwise(normal(formula), task)
 
     @cached_property
     def _quantifiers(self) -> Quantifiers:
-        from maudlin.engine.checking.probability.support import Quantifiers
+        from maudlin.engine.checking.probability.quantifiers import Quantifiers
 
         return Quantifiers(self.markov, self.truth)
 
     def _within(self, formula: Formula, bound: f.Bound, wanted: Bits) -> Bits:
-        """In an MDP, the probability must be within the bound whatever is chosen."""
+        """Where the probability is within the bound. In an MDP, that must be so for all choices."""
         inside = self.markov.everywhere
         if bound.low is not None and (bound.low or bound.low_strict):
             inside = self._compare(formula, False, bound.low, wanted) >= int(bound.low_strict)
@@ -100,7 +102,7 @@ class Checker:
     def _compare(
         self, formula: Formula, maximise: bool, threshold: Fraction, wanted: Bits
     ) -> Indices:
-        """The sign of the probability less the threshold, with as much precision as that takes."""
+        """The sign of `probability - threshold`. The precision is raised until the sign is sure."""
         if threshold > 0.999:  # Floats are denser near 0 than near 1.
             return -self._compare(negation(formula), not maximise, 1 - threshold, wanted)
         signs, level = np.zeros(len(wanted), dtype=np.int8), float(threshold)
@@ -108,10 +110,10 @@ class Checker:
             if not wanted.any():
                 break
             try:
-                numbers, error = self.probability(formula, Task(maximise, aim, wanted))
+                numbers, error = self.probability(formula, Objective(maximise, aim, wanted))
             except Imprecise:
                 continue
-            except Transcendental:
+            except NotRational:
                 raise Interrupted(
                     "a probability is too close to its threshold to tell which side it is on, "
                     "and with a time bound it has no exact value"
@@ -124,11 +126,11 @@ class Checker:
                 signs = (numbers > 0).astype(np.int8)
             else:
                 signs[wanted] = np.where(numbers > level, 1, -1)[wanted]
-                doubt = np.where(numbers < BLURRED, BLURRED, 2 * (error + ROUNDING) * numbers)
+                doubt = np.where(numbers < TINY, TINY, 2 * (error + ROUNDING) * numbers)
                 wanted = wanted & (numbers > 0) & (np.abs(numbers - level) <= doubt)
         return signs
 
-    def _stepwise(self, path: Path, task: Task) -> Values:
+    def _stepwise(self, path: Path, task: Objective) -> Values:
         system, (maximise, _, wanted) = self.markov.system(task.aim), task
         match path:
             case Now(formula):
@@ -140,9 +142,11 @@ class Checker:
             case After(Now(now), rest, steps):
                 later = self._stepwise(rest, task._replace(wanted=self.markov.everywhere))
                 stopped = ~self.truth(now)
-                last = Step(system, ~self.markov.everywhere, maximise).repeat(later.numbers, 1)
+                last = StepOperator(system, ~self.markov.everywhere, maximise).repeat(
+                    later.numbers, 1
+                )
                 last = system.overridden(last, stopped, False)
-                found = Step(system, stopped, maximise).repeat(last.numbers, steps - 1)
+                found = StepOperator(system, stopped, maximise).repeat(last.numbers, steps - 1)
                 return Values(found.numbers, later.error + last.error + found.error)
             case PathUntil(Now(left), Now(right), limit) | PathRelease(
                 Now(left), Now(right), limit
@@ -152,7 +156,7 @@ class Checker:
                 if limit is None:
                     solve = unbounded.reach if until else unbounded.avoid
                     return solve(system, through, goal, task)
-                step = Step(system, goal | ~through, maximise)
+                step = StepOperator(system, goal | ~through, maximise)
                 return step.repeat(system.indicator(goal == until), limit)
         from maudlin.engine.checking.probability.product import product
 

@@ -12,20 +12,20 @@ from maudlin.engine.algorithms.formulas.progression import ACCEPTED, REJECTED
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids, gather_rows
 from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members, offsets_of
 from maudlin.engine.checking.probability.monitors import monitor_of
+from maudlin.engine.checking.probability.solvers.model import SparseModel
 from maudlin.engine.checking.probability.solvers.qualitative import end_components
-from maudlin.engine.checking.probability.solvers.system import System
 from maudlin.grammar.formulas import Formula
 
 Truth = Callable[[Formula], Bits]
 
 
-class Product(NamedTuple):
-    """Each node has a state of the model and a colour. The seeds come first, in their order.
+class MarkovProduct(NamedTuple):
+    """A node has a state of the model and a colour. The first nodes are the initial ones.
 
-    A node keeps the rows of its state, unless it is `decided`: then it only loops.
+    A node has the rows of its state. If the monitor has `decided` the formula, it has only a loop.
     """
 
-    system: System
+    system: SparseModel
     states: Ids
     colours: Ids
     decided: Bits
@@ -37,23 +37,25 @@ class Product(NamedTuple):
     def recurrent(self, accepting: bool) -> Bits:
         """The nodes of the end components in which a run can be accepted, or rejected."""
         found: Bits = self.decided & (self.colours % 2 == int(not accepting))
-        for nodes, _, _ in self.havens(accepting):
+        for nodes, _, _ in self.end_components_by_colour(accepting):
             found |= nodes
         return found
 
-    def havens(self, accepting: bool) -> Iterator[tuple[Bits, Bits, Bits]]:
-        """By rising colour: such components, the rows that stay in them, and the nodes to visit."""
+    def end_components_by_colour(self, accepting: bool) -> Iterator[tuple[Bits, Bits, Bits]]:
+        """For each accepting (or rejecting) colour, in rising order: the end components in which
+        it is the highest, the rows that stay in them, and the nodes of that colour.
+        """
         system, wanted = self.system, self.colours % 2 == int(not accepting)
         for colour in np.unique(self.colours[wanted & ~self.decided]).tolist():
             rows = ((self.colours <= colour) & ~self.decided)[system.owners]
-            ends, hubs = end_components(system, rows), self.colours == colour
-            yield ends.meeting(hubs), ends.rows, hubs
+            ends, coloured = end_components(system, rows), self.colours == colour
+            yield ends.meeting(coloured), ends.rows, coloured
 
 
-class _Table:
+class _MonitorTable:
     """A monitor's transitions by number, on the valuations that the model's states have."""
 
-    FINAL = 2  # The numbers below this are of the final states, and are their colours too.
+    FINAL = 2  # Monitor states below this number are final, and each is its own colour.
 
     def __init__(self, path: Path, truth: Truth, size: int) -> None:
         self._monitor, self._truth = monitor_of(path), truth
@@ -89,9 +91,12 @@ class _Table:
         return self._numbers[state]
 
 
-def product(system: System, path: Path, truth: Truth, seeds: Bits) -> Product:
-    """What is reachable from the seeds, breadth first. A node is `monitor state * size + state`."""
-    size, graph, table = system.size, system.graph, _Table(path, truth, system.size)
+def product(system: SparseModel, path: Path, truth: Truth, seeds: Bits) -> MarkovProduct:
+    """The part of the product that is reachable from the `seeds` states, breadth first.
+
+    While it is built, a node is `monitor state * size + state`.
+    """
+    size, graph, table = system.size, system.graph, _MonitorTable(path, truth, system.size)
     level = table.after(table.FINAL, members(seeds)) * size + members(seeds)
     numbers = dict(zip(level.tolist(), range(len(level)), strict=True))
     levels, targets = [level], [np.zeros(0, dtype=np.int32)]
@@ -117,5 +122,7 @@ def product(system: System, path: Path, truth: Truth, seeds: Bits) -> Product:
     loops, successors = np.repeat(loops, lengths), np.empty(len(probabilities), dtype=np.int32)
     successors[~loops], successors[loops] = np.concatenate(targets), members(decided)
     probabilities[loops] = system.indicator(loops[loops])
-    joint = System(offsets_of(choices), offsets_of(lengths), successors, probabilities, system.tick)
-    return Product(joint, states.astype(np.int32), table.colours()[monitors], decided)
+    joint = SparseModel(
+        offsets_of(choices), offsets_of(lengths), successors, probabilities, system.tick
+    )
+    return MarkovProduct(joint, states.astype(np.int32), table.colours()[monitors], decided)

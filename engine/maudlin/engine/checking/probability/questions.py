@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,49 +13,49 @@ from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.probability import bounds
 from maudlin.engine.checking.probability.answers import (
     Answer,
-    Distribution,
-    Judgement,
+    DistributionAnswer,
     NumericAnswer,
+    VerdictAnswer,
 )
-from maudlin.engine.checking.probability.figures import PRECISION, Figure
-from maudlin.engine.checking.probability.markov import Markov
-from maudlin.engine.checking.probability.pctl import Checker
+from maudlin.engine.checking.probability.approximations import PRECISION, Approximation
+from maudlin.engine.checking.probability.markov import LabelledChain
+from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.rewards import (
     deadline,
     expected,
     rewards_of,
     validate_goal,
 )
-from maudlin.engine.checking.probability.solvers.bounded import Step, Transcendental
+from maudlin.engine.checking.probability.solvers.bounded import NotRational, StepOperator
 from maudlin.engine.checking.probability.solvers.long_run import steady_state
-from maudlin.engine.checking.probability.solvers.system import (
+from maudlin.engine.checking.probability.solvers.model import (
     EXACT,
     FINE,
     NORMAL,
     Imprecise,
     Values,
 )
-from maudlin.engine.checking.probability.solvers.unbounded import Task
+from maudlin.engine.checking.probability.solvers.unbounded import Objective
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import NamedQuery
 from maudlin.grammar.spans import MaudlinError
 
-# Fractions are quick up to this many multiplications, where a solution counts as so many steps.
+# Fractions are quick up to `EXACT_WORK` multiplications. An unbounded question is estimated to cost
+# as much as `UNBOUNDED_STEPS` steps.
 EXACT_WORK, UNBOUNDED_STEPS = 500_000, 25
 
 
-class Question(NamedTuple):
-    """With `rewarded` and no `measure`, each state earns 1.
+class MarkovQuestion(NamedTuple):
+    """What `pcheck` is asked. If it is `rewarded` and has no `measure`, each state earns 1.
 
-    A distribution shows `top` states, and names `named` of them, or all.
+    A distribution shows `top` states, and has the text of `named` states, or else of all.
     """
 
     subject: f.Formula | NamedQuery
     rewarded: bool = False
     measure: Quantity | None = None
     exact: bool = False
-    explained: bool = False
     top: int = 20
     named: int | None = None
     controlled: bool = False  # whether there is a strategy
@@ -79,7 +78,7 @@ class Question(NamedTuple):
         return isinstance(self.subject, f.Formula) and _has(self.subject, f.ForAll, f.Exists)
 
     def path_formula(self) -> f.Formula | None:
-        """What `--explain` is about."""
+        """The path formula that `--explain` shows a path for, if there is one."""
         subject = self.subject.operand if isinstance(self.subject, f.Probability) else self.subject
         if isinstance(subject, NamedQuery) or is_state_formula(subject):
             return None
@@ -93,52 +92,36 @@ class Question(NamedTuple):
         return None if endless else int(self.subject.horizon)
 
 
-def answer(markov: Markov, question: Question) -> Answer:
-    checker, subject = Checker(markov), question.subject
-    # Whether to maximise, for each figure.
-    optima = (False, True) if markov.chain.kind == "mdp" else (True,)
-    found: Answer
+def answer(checker: PctlChecker, question: MarkovQuestion) -> Answer:
+    markov, subject = checker.markov, question.subject
     if question.rewarded:
-        figures = tuple(_reward(checker, question, maximise) for maximise in optima)
-        found = NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
-    elif isinstance(subject, NamedQuery):
-        found = _distribution(markov, subject, question)
-    elif is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
-        found = _judgement(checker, subject)
-    else:
-        figures = tuple(_probability(checker, subject, question, one) for one in optima)
-        found = NumericAnswer(meaning="probability", figures=figures)
-    if not question.explained or (path := question.path_formula()) is None:
-        return found
-    from maudlin.engine.checking.probability.explain import explain
-
-    rewards = rewards_of(markov, question.measure, NORMAL) if question.rewarded else None
-    try:
-        explanations = tuple(explain(checker, path, rewards, one, question.top) for one in optima)
-    except Imprecise:
-        raise MaudlinError(
-            "the choices of this MDP are too close for floats to rank; leave out `--explain`"
-        ) from None
-    return replace(found, explanations=explanations)
+        figures = tuple(_reward(checker, question, maximise) for maximise in markov.optima)
+        return NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
+    if isinstance(subject, NamedQuery):
+        return _distribution(markov, subject, question)
+    if is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
+        return _verdict(checker, subject)
+    figures = tuple(_probability(checker, subject, question, one) for one in markov.optima)
+    return NumericAnswer(meaning="probability", figures=figures)
 
 
 def _has(formula: f.Formula, *operators: type[f.Formula]) -> bool:
     return any(isinstance(part, operators) for part in f.subformulas(formula))
 
 
-def _sound(compute: Callable[[float], Values], exact: bool, sharp: bool) -> Values:
-    """Tries floats, finer floats, then fractions. With `sharp`, the first value must not blur."""
+def _precise_enough(compute: Callable[[float], Values], exact: bool, resolve_tiny: bool) -> Values:
+    """Tries floats, finer floats, then fractions. `resolve_tiny` rejects a tiny first value."""
     found = None
     for aim in () if exact else (NORMAL, FINE):
         with suppress(Imprecise):
             found = compute(aim)
             if found.error <= PRECISION:
-                if not (sharp and found.first().blurred):
+                if not (resolve_tiny and found.first().tiny):
                     return found
                 break
     try:
         return compute(EXACT)
-    except Transcendental:
+    except NotRational:
         if exact:
             raise
         if found is not None and found.error <= PRECISION:
@@ -148,24 +131,26 @@ def _sound(compute: Callable[[float], Values], exact: bool, sharp: bool) -> Valu
         ) from None
 
 
-def _figure(compute: Callable[[float], Values], markov: Markov, question: Question) -> Figure:
-    """A value too small for floats is found as a fraction, where that is quick."""
+def _initial_value(
+    compute: Callable[[float], Values], markov: LabelledChain, question: MarkovQuestion
+) -> Approximation:
+    """The initial state's value. One too small for floats becomes a fraction, if that is quick."""
     steps, entries = question.horizon(markov.continuous), len(markov.chain.transitions.targets)
     quick = entries * (steps or UNBOUNDED_STEPS) <= EXACT_WORK
-    return _sound(compute, question.exact, sharp=quick).first()
+    return _precise_enough(compute, question.exact, resolve_tiny=quick).first()
 
 
 def _probability(
-    checker: Checker, formula: f.Formula, question: Question, maximise: bool
-) -> Figure:
+    checker: PctlChecker, formula: f.Formula, question: MarkovQuestion, maximise: bool
+) -> Approximation:
     def compute(aim: float) -> Values:
-        return checker.probability(formula, Task(maximise, aim, checker.markov.initial))
+        return checker.probability(formula, Objective(maximise, aim, checker.markov.initial))
 
-    figure = _figure(compute, checker.markov, question)
+    figure = _initial_value(compute, checker.markov, question)
     return figure._replace(value=1.0) if figure.value > 1 else figure
 
 
-def _reward(checker: Checker, question: Question, maximise: bool) -> Figure:
+def _reward(checker: PctlChecker, question: MarkovQuestion, maximise: bool) -> Approximation:
     def compute(aim: float) -> Values:
         rewards = rewards_of(checker.markov, question.measure, aim)
         with np.errstate(over="raise"):
@@ -174,10 +159,10 @@ def _reward(checker: Checker, question: Question, maximise: bool) -> Figure:
             except FloatingPointError:
                 raise Imprecise from None
 
-    return _figure(compute, checker.markov, question)
+    return _initial_value(compute, checker.markov, question)
 
 
-def _reward_meaning(markov: Markov, question: Question) -> str:
+def _reward_meaning(markov: LabelledChain, question: MarkovQuestion) -> str:
     if isinstance(question.subject, NamedQuery) and question.subject.question == "steady":
         return "long-run mean"
     if question.measure is not None:
@@ -185,16 +170,18 @@ def _reward_meaning(markov: Markov, question: Question) -> str:
     return "expected time" if markov.continuous else "expected steps"
 
 
-def _judgement(checker: Checker, formula: f.Formula) -> Judgement:
+def _verdict(checker: PctlChecker, formula: f.Formula) -> VerdictAnswer:
     holds, compared = bool(checker.holds_initially(formula)[0]), {}
     if isinstance(formula, f.Probability):
         for maximise, name in ((False, "minimum"), (True, "maximum")):
             if (figure := checker.compared.get((formula.operand, maximise))) is not None:
                 compared[name if checker.markov.chain.kind == "mdp" else "probability"] = figure
-    return Judgement(holds=holds, compared=tuple(compared.items()))
+    return VerdictAnswer(holds=holds, compared=tuple(compared.items()))
 
 
-def _distribution(markov: Markov, query: NamedQuery, question: Question) -> Distribution:
+def _distribution(
+    markov: LabelledChain, query: NamedQuery, question: MarkovQuestion
+) -> DistributionAnswer:
     def compute(aim: float) -> Values:
         system = markov.system(aim)
         if system.free:
@@ -204,10 +191,10 @@ def _distribution(markov: Markov, query: NamedQuery, question: Question) -> Dist
             )
         if query.question == "steady":
             return steady_state(system, markov.rates(aim))
-        step = Step(system, ~markov.everywhere, forward=True)
+        step = StepOperator(system, ~markov.everywhere, forward=True)
         return markov.after(step, system.indicator(markov.initial), query.horizon)
 
-    shares, error = _sound(compute, question.exact, sharp=False)
+    shares, error = _precise_enough(compute, question.exact, resolve_tiny=False)
     states = np.flatnonzero(shares > 0)
     shares = shares[states]
     if question.controlled:  # Under a strategy, several states may have one term.
@@ -223,8 +210,8 @@ def _distribution(markov: Markov, query: NamedQuery, question: Question) -> Dist
     rows = []
     for place in order[: question.named].tolist():
         markov.space.budget.tick()
-        rows.append((markov.text(states[place]), Figure(shares.item(place), error)))
-    return Distribution(
+        rows.append((markov.text(states[place]), Approximation(shares.item(place), error)))
+    return DistributionAnswer(
         meaning=_moment(markov, query),
         rows=tuple(rows),
         support=len(order),
@@ -233,7 +220,7 @@ def _distribution(markov: Markov, query: NamedQuery, question: Question) -> Dist
     )
 
 
-def _moment(markov: Markov, query: NamedQuery) -> str:
+def _moment(markov: LabelledChain, query: NamedQuery) -> str:
     if query.question == "steady":
         return "in the long run"
-    return f"at {'time' if markov.continuous else 'step'} {Figure(query.horizon).written()}"
+    return f"at {'time' if markov.continuous else 'step'} {Approximation(query.horizon).written()}"

@@ -14,15 +14,15 @@ from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.bounds import is_timed
 from maudlin.engine.checking.probability.chain import Numbers, numbers
-from maudlin.engine.checking.probability.markov import Markov
+from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.monitors import is_cosafe
-from maudlin.engine.checking.probability.pctl import Checker
+from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.product import product
 from maudlin.engine.checking.probability.solvers import unbounded
-from maudlin.engine.checking.probability.solvers.bounded import Step
+from maudlin.engine.checking.probability.solvers.bounded import StepOperator
 from maudlin.engine.checking.probability.solvers.long_run import mean_reward
-from maudlin.engine.checking.probability.solvers.system import EXACT, Values
-from maudlin.engine.checking.probability.solvers.unbounded import Task
+from maudlin.engine.checking.probability.solvers.model import EXACT, Values
+from maudlin.engine.checking.probability.solvers.unbounded import Objective
 from maudlin.engine.statespace.batches import timed_batches
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.grammar import formulas as f
@@ -35,7 +35,7 @@ KEPT_REWARDS = 8
 _REWARDS = Attachment[dict[tuple[Quantity, bool], tuple[Bits, Numbers]]]()
 
 
-def rewards_of(markov: Markov, measure: Quantity | None, aim: float) -> Numbers:
+def rewards_of(markov: LabelledChain, measure: Quantity | None, aim: float) -> Numbers:
     """What each state earns in a step, or in a unit of time; 1 without a measure."""
     if measure is None:
         return markov.system(aim).indicator(markov.everywhere)
@@ -58,7 +58,7 @@ def rewards_of(markov: Markov, measure: Quantity | None, aim: float) -> Numbers:
 
 
 def validate_goal(formula: f.Formula) -> None:
-    """Refuses a formula that gives the sum of rewards no end."""
+    """Raises unless the formula says where the sum of rewards ends."""
     if deadline(formula) is not None:
         return
     if not is_state_formula(formula) and not is_timed(formula) and is_cosafe(normal(formula)):
@@ -79,12 +79,16 @@ def deadline(formula: f.Formula) -> tuple[f.Formula, f.Bound] | None:
 
 
 def expected(
-    checker: Checker, question: f.Formula | NamedQuery, rewards: Numbers, maximise: bool, aim: float
+    checker: PctlChecker,
+    question: f.Formula | NamedQuery,
+    rewards: Numbers,
+    maximise: bool,
+    aim: float,
 ) -> Values:
-    """The first of the values is the initial state's. Gains and losses are summed apart."""
+    """The expected reward, with the initial state's first. Negative rewards are summed apart."""
     markov = checker.markov
     solve: Callable[[Numbers], Values] = (
-        (lambda part: _at(markov, question, part, maximise, aim))
+        (lambda part: _for_query(markov, question, part, maximise, aim))
         if isinstance(question, NamedQuery)
         else (lambda part: _until(checker, question, part, maximise, aim))
     )
@@ -104,23 +108,32 @@ def expected(
     return Values(gains.numbers[:1] - losses.numbers[:1], error)
 
 
-def _at(markov: Markov, query: NamedQuery, rewards: Numbers, maximise: bool, aim: float) -> Values:
+def _for_query(
+    markov: LabelledChain, query: NamedQuery, rewards: Numbers, maximise: bool, aim: float
+) -> Values:
     system, nowhere = markov.system(aim), ~markov.everywhere
     if query.question == "steady":
         return mean_reward(system, markov.rates(aim), rewards, maximise, aim)
     if query.question == "transient":
-        return markov.after(Step(system, nowhere, maximise), rewards, query.horizon)
+        return markov.after(StepOperator(system, nowhere, maximise), rewards, query.horizon)
     return _summed(markov, rewards, nowhere, query.horizon, maximise, aim)
 
 
 def _summed(
-    markov: Markov, rewards: Numbers, goal: Bits, horizon: Fraction, maximise: bool, aim: float
+    markov: LabelledChain,
+    rewards: Numbers,
+    goal: Bits,
+    horizon: Fraction,
+    maximise: bool,
+    aim: float,
 ) -> Values:
-    return markov.after(Step(markov.system(aim), goal, maximise, rewards), 0 * rewards, horizon)
+    return markov.after(
+        StepOperator(markov.system(aim), goal, maximise, rewards), 0 * rewards, horizon
+    )
 
 
 def _until(
-    checker: Checker, formula: f.Formula, rewards: Numbers, maximise: bool, aim: float
+    checker: PctlChecker, formula: f.Formula, rewards: Numbers, maximise: bool, aim: float
 ) -> Values:
     markov, system = checker.markov, checker.markov.system(aim)
     if (bounded := deadline(formula)) is not None:
@@ -132,9 +145,9 @@ def _until(
     by_visit = rewards / markov.rates(aim)
     match path := normal(formula):
         case PathUntil(left, Now(goal)) if left == TRUE:
-            return unbounded.earn(
-                system, by_visit, checker.truth(goal), Task(maximise, aim, markov.initial)
+            return unbounded.expected_reward(
+                system, by_visit, checker.truth(goal), Objective(maximise, aim, markov.initial)
             )
     joint = product(system, path, checker.truth, markov.initial)
-    task = Task(maximise, aim, bits(joint.system.size, 0))
-    return unbounded.earn(joint.system, by_visit[joint.states], joint.accepted, task)
+    task = Objective(maximise, aim, bits(joint.system.size, 0))
+    return unbounded.expected_reward(joint.system, by_visit[joint.states], joint.accepted, task)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from maudlin.engine.base.files import is_stream
 from maudlin.engine.base.spreadsheets import write_csv
-from maudlin.engine.checking.probability.answers import Answer, Distribution
-from maudlin.engine.checking.probability.figures import Notation
-from maudlin.engine.checking.probability.markov import Markov
-from maudlin.engine.checking.probability.questions import Question, answer
+from maudlin.engine.checking.probability.answers import Answer, DistributionAnswer
+from maudlin.engine.checking.probability.approximations import Notation
+from maudlin.engine.checking.probability.markov import LabelledChain
+from maudlin.engine.checking.probability.pctl import PctlChecker
+from maudlin.engine.checking.probability.questions import MarkovQuestion, answer
 from maudlin.engine.checking.probability.solvers import storm
 from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
@@ -69,7 +71,7 @@ def pcheck(request: Request) -> Job:
     def job() -> Answer:
         weights = weights_of(request, method)
         known = weights.space.graph()
-        markov = Markov(weights.space, chain_of(weights, horizon))
+        markov = LabelledChain(weights.space, chain_of(weights, horizon))
         refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
         found = replace(
             solve(markov),
@@ -81,7 +83,7 @@ def pcheck(request: Request) -> Job:
         )
         if not request.option(HERE):
             request.warnings += no_rule_fires(weights.space)
-        if path is not None and isinstance(found, Distribution):
+        if path is not None and isinstance(found, DistributionAnswer):
             rows = [
                 (state, figure.exact() if question.exact else figure.plain())
                 for state, figure in found.rows
@@ -98,7 +100,7 @@ def _notation(request: Request) -> Notation:
     return "fraction" if request.option(FRACTION) else "decimal"
 
 
-def _question(request: Request) -> Question:
+def _question(request: Request) -> MarkovQuestion:
     reward, steps, top = request.option(REWARD), request.option(STEPS), request.option(TOP)
     if reward is not None and steps:
         raise MaudlinError("`--steps` is `--reward 1`; give only one of them", reward.span)
@@ -113,12 +115,11 @@ def _question(request: Request) -> Question:
         plain.explorer.values(measure, np.zeros(0, dtype=np.int32))
     text, raw = request.argument, request.option(RAW_FORMULA)
     whole = request.tabulated or request.option(OUTPUT) or request.option(FORMAT) == "json"
-    return Question(
+    return MarkovQuestion(
         parse_query(text) or (TRUE if raw else request.formula(text)),
         rewarded=steps or measure is not None,
         measure=measure,
         exact=request.option(EXACT),
-        explained=request.option(EXPLAIN),
         top=top,
         named=None if whole else max(top, NAMED_STATES),
         controlled=request.context.strategy is not None,
@@ -126,24 +127,35 @@ def _question(request: Request) -> Question:
 
 
 def _solver(
-    request: Request, question: Question, continuous: bool
-) -> tuple[Callable[[Markov], Answer], int | None]:
+    request: Request, question: MarkovQuestion, continuous: bool
+) -> tuple[Callable[[LabelledChain], Answer], int | None]:
     """What answers the question, and how many steps of the model it needs."""
     if request.option(RAW_FORMULA) and not isinstance(question.subject, NamedQuery):
-        from maudlin.engine.checking.probability import raw
+        from maudlin.engine.checking.probability import storm_formulas
 
-        formula = raw.read(request.argument, request.formula, question.rewarded)
-        return lambda markov: raw.answer(markov, formula, question), None
+        formula = storm_formulas.read(request.argument, request.formula, question.rewarded)
+        return lambda markov: storm_formulas.answer(markov, formula, question), None
     question.validate(continuous)
-    if question.explained and question.path_formula() is None and given(request.command, EXPLAIN):
+    if question.path_formula() is None and given(request.command, EXPLAIN):
         raise MaudlinError(
             "`--explain` needs a path formula, alone or under one `P`, "
             "and for a reward one with no bound"
         )
-    return lambda markov: answer(markov, question), question.horizon(continuous)
+
+    def solve(markov: LabelledChain) -> Answer:
+        found = answer(checker := PctlChecker(markov), question)
+        if not request.option(EXPLAIN):
+            return found
+        from maudlin.engine.checking.probability.explain import explanations
+        from maudlin.engine.reporting.evidence.captioned import captioned_trace
+
+        describe = partial(captioned_trace, markov.space)
+        return replace(found, explanations=tuple(explanations(checker, question, describe)))
+
+    return solve, question.horizon(continuous)
 
 
-def _output(request: Request, question: Question) -> str | None:
+def _output(request: Request, question: MarkovQuestion) -> str | None:
     if (written := request.option(OUTPUT)) is None:
         return None
     path = request.path(written)

@@ -100,7 +100,7 @@ class _TraceTable:
         start = "⋮".rjust(self._number_width).ljust(self._indent - 3)
         steps = count(fold.last - fold.first + 1, "step")
         hint = f"  (show trace {fold.first}..{fold.last})"
-        hint *= len(steps + hint) <= self._room
+        hint *= fold.listable and len(steps + hint) <= self._room
         rules = ", ".join(f"{name} ×{times:,}" for name, times in fold.rules)
         about = cut(f"{steps}: {rules}" if rules else steps, self._room - len(hint))
         return [("unsure", margin), ("faint", start + about + hint)]

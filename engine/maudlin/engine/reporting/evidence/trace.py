@@ -64,6 +64,7 @@ class Fold(NamedTuple):
     first: int
     last: int
     rules: tuple[tuple[str, int], ...] = ()  # how often each fires, if that was counted
+    listable: bool = True  # whether `show trace` can list them
 
 
 class Segment(NamedTuple):

@@ -16,38 +16,38 @@ from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.checking.probability.chain import Numbers
-from maudlin.engine.checking.probability.solvers.system import (
+from maudlin.engine.checking.probability.solvers.model import (
     FLOOR,
     TOLERATED,
-    System,
+    SparseModel,
     Values,
     floored,
 )
 from maudlin.grammar.spans import MaudlinError
 
-# SciPy repays its import beyond this many multiplications.
+# Importing SciPy is worth its time beyond this many multiplications.
 SCIPY_WORK = 20_000_000
 # A small matrix is squared rather than applied more than this many times.
 SQUARED_STATES, SQUARED_STEPS = 400, 20_000
 # Over more steps than this, entries that underflow could add up to something.
 MOST_SQUARED_STEPS = 10**24
 SERIES_TERMS, NEGLIGIBLE = 30, 1e-13
-# How often iteration looks whether it can stop.
+# Iteration tests whether it can stop after every so many steps.
 STRIDE = 16
 
 
-class Transcendental(MaudlinError):
-    """An exact answer was asked for where there is none."""
+class NotRational(MaudlinError):
+    """An exact answer was asked for, but the value is no fraction."""
 
 
 @dataclass(frozen=True)
-class Step:
+class StepOperator:
     """The map from values to their mean one step later, plus `rewards`. None of them is negative.
 
     `frozen` states keep their values. A `forward` step moves a distribution instead.
     """
 
-    system: System
+    system: SparseModel
     frozen: Bits
     maximise: bool = True
     rewards: Numbers | None = None
@@ -56,7 +56,7 @@ class Step:
     def repeat(self, values: Numbers, steps: int) -> Values:
         if self._suits_squaring(steps):
             return self._squared(*self._dense(), values, steps)
-        error, apply = self._error(steps), self._compiled(steps)
+        error, apply = self._error(steps), self._step_function(steps)
         for done in range(steps):
             values, before = apply(values), values
             if done % STRIDE == 0 and np.array_equal(values, before):
@@ -67,9 +67,7 @@ class Step:
         """The values after some time in a CTMC with these exit rates. Rewards accrue with time."""
         system = self.system
         if system.exact:
-            raise Transcendental(
-                "with a time bound the answer is not a fraction; leave out `--exact`"
-            )
+            raise NotRational("with a time bound the answer is not a fraction; leave out `--exact`")
         jumps, states = system.jumps, np.arange(system.size)
         resting = self.frozen | (jumps.targets[jumps.offsets[:-1]] == states)
         rates = np.where(resting, 0.0, rates * system.departures)
@@ -83,7 +81,7 @@ class Step:
             np.concatenate((moving, (fastest - rates) / fastest)),
         )
         rewards = None if self.rewards is None else self.rewards / fastest
-        step = Step(uniform, self.frozen, rewards=rewards, forward=self.forward)
+        step = StepOperator(uniform, self.frozen, rewards=rewards, forward=self.forward)
         graph = system.graph if self.forward else system.graph.reverse
         seeds = members(values + self._gain() > 0)
         positive = Search(graph, seeds, ~self.frozen).finish().reached
@@ -107,7 +105,7 @@ class Step:
         largest = values.max() + last * np.max(self._gain())
         tails = np.cumsum(weights[::-1])[::-1] * (1.0 if self.forward else largest)
         values, total = self.repeat(values, first).numbers, np.zeros(len(values))
-        apply = self._compiled(len(weights))
+        apply = self._step_function(len(weights))
         for done, weight in enumerate(weights):
             if done % STRIDE == 0 and tails[done] <= NEGLIGIBLE * total[positive].min(
                 initial=np.inf
@@ -130,7 +128,7 @@ class Step:
             )
         return steps * self.system.rounding
 
-    def _compiled(self, steps: int) -> Callable[[Numbers], Numbers]:
+    def _step_function(self, steps: int) -> Callable[[Numbers], Numbers]:
         system, frozen, multiply = self.system, members(self.frozen), self._multiplication(steps)
         # Whether a probability is so small that its product with the floor can vanish.
         least = 1 if system.exact else system.probabilities[system.probabilities > 0].min()
@@ -181,7 +179,7 @@ class Step:
         return matrix, self._gain() + np.zeros(system.size)
 
     def _squared(self, matrix: Numbers, gain: Numbers, values: Numbers, steps: int) -> Values:
-        """Scaling each row back to 1 keeps rounding errors from doubling with each square."""
+        """`repeat` by repeated squaring. Rows are rescaled, so rounding errors do not double."""
         error = 1000 * steps.bit_length() * len(values) * self.system.rounding
         support, positive = np.sign(matrix), np.sign(values)
         while steps:

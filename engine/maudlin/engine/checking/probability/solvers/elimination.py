@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from maudlin.engine.checking.probability.chain import Numbers
-from maudlin.engine.checking.probability.solvers.system import Imprecise
+from maudlin.engine.checking.probability.solvers.model import Imprecise
 
 LEAST_PIVOT = 1e-290
 DENSE_STATES, MOST_DENSE_STATES, DENSE_SHARE = 300, 4000, 0.02
@@ -56,7 +56,7 @@ def eliminate(
     ):
         tick()
         matrix = (matrix - diags_array(matrix.diagonal())).tocsr()
-        gone = _cheap_and_apart(matrix)
+        gone = _independent_set(matrix)
         out, kept = matrix[gone], matrix[~gone]
         pivots = out.sum(axis=1) + leak[gone]
         if not pivots.min() > LEAST_PIVOT:
@@ -79,7 +79,7 @@ def eliminate(
     return solution
 
 
-def _cheap_and_apart(matrix: Any) -> Any:
+def _independent_set(matrix: Any) -> Any:
     """The states whose removal adds fewer entries than that of any of their neighbours."""
     size, degrees = matrix.shape[0], np.diff(matrix.indptr)
     sources, targets = np.repeat(np.arange(size), degrees), matrix.indices

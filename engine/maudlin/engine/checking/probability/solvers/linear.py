@@ -12,19 +12,19 @@ from typing import Any
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.checking.probability.approximations import TINY
 from maudlin.engine.checking.probability.chain import Numbers
-from maudlin.engine.checking.probability.figures import BLURRED
 from maudlin.engine.checking.probability.solvers.elimination import (
     DENSE_STATES,
     eliminate,
     expected_visits,
 )
-from maudlin.engine.checking.probability.solvers.system import (
+from maudlin.engine.checking.probability.solvers.model import (
     FLOOR,
     ROUNDING,
     TOLERATED,
     Imprecise,
-    System,
+    SparseModel,
     Values,
 )
 
@@ -34,10 +34,10 @@ KRYLOV_STEPS, REFINEMENTS, SMOOTHING = 1500, 8, 10
 UNDERFLOW = 1e-305
 
 # Given `scale` and `right`, roughly solves `(1 - matrix) @ (scale * x) = scale * right`.
-Approximation = Callable[[Numbers, Numbers], Numbers]
+RoughSolver = Callable[[Numbers, Numbers], Numbers]
 
 
-def solve(system: System, unknown: Bits, constants: Numbers, forward: bool = False) -> Values:
+def solve(system: SparseModel, unknown: Bits, constants: Numbers, forward: bool = False) -> Values:
     """Solves `x = P @ x + constants`, or if `forward`, `x = x @ P + constants`.
 
     `x` is zero but in the `unknown` states, which every run leaves. No constant is negative.
@@ -72,19 +72,17 @@ def solve(system: System, unknown: Bits, constants: Numbers, forward: bool = Fal
     return Values(numbers, found.error)
 
 
-def _eliminated(solutions: Numbers, system: System) -> Values:
-    """Without subtraction, rounding errors only add up, state by state."""
+def _eliminated(solutions: Numbers, system: SparseModel) -> Values:
+    """The result of elimination, whose rounding errors only add up. Raises on underflow."""
     values, visits = solutions.T
     lost = visits * UNDERFLOW * max(1, values.max())
-    if not (
-        np.isfinite(solutions).all() and (lost <= ROUNDING * np.maximum(values, BLURRED)).all()
-    ):
+    if not (np.isfinite(solutions).all() and (lost <= ROUNDING * np.maximum(values, TINY)).all()):
         raise Imprecise
     return Values(values, 8 * len(values) * system.rounding)
 
 
 def _certified(
-    matrix: Any, constants: Numbers, approximate: Approximation, system: System
+    matrix: Any, constants: Numbers, approximate: RoughSolver, system: SparseModel
 ) -> Values | None:
     """Refines a solution state by state, and bounds its relative error.
 
@@ -112,7 +110,7 @@ def _certified(
     return Values(solution, error) if horizon.min() > 0 and 0 < error <= TOLERATED else None
 
 
-def _factorised(matrix: Any) -> Approximation | None:
+def _factorised(matrix: Any) -> RoughSolver | None:
     from scipy.sparse import eye_array
     from scipy.sparse.linalg import splu
 
@@ -128,7 +126,7 @@ def _factorised(matrix: Any) -> Approximation | None:
     return lambda scale, right: factors.solve(scale * right) / scale
 
 
-def _krylov(matrix: Any, tick: Callable[[], None]) -> Approximation:
+def _krylov(matrix: Any, tick: Callable[[], None]) -> RoughSolver:
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
     def approximate(scale: Numbers, right: Numbers) -> Numbers:

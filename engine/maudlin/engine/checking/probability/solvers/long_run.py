@@ -8,26 +8,26 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.algorithms.graphs.sets import NONE, Indices, bits, members
 from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.solvers import linear, storm, unbounded
-from maudlin.engine.checking.probability.solvers.bounded import Step
+from maudlin.engine.checking.probability.solvers.bounded import StepOperator
+from maudlin.engine.checking.probability.solvers.model import (
+    FLOOR,
+    Imprecise,
+    SparseModel,
+    Values,
+    floored,
+)
 from maudlin.engine.checking.probability.solvers.qualitative import (
     EndComponents,
     collapsed,
     end_components,
 )
-from maudlin.engine.checking.probability.solvers.system import (
-    FLOOR,
-    Imprecise,
-    System,
-    Values,
-    floored,
-)
 
 # Steps taken to find a frequent state of each component, which keeps the equations well scaled.
-SCOUTING = 40
+WARM_UP_STEPS = 40
 GAIN_SWEEPS = 100_000
 
 
-def steady_state(system: System, rates: Numbers) -> Values:
+def steady_state(system: SparseModel, rates: Numbers) -> Values:
     """The long-run share of time in each state, from state 0, with these rates of stepping.
 
     It exists in periodic and reducible chains too: each bottom component gets the probability of
@@ -37,17 +37,20 @@ def steady_state(system: System, rates: Numbers) -> Values:
     if system.exact:
         return Values(storm.exact_steady_state(jumps, leaving))
     label = end_components(jumps, np.ones(jumps.size, dtype=np.bool_)).label
-    bottom, onward = label != NONE, Step(jumps, np.zeros(jumps.size, np.bool_), forward=True)
-    anchors = _most_frequent(onward, label)
-    entering = Values(jumps.indicator(anchors))
-    if anchors.sum() > 1:
+    bottom, onward = (
+        label != NONE,
+        StepOperator(jumps, np.zeros(jumps.size, np.bool_), forward=True),
+    )
+    renewals = _most_frequent(onward, label)
+    entering = Values(jumps.indicator(renewals))
+    if renewals.sum() > 1:
         visits = linear.solve(jumps, ~bottom, jumps.indicator(bits(jumps.size, 0)), forward=True)
         entering = Values(onward.repeat(visits.numbers, 1).numbers, visits.error)
-    first = onward.repeat(jumps.indicator(anchors), 1).numbers
-    visits = linear.solve(jumps, bottom & ~anchors, first, forward=True)
+    first = onward.repeat(jumps.indicator(renewals), 1).numbers
+    visits = linear.solve(jumps, bottom & ~renewals, first, forward=True)
     shares, label = np.zeros(jumps.size), label[bottom]
     with np.errstate(all="ignore"):
-        times = ((visits.numbers + anchors) / leaving)[bottom]
+        times = ((visits.numbers + renewals) / leaving)[bottom]
         mass = np.bincount(label, entering.numbers[bottom])[label]
         shares[bottom] = mass * (times / np.bincount(label, times)[label])
     if not np.isfinite(shares).all():
@@ -56,18 +59,18 @@ def steady_state(system: System, rates: Numbers) -> Values:
     return Values(floored(shares, bottom), error)
 
 
-def _most_frequent(onward: Step, label: Ids) -> Bits:
-    """One state of each component."""
+def _most_frequent(onward: StepOperator, label: Ids) -> Bits:
+    """A frequently visited state of each component."""
     states, spread = members(label != NONE), np.where(label != NONE, 1.0, 0.0)
     if len(states) > len(np.unique(label[states])):
-        for _ in range(SCOUTING):
+        for _ in range(WARM_UP_STEPS):
             spread += onward.repeat(spread, 1).numbers
     states = states[np.argsort(-spread[states], kind="stable")]
     return bits(len(label), states[np.unique(label[states], return_index=True)[1]])
 
 
 def mean_reward(
-    system: System, rates: Numbers, rewards: Numbers, maximise: bool, aim: float
+    system: SparseModel, rates: Numbers, rewards: Numbers, maximise: bool, aim: float
 ) -> Values:
     """The long-run average of the states' rewards. Only the first value, for state 0, is given."""
     if not system.free:
@@ -82,12 +85,12 @@ def mean_reward(
         return storm.exact_values(result, bits(system.size, 0))
     ends = end_components(system, np.ones(len(system.owners), dtype=np.bool_))
     gains = _gains(system, ends, rewards, maximise, aim)
-    settled = _settling(system, ends, gains.numbers, maximise, aim)
+    settled = _best_component(system, ends, gains.numbers, maximise, aim)
     return Values(settled.numbers, gains.error + settled.error)
 
 
 def _gains(
-    system: System, ends: EndComponents, rewards: Numbers, maximise: bool, aim: float
+    system: SparseModel, ends: EndComponents, rewards: Numbers, maximise: bool, aim: float
 ) -> Values:
     """The best mean reward within each component, at its label, by relative value iteration.
 
@@ -119,8 +122,8 @@ def _gains(
     raise Imprecise
 
 
-def _settling(
-    system: System, ends: EndComponents, gains: Numbers, maximise: bool, aim: float
+def _best_component(
+    system: SparseModel, ends: EndComponents, gains: Numbers, maximise: bool, aim: float
 ) -> Values:
     """The best expected gain of the component in which a run from state 0 stays.
 
@@ -141,5 +144,7 @@ def _settling(
     used = (weights > 0) & (number[rows] != NONE)
     choosing = smaller.reshaped(owners[kept], number[rows[used]], targets[used], weights[used])
     reached = bits(choosing.size, goal)
-    found = unbounded.reach(choosing, ~reached, reached, unbounded.Task(maximise, aim, ~reached))
+    found = unbounded.reach(
+        choosing, ~reached, reached, unbounded.Objective(maximise, aim, ~reached)
+    )
     return Values(found.numbers[image[:1]] * scale, found.error)

@@ -7,17 +7,17 @@ import numpy as np
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.algorithms.graphs.search import reaching
 from maudlin.engine.algorithms.graphs.sets import members
+from maudlin.engine.checking.probability.approximations import TINY
 from maudlin.engine.checking.probability.chain import Numbers
-from maudlin.engine.checking.probability.figures import BLURRED
 from maudlin.engine.checking.probability.solvers import linear
-from maudlin.engine.checking.probability.solvers.qualitative import collapsed, end_components
-from maudlin.engine.checking.probability.solvers.system import (
+from maudlin.engine.checking.probability.solvers.model import (
     FLOOR,
     TOLERATED,
     Imprecise,
-    System,
+    SparseModel,
     Values,
 )
+from maudlin.engine.checking.probability.solvers.qualitative import collapsed, end_components
 
 ROUNDS = 300
 # What each step is made to gain for the proof, relative to the state's value, in the order tried.
@@ -25,9 +25,9 @@ MARGINS = (1e-12, 1e-13, 1e-10)
 
 
 def optimise(
-    system: System, unknown: Bits, allowed: Bits, constants: Numbers, maximise: bool
+    system: SparseModel, unknown: Bits, allowed: Bits, constants: Numbers, maximise: bool
 ) -> Values:
-    """The best sum of the rows' `constants`, by `allowed` rows, on leaving the `unknown` states.
+    """The optimal expected sum of the `allowed` rows' `constants`, until `unknown` is left.
 
     A policy's value bounds the optimum on one side. On the other, so does a vector that no row
     improves, and the optimum of a problem that gains a little at each step is such a vector.
@@ -35,27 +35,27 @@ def optimise(
     smaller, image, origin = collapsed(system, end_components(system, allowed & (constants == 0)))
     inside = np.zeros(smaller.size, dtype=np.bool_)
     inside[image] = unknown
-    problem = _Problem(smaller, inside, allowed[origin], 1 if maximise else -1)
+    problem = _PolicyIteration(smaller, inside, allowed[origin], 1 if maximise else -1)
     constants = constants[origin]
     found = problem.iterate(constants, 4 * smaller.rounding)
     values = found.numbers
     for margin in MARGINS:
         gain = problem.sign * (margin * values[smaller.owners] + 4 * FLOOR)
         bound = np.maximum(problem.iterate(constants + gain, margin / 2).numbers, 0)
-        gap = (np.abs(bound - values) / np.maximum(values, BLURRED)).max() + found.error
+        gap = (np.abs(bound - values) / np.maximum(values, TINY)).max() + found.error
         unbeaten = problem.advantages(constants, bound) <= -smaller.rounding
         if gap <= TOLERATED and (unbeaten | ((bound == 0) & (not maximise))[smaller.owners]).all():
             return Values(values[image], float(gap))
     raise Imprecise
 
 
-class _Problem:
-    def __init__(self, system: System, unknown: Bits, allowed: Bits, sign: int) -> None:
+class _PolicyIteration:
+    def __init__(self, system: SparseModel, unknown: Bits, allowed: Bits, sign: int) -> None:
         self.system, self.unknown, self.allowed, self.sign = system, unknown, allowed, sign
-        self.policy = towards(system, allowed, ~unknown)
+        self.policy = policy_towards(system, allowed, ~unknown)
 
     def advantages(self, constants: Numbers, values: Numbers) -> Numbers:
-        """By how much each row would better its state's value, relatively."""
+        """The relative improvement that each row would make to its state's value."""
         own = values[self.system.owners]
         change = (constants + self.system.expectations(values) - own) / np.maximum(own, FLOOR)
         return np.where(self.allowed, self.sign * change, -np.inf)
@@ -82,7 +82,7 @@ class _Problem:
         return Values(gains.numbers - losses.numbers, gains.error)
 
 
-def towards(system: System, allowed: Bits, goal: Bits) -> Ids:
+def policy_towards(system: SparseModel, allowed: Bits, goal: Bits) -> Ids:
     """For each state, an allowed row on a shortest way to the goal; failing that, any allowed."""
     graph, entries = system.graph, allowed[system.rows]
     policy = system.groups[:-1].astype(np.int32)

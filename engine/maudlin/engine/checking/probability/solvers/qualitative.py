@@ -1,4 +1,4 @@
-"""What the graph of a Markov model decides by itself: possible goals, and end components."""
+"""Graph algorithms on Markov models: probabilities 0 and 1, and end components."""
 
 from __future__ import annotations
 
@@ -11,23 +11,23 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.algorithms.graphs.search import Search, reaching
 from maudlin.engine.algorithms.graphs.sets import NONE, bits, members
 from maudlin.engine.base.attachments import Attachment
-from maudlin.engine.checking.probability.solvers.system import System
+from maudlin.engine.checking.probability.solvers.model import SparseModel
 
 _BIPARTITE = Attachment[Graph]()
 
 
-def possible(system: System, through: Bits, goal: Bits, maximise: bool) -> Bits:
+def possible(system: SparseModel, through: Bits, goal: Bits, maximise: bool) -> Bits:
     """Where `through U goal` has a positive maximal, or minimal, probability."""
     if maximise or not system.free:
         return reaching(system.graph, goal, through).reached
-    return _forced(system, goal, through, np.ones(len(system.owners), dtype=np.bool_))[0]
+    return _attractor(system, goal, through, np.ones(len(system.owners), dtype=np.bool_))[0]
 
 
-def attainable(system: System, goal: Bits, positive: Bits) -> Bits:
+def almost_sure(system: SparseModel, goal: Bits, positive: Bits) -> Bits:
     """Where some choices make the goal certain, given where they can make it `positive`."""
     rows = (positive & ~goal)[system.owners]
     while True:
-        lost, risky = _forced(system, ~positive, ~goal, rows)
+        lost, risky = _attractor(system, ~positive, ~goal, rows)
         rows = rows & ~risky
         safe = system.graph.subgraph(rows[system.rows])
         positive = reaching(safe, goal, ~lost).reached
@@ -36,7 +36,7 @@ def attainable(system: System, goal: Bits, positive: Bits) -> Bits:
         rows &= positive[system.owners]
 
 
-def _forced(system: System, goal: Bits, through: Bits, rows: Bits) -> tuple[Bits, Bits]:
+def _attractor(system: SparseModel, goal: Bits, through: Bits, rows: Bits) -> tuple[Bits, Bits]:
     """The attractor of the goal: states whose `rows` all may lead towards it, and those rows."""
     graph = _BIPARTITE.of(system, lambda: _bipartite(system).reverse)
     choices = np.bincount(system.owners[rows], minlength=system.size)
@@ -45,7 +45,7 @@ def _forced(system: System, goal: Bits, through: Bits, rows: Bits) -> tuple[Bits
     return reached[: system.size], reached[system.size :]
 
 
-def _bipartite(system: System) -> Graph:
+def _bipartite(system: SparseModel) -> Graph:
     """The graph in which states lead to their rows, and rows to their targets."""
     count = len(system.owners)
     offsets = np.concatenate((system.groups[:-1], count + system.offsets))
@@ -69,15 +69,15 @@ class EndComponents(NamedTuple):
         return met
 
 
-def end_components(system: System, rows: Bits) -> EndComponents:
-    """Those that use only these rows. Without choices, they are the bottom components."""
+def end_components(system: SparseModel, rows: Bits) -> EndComponents:
+    """The maximal end components that use only these rows; in a chain, the bottom components."""
     graph, everywhere = system.graph, np.ones(system.size, dtype=np.bool_)
     label = None
     while True:
         dead = ~bits(system.size, system.owners[rows])
         if dead.any():
-            dead, doomed = _forced(system, dead, everywhere, rows)
-            rows = rows & ~doomed
+            dead, dead_rows = _attractor(system, dead, everywhere, rows)
+            rows = rows & ~dead_rows
         if label is not None and not system.free:
             break
         label = components(graph.subgraph(rows[system.rows]))
@@ -88,8 +88,8 @@ def end_components(system: System, rows: Bits) -> EndComponents:
     return EndComponents(np.where(dead, NONE, label).astype(np.int32), rows)
 
 
-def collapsed(system: System, ends: EndComponents) -> tuple[System, Ids, Ids]:
-    """Each component as one state, with the rows that leave it, or else with one that stays.
+def collapsed(system: SparseModel, ends: EndComponents) -> tuple[SparseModel, Ids, Ids]:
+    """The quotient in which each component is one state, with its leaving rows or else a loop.
 
     Also gives the new number of each state, and the old number of each row.
     """

@@ -13,9 +13,9 @@ import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.base.attachments import Attachment
+from maudlin.engine.checking.probability.approximations import TINY
 from maudlin.engine.checking.probability.chain import Numbers
-from maudlin.engine.checking.probability.figures import BLURRED
-from maudlin.engine.checking.probability.solvers.system import TOLERATED, System, Values
+from maudlin.engine.checking.probability.solvers.model import TOLERATED, SparseModel, Values
 from maudlin.grammar.spans import MaudlinError
 
 _MATRIX = Attachment[Any]()
@@ -43,7 +43,7 @@ def stormpy() -> Any:
 
 
 def model(
-    system: System,
+    system: SparseModel,
     labels: Mapping[str, Bits],
     rewards: Numbers | None = None,
     rates: Numbers | None = None,
@@ -72,7 +72,7 @@ def model(
     return getattr(storm.models, kind)[number](parts)
 
 
-def _matrix(system: System, entries: Numbers) -> Any:
+def _matrix(system: SparseModel, entries: Numbers) -> Any:
     storm = stormpy()
     builder = storm.datastructures.SparseMatrixBuilder[storm.Rational if system.exact else float](
         len(system.owners), system.size, len(entries), True, system.free, system.size * system.free
@@ -92,7 +92,7 @@ def _listed(numbers: Numbers) -> list[Any]:
 
 
 def _fraction(value: Any) -> Fraction | float:
-    """Only infinity stays a float."""
+    """One of Storm's rationals as a `Fraction`. Infinity stays a float."""
     if isinstance(value, float):
         return value
     top, _, bottom = str(value).partition("/")
@@ -128,7 +128,7 @@ def sound_values(result: Any, wanted: Bits) -> Values | None:
         return None
     numbers = np.where(wanted, result.get_value_vector(), 0.0)
     low, high = np.array(result.get_lower_bound_vector()), np.array(result.get_upper_bound_vector())
-    if not (low[wanted] > BLURRED).all():
+    if not (low[wanted] > TINY).all():
         return None
     judged = wanted & np.isfinite(numbers)
     middle = numbers[judged]
@@ -137,6 +137,6 @@ def sound_values(result: Any, wanted: Bits) -> Values | None:
     return Values(numbers, error) if error <= TOLERATED else None
 
 
-def exact_steady_state(system: System, rates: Numbers) -> Numbers:
+def exact_steady_state(system: SparseModel, rates: Numbers) -> Numbers:
     result = stormpy().analysis.compute_steady_state_distribution(model(system, {}, rates=rates))
     return np.array([_fraction(value) for value in result.get_value_vector()], dtype=object)

@@ -11,25 +11,25 @@ from maudlin.engine.algorithms.graphs.sets import bits
 from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.solvers import linear, storm
 from maudlin.engine.checking.probability.solvers.elimination import DENSE_STATES
+from maudlin.engine.checking.probability.solvers.model import (
+    NORMAL,
+    SIGNS,
+    SparseModel,
+    Values,
+    floored,
+)
 from maudlin.engine.checking.probability.solvers.qualitative import (
-    attainable,
+    almost_sure,
     collapsed,
     end_components,
     possible,
-)
-from maudlin.engine.checking.probability.solvers.system import (
-    NORMAL,
-    SIGNS,
-    System,
-    Values,
-    floored,
 )
 
 # Storm's sound iteration gets this many sweeps before a direct method takes over.
 SWEEPS = 300
 
 
-class Task(NamedTuple):
+class Objective(NamedTuple):
     """Which optimum is sought, how precisely, and in which states it must be right."""
 
     maximise: bool
@@ -37,7 +37,7 @@ class Task(NamedTuple):
     wanted: Bits
 
 
-def reach(system: System, through: Bits, goal: Bits, task: Task) -> Values:
+def reach(system: SparseModel, through: Bits, goal: Bits, task: Objective) -> Values:
     """The largest or least probability of `through U goal`."""
     positive = possible(system, through, goal, task.maximise)
     if task.aim == SIGNS:
@@ -51,17 +51,18 @@ def reach(system: System, through: Bits, goal: Bits, task: Task) -> Values:
     return Values(floored(numbers, positive), found.error)
 
 
-def certain(system: System, goal: Bits, positive: Bits, maximise: bool) -> Bits:
+def certain(system: SparseModel, goal: Bits, positive: Bits, maximise: bool) -> Bits:
     """Where the goal is reached with probability 1, given where that is `positive`."""
     if maximise and system.free:
-        return attainable(system, goal, positive)
+        return almost_sure(system, goal, positive)
     return ~possible(system, ~goal, ~positive, maximise=True)
 
 
-def avoid(system: System, through: Bits, bad: Bits, task: Task) -> Values:
+def avoid(system: SparseModel, through: Bits, bad: Bits, task: Objective) -> Values:
     """The largest or least probability of `~ (through U bad)`.
 
-    It is found as that of reaching safety, since subtracting from 1 would lose small values.
+    It is computed as the probability of reaching a safe state,
+    since subtracting from 1 would lose small values.
     """
     safe = ~possible(system, through, bad, not task.maximise)
     if task.maximise or not system.free:
@@ -74,14 +75,14 @@ def avoid(system: System, through: Bits, bad: Bits, task: Task) -> Values:
     return Values(found.numbers[image], found.error)
 
 
-def earn(system: System, rewards: Numbers, goal: Bits, task: Task) -> Values:
+def expected_reward(system: SparseModel, rewards: Numbers, goal: Bits, task: Objective) -> Values:
     """The expected sum of the states' rewards before the goal; infinite if it may be missed."""
     maximise = task.maximise
     finite = certain(system, goal, possible(system, ~goal, goal, not maximise), not maximise)
     if maximise or not system.free:
         unknown = possible(system, finite & ~goal, finite & ~goal & (rewards > 0), maximise=True)
     else:
-        unknown = finite & ~attainable(system, goal, possible(system, rewards == 0, goal, True))
+        unknown = finite & ~almost_sure(system, goal, possible(system, rewards == 0, goal, True))
     found = Values(system.indicator(unknown))
     if unknown.any():
         by_row = rewards[system.owners] / system.departures
@@ -89,7 +90,9 @@ def earn(system: System, rewards: Numbers, goal: Bits, task: Task) -> Values:
     return Values(np.where(finite, floored(found.numbers, unknown), np.inf), found.error)
 
 
-def _solve(jumps: System, unknown: Bits, goal: Bits, rewards: Numbers | None, task: Task) -> Values:
+def _solve(
+    jumps: SparseModel, unknown: Bits, goal: Bits, rewards: Numbers | None, task: Objective
+) -> Values:
     """For the `unknown` states, the probability of the goal, or the reward until it."""
     maximise, aim, wanted = task
     direct = not jumps.exact and not jumps.free and (aim < NORMAL or unknown.sum() <= DENSE_STATES)

@@ -10,20 +10,20 @@ from typing import Literal, NamedTuple
 Notation = Literal["decimal", "fraction", "exact"]
 
 PRECISION = 1e-6  # the relative error that no answer exceeds
-# Of a positive float below this, only so much is known.
-BLURRED = 1e-270
+# A positive float below this may have underflowed: only its being positive and tiny is known.
+TINY = 1e-270
 LONGEST_FRACTION = 200  # bits
 
 
-class Figure(NamedTuple):
-    """A `Fraction` is exact, and a float is within the relative `error`."""
+class Approximation(NamedTuple):
+    """A computed number: an exact `Fraction`, or a float within the relative `error`."""
 
     value: float | Fraction
     error: float = 0.0
 
     @property
-    def blurred(self) -> bool:
-        return isinstance(self.value, float) and 0 < self.value < BLURRED
+    def tiny(self) -> bool:
+        return isinstance(self.value, float) and 0 < self.value < TINY
 
     @property
     def long(self) -> bool:
@@ -42,8 +42,8 @@ class Figure(NamedTuple):
     def written(self, notation: Notation = "decimal") -> str:
         if self.value == inf:
             return "inf"
-        if self.blurred:
-            return f"< {BLURRED:g}"
+        if self.tiny:
+            return f"< {TINY:g}"
         if notation != "decimal" and isinstance(self.value, Fraction) and not self.long:
             return self.exact()
         if notation == "fraction" and (simple := self._simple()) is not None:
@@ -56,21 +56,21 @@ class Figure(NamedTuple):
         return f"{float(self.value):.{digits}g}"
 
     def exact(self) -> str:
-        """Through `Decimal`, since `str` refuses long integers."""
+        """The value as a fraction. It goes through `Decimal`, since `str` refuses long integers."""
         top, bottom = self.value.as_integer_ratio()
         return f"{Decimal(top)}/{Decimal(bottom)}".removesuffix("/1")
 
     def plain(self) -> float | str:
-        """For JSON, which has no infinity. What no float can hold is text too."""
-        if self._beyond_floats and not self.blurred:
+        """The value for JSON: a float, or text if it is infinite or no float can hold it."""
+        if self._beyond_floats and not self.tiny:
             return self.written()
-        return 0.0 if self.blurred else float(self.value)
+        return 0.0 if self.tiny else float(self.value)
 
     def matches(self, expected: float | Fraction, strictly: bool = False) -> bool:
         if strictly or inf in (self.value, expected):
             return self.value == expected
-        if self.blurred:
-            return 0 < expected < BLURRED
+        if self.tiny:
+            return 0 < expected < TINY
         difference = Fraction(self.value) - Fraction(expected)
         return abs(difference) <= Fraction(PRECISION) * abs(Fraction(expected))
 

@@ -1,4 +1,4 @@
-"""What the numerical methods work on: stochastic matrices, and values with a known error."""
+"""Sparse Markov models and vectors of values, on which the numerical methods work."""
 
 from __future__ import annotations
 
@@ -12,26 +12,27 @@ import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
 from maudlin.engine.algorithms.graphs.sets import Indices, members, offsets_of
+from maudlin.engine.checking.probability.approximations import TINY, Approximation
 from maudlin.engine.checking.probability.chain import Chain, Numbers, run_starts
-from maudlin.engine.checking.probability.figures import BLURRED, Figure
 
-# The relative errors that a computation may aim at. `SIGNS` asks only which values are zero.
+# The *aim* of a computation is the relative error that it should have.
+# `SIGNS` asks only which values are zero.
 SIGNS, NORMAL, FINE, EXACT = 1.0, 1e-8, 1e-12, 0.0
 # The largest error that a step may leave, so that two of them stay within 1e-6.
 TOLERATED = 4e-7
 ROUNDING = float(np.finfo(np.float64).eps)
-# Positive values are kept above the floor, so that zero means impossible. That blurs small ones.
-FLOOR = BLURRED / 1e20
+# Positive values are raised to this floor, so that zero always means impossible.
+FLOOR = TINY / 1e20
 
 
 class Values(NamedTuple):
-    """A number for each state. Those above `BLURRED` are within the relative `error`."""
+    """A number for each state. Those above `TINY` are within the relative `error`."""
 
     numbers: Numbers
     error: float = 0.0
 
-    def first(self) -> Figure:
-        return Figure(self.numbers.item(0), float(self.error))
+    def first(self) -> Approximation:
+        return Approximation(self.numbers.item(0), float(self.error))
 
 
 class Imprecise(Exception):
@@ -39,10 +40,11 @@ class Imprecise(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class System:
-    """State `s` has the rows from `groups[s]` to `groups[s + 1]`, at least one.
+class SparseModel:
+    """A Markov chain or an MDP as a sparse matrix. A *row* is one choice of a state.
 
-    Row `r` has the entries from `offsets[r]` to `offsets[r + 1]`, which add up to 1.
+    State `s` has the rows from `groups[s]` to `groups[s + 1]`, at least one. Row `r` has the
+    *entries* from `offsets[r]` to `offsets[r + 1]`, whose probabilities add up to 1.
     """
 
     groups: Offsets
@@ -53,13 +55,13 @@ class System:
     attached: dict[object, object] = field(default_factory=dict)
 
     @staticmethod
-    def of(chain: Chain, exact: bool, tick: Callable[[], None]) -> System:
+    def of(chain: Chain, exact: bool, tick: Callable[[], None]) -> SparseModel:
         """The chain, with a loop on each state that has no choice. A CTMC gives its jumps."""
         transitions, choices = chain.transitions, np.diff(chain.choice_offsets)
         stuck = members(choices == 0)
         rows = chain.choice_offsets[stuck]
         entries = transitions.offsets[rows]
-        return System(
+        return SparseModel(
             offsets_of(np.maximum(choices, 1)),
             offsets_of(np.insert(np.diff(transitions.offsets), rows, 1)),
             np.insert(transitions.targets, entries, stuck),
@@ -92,7 +94,7 @@ class System:
 
     @cached_property
     def graph(self) -> Graph:
-        """Its edges are the entries."""
+        """The graph on the states whose edges are the entries."""
         return Graph(self.offsets[self.groups], self.targets, self.tick)
 
     @cached_property
@@ -105,7 +107,7 @@ class System:
         return np.array([one - one, one], dtype=self.probabilities.dtype)[states.astype(np.intp)]
 
     def overridden(self, values: Values, states: Bits, truth: bool) -> Values:
-        """The probabilities, but in these states, where the matter is settled."""
+        """The values, with 1 or 0 in these states, according to `truth`."""
         settled = self.indicator(np.full(len(states), truth))
         return Values(np.where(states, settled, values.numbers), values.error)
 
@@ -125,18 +127,18 @@ class System:
         """For each row, whether it has one of the entries."""
         return np.logical_or.reduceat(entries, self.offsets[:-1])
 
-    def following(self, policy: Ids) -> System:
+    def following(self, policy: Ids) -> SparseModel:
         """The chain in which each state has just the row that the policy names."""
         lengths = np.diff(self.offsets)[policy]
         entries = gather_rows(self.offsets[policy], lengths)
         groups, offsets = np.arange(self.size + 1), offsets_of(lengths)
-        return System(
+        return SparseModel(
             groups, offsets, self.targets[entries], self.probabilities[entries], self.tick
         )
 
     def reshaped(
         self, owners: Indices, rows: Indices, targets: Indices, weights: Numbers
-    ) -> System:
+    ) -> SparseModel:
         """A system from entries in any order, where those of one row and target add up.
 
         `owners` has the state of each row, in ascending order.
@@ -145,7 +147,7 @@ class System:
         keys = rows.astype(np.int64) * size + targets
         order = np.argsort(keys, kind="stable")
         starts = run_starts(keys[order])
-        return System(
+        return SparseModel(
             offsets_of(np.bincount(owners)),
             offsets_of(np.bincount(rows[order[starts]])),
             targets[order[starts]].astype(np.int32),
@@ -166,8 +168,8 @@ class System:
         return self.by_row(np.where(self._leaving, self.probabilities, 0))
 
     @cached_property
-    def jumps(self) -> System:
-        """The same rows, seen only when the state changes, with their targets in order.
+    def jumps(self) -> SparseModel:
+        """The embedded jump chain: the rows without their loops, rescaled, with sorted targets.
 
         This spares solvers `1 - p`, which loses every digit where a loop is all but certain.
         """
@@ -181,7 +183,7 @@ def _one(exact: bool) -> Any:
 
 
 def floored(numbers: Numbers, positive: Bits) -> Numbers:
-    """Restores the values that are known to be positive, where floats lost them."""
+    """The numbers, with those known to be `positive` at least `FLOOR`, and the others 0."""
     if numbers.dtype == object:
         return numbers
     return np.where(positive, np.maximum(numbers, FLOOR), 0.0)

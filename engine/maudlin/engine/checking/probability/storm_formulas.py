@@ -7,14 +7,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
-from maudlin.engine.checking.probability.answers import Answer, Judgement, NumericAnswer
-from maudlin.engine.checking.probability.figures import BLURRED, Figure
-from maudlin.engine.checking.probability.markov import Markov
-from maudlin.engine.checking.probability.pctl import Checker
-from maudlin.engine.checking.probability.questions import Question
+from maudlin.engine.checking.probability.answers import Answer, NumericAnswer, VerdictAnswer
+from maudlin.engine.checking.probability.approximations import TINY, Approximation
+from maudlin.engine.checking.probability.markov import LabelledChain
+from maudlin.engine.checking.probability.pctl import PctlChecker
+from maudlin.engine.checking.probability.questions import MarkovQuestion
 from maudlin.engine.checking.probability.rewards import rewards_of
 from maudlin.engine.checking.probability.solvers import storm
-from maudlin.engine.checking.probability.solvers.system import EXACT, NORMAL
+from maudlin.engine.checking.probability.solvers.model import EXACT, NORMAL
 from maudlin.engine.checking.probability.solvers.unbounded import SWEEPS
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Text
@@ -26,7 +26,7 @@ TIME_PRECISION = 1e-6
 
 
 class RawFormula(NamedTuple):
-    """The labels in `query` are generated names for the `atoms`."""
+    """A formula for Storm. The labels in `query` are generated names for the `atoms`."""
 
     text: Text
     query: str
@@ -34,7 +34,7 @@ class RawFormula(NamedTuple):
 
 
 def read(text: Text, resolve: Callable[[Text], Formula], rewarded: bool) -> RawFormula:
-    """A bare path formula asks for its probability or, if `rewarded`, its reward."""
+    """Resolves the labels. A bare path formula asks for its probability, or else its reward."""
     atoms: dict[str, Formula] = {}
 
     def renamed(label: re.Match[str]) -> str:
@@ -52,8 +52,8 @@ def read(text: Text, resolve: Callable[[Text], Formula], rewarded: bool) -> RawF
     return RawFormula(text, query, atoms)
 
 
-def answer(markov: Markov, raw: RawFormula, question: Question) -> Answer:
-    """In floats where Storm bounds their error, and otherwise in fractions."""
+def answer(markov: LabelledChain, raw: RawFormula, question: MarkovQuestion) -> Answer:
+    """Storm's answer: in floats where Storm bounds their error, and otherwise in fractions."""
     asks = re.match(r"\s*(P|R|T|S|LRA)(min|max)?\s*=\s*\?", raw.query)
     queries = [raw.query]
     if asks and not asks[2] and markov.chain.kind == "mdp":
@@ -61,8 +61,8 @@ def answer(markov: Markov, raw: RawFormula, question: Question) -> Answer:
         queries = [f"{head}min{rest}", f"{head}max{rest}"]
     try:
         if not asks:
-            return Judgement(holds=bool(_check(markov, raw, raw.query, question, EXACT)[0]))
-        figures = tuple(_figure(markov, raw, query, question) for query in queries)
+            return VerdictAnswer(holds=bool(_check(markov, raw, raw.query, question, EXACT)[0]))
+        figures = tuple(_initial_value(markov, raw, query, question) for query in queries)
     except (RuntimeError, storm.stormpy().exceptions.StormError) as error:
         reason = " ".join(
             re.sub(r"(?s)\w+Exception:|\^\s*$|\^\s+Note that.*", "", str(error)).split()
@@ -73,32 +73,36 @@ def answer(markov: Markov, raw: RawFormula, question: Question) -> Answer:
     return NumericAnswer(meaning="from Storm", figures=figures)
 
 
-def _figure(markov: Markov, raw: RawFormula, query: str, question: Question) -> Figure:
+def _initial_value(
+    markov: LabelledChain, raw: RawFormula, query: str, question: MarkovQuestion
+) -> Approximation:
     if _is_timed(markov, query) and _is_simple(query) and not question.exact:
         value = _check(markov, raw, query, question, NORMAL, None).get_value(0)
-        return Figure(value, TIME_PRECISION / max(abs(value), TIME_PRECISION))
+        return Approximation(value, TIME_PRECISION / max(abs(value), TIME_PRECISION))
     if (
         not question.exact
         and len(re.findall(OPERATOR, query)) == 1
         and not _is_timed(markov, query)
     ):
         result = _check(markov, raw, query, question, NORMAL, 100 * SWEEPS)
-        if (found := storm.sound_values(result, markov.initial)) is not None and _is_sharp(result):
+        if (found := storm.sound_values(result, markov.initial)) is not None and _has_no_tiny_value(
+            result
+        ):
             return found.first()
     return storm.exact_values(_check(markov, raw, query, question, EXACT), markov.initial).first()
 
 
-def _is_sharp(result: Any) -> bool:
+def _has_no_tiny_value(result: Any) -> bool:
     """Whether no value is near underflow, which would make Storm's bounds worthless."""
-    return not any(0 < value < BLURRED for value in result.get_value_vector())
+    return not any(0 < value < TINY for value in result.get_value_vector())
 
 
-def _is_timed(markov: Markov, query: str) -> bool:
+def _is_timed(markov: LabelledChain, query: str) -> bool:
     return markov.continuous and re.search(TIME_BOUND, query) is not None
 
 
 def _is_simple(query: str) -> bool:
-    """Whether its one temporal operator is outermost. Within LTL, Storm takes time for steps."""
+    """Whether its one temporal operator is outermost. In LTL, Storm reads times as steps."""
     module = storm.stormpy()
     logic, outermost = module.logic, module.parse_property(query).get_raw_formula().subformula
     timed = (
@@ -110,10 +114,10 @@ def _is_simple(query: str) -> bool:
 
 
 def _check(
-    markov: Markov,
+    markov: LabelledChain,
     raw: RawFormula,
     query: str,
-    question: Question,
+    question: MarkovQuestion,
     aim: float,
     sweeps: int | None = None,
 ) -> Any:
@@ -123,7 +127,7 @@ def _check(
             "write the formula in Maudlin's syntax, without `--raw-formula`",
             raw.text.span,
         )
-    system, checker = markov.system(aim), Checker(markov)
+    system, checker = markov.system(aim), PctlChecker(markov)
     labels = {name: checker.truth(atom) for name, atom in raw.atoms.items()}
     rewards = rewards_of(markov, question.measure, aim)[system.owners]
     model = storm.model(system, labels, rewards, markov.rates(aim) if markov.continuous else None)
