@@ -9,7 +9,6 @@ from random import Random
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker
 from maudlin.engine.checking.simulation.tables import ChainTables
-from maudlin.engine.commands.walk.recorded import recorded_space
 from maudlin.engine.commands import values
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.options import HERE
@@ -32,6 +31,7 @@ from maudlin.engine.commands.walk.current_state import (
     walk_of,
     watched_atoms,
 )
+from maudlin.engine.commands.walk.recorded import recorded_space
 from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.evidence.results import RandomRun
 from maudlin.engine.reporting.evidence.routes import Route, beginning, trail_of, transferred

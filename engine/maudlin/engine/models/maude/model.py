@@ -7,10 +7,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from maudlin.engine.models.maude import hooks
 from maudlin.engine.models.maude.loading.units import Units
 from maudlin.engine.models.maude.runtime import Kind, Module, Term, capture_warnings, show
-from maudlin.engine.models.maude.terms import describing
+from maudlin.engine.models.maude.terms import describing, hooks
 from maudlin.engine.models.maude.terms import parsing as terms
 from maudlin.engine.models.maude.terms.functions import StateFunction
 from maudlin.engine.models.maude.terms.logic import LogicSignature

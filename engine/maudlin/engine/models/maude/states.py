@@ -22,7 +22,7 @@ from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import Position
 
 # An explorer keeps this many parsed rewards, observations and weights.
-KEPT_TERMS = 32
+KEPT_TERMS = 4096
 
 
 class TermExplorer(Explorer):
