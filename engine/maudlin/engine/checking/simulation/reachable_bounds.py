@@ -42,7 +42,9 @@ def reachable_bounds(
                 found = possible_samples(compiled, start, view, visitor.successors, limit, budget)
                 samples = [sample for sample in found if not isnan(sample)]
                 return (min(samples), max(samples)) if samples else ANY
-        return bounds_of(compiled, start, observed)
+        low, high = bounds_of(compiled, start, lambda _: (1.0, 2.0))
+        # If any bounds on the observations leave it unbounded, visiting the states is of no use.
+        return bounds_of(compiled, start, observed) if high - low < inf else ANY
 
     return list(map(bounds, starts))
 

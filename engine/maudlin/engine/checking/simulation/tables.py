@@ -16,7 +16,6 @@ from maudlin.engine.base.layout import cut
 from maudlin.engine.checking.probability.weights.by_label import Uniform
 from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.engine.checking.temporal.state_tests import state_test
-from maudlin.engine.checking.temporal.structure import is_deadlock
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.engine.statespace.runs import ClosedRegion, Observable
 from maudlin.engine.statespace.views.merging import Merged
@@ -61,11 +60,8 @@ class ChainTables:
 
     @staticmethod
     def of(weights: Weights) -> ChainTables:
-        """The tables that are kept with the weights' space."""
-        tables = _TABLES.get(weights.space)
-        if tables is None or tables.weights is not weights:
-            tables = _TABLES.set(weights.space, ChainTables(weights))
-        return tables
+        """The tables that are kept with the weights."""
+        return _TABLES.of(weights, lambda: ChainTables(weights))
 
     def _cover(self) -> None:
         missing = bytes(8 * (self.space.size - len(self.counts)))
@@ -174,12 +170,12 @@ class ChainTables:
             case Enabled():
                 found = list(map(state_test(self.space, subject), states))
             case _:
-                found = list(map(self._is_stuck, states))
+                found = list(map(self._is_deadlock, states))
         return found
 
-    def _is_stuck(self, state: int) -> bool:
+    def _is_deadlock(self, state: int) -> bool:
         self.row(state)
-        return not self.rates[state] or (self.counts[state] == 1 and is_deadlock(self.space, state))
+        return self.weights.is_deadlock(state, self.counts[state] if self.rates[state] else 0)
 
     def region(self, states: Iterable[int], effort: int) -> ClosedRegion | None:
         """All that the states can reach, if that takes at most `effort` states more than before."""
