@@ -175,6 +175,14 @@ def test_runs_can_start_where_the_walk_stands(run):
     assert means(run('scheck eval E[s.rval("number(C)")] --here')) == [5]
 
 
+@pytest.mark.parametrize("setup", ["assign metadata", "module DIE\ninit face(0)\nassign step"])
+def test_simulate_shows_the_first_run_of_scheck(run, setup):
+    run(CHANCE, setup)
+    for seed in range(8):
+        first = run(f'scheck {AFTER} eval E[After(3, "number(S)")] --nsims 1 --seed {seed}')
+        assert means(first) == [int(run(f"simulate 3 --seed {seed}", "eval number(%t)").text)]
+
+
 def test_numbers_of_runs(run):
     run(CHANCE, "set alpha 0.05")
     assert run("scheck O p --nsims 77").runs == 77

@@ -173,7 +173,7 @@ class Lockstep:
             return lanes
         if almost_sure is None:
             first = tuple(float(np.ravel(column)[0]) for column in lanes.arguments)
-            call, place = ir.Invocation(function, first), region.places[states[0]]
+            call, place = ir.PendingCall(function, first), region.places[states[0]]
             if is_endless(self._compiled, call, region, place, self._steps, self._budget):
                 raise _GiveUp
             return lanes
@@ -181,7 +181,7 @@ class Lockstep:
         calls, which = _distinct(lanes.arguments, len(places))
         outcomes = np.empty(len(places))
         for index, arguments in enumerate(calls):
-            known = almost_sure.outcomes(ir.Invocation(function, tuple(arguments)), region)
+            known = almost_sure.outcomes(ir.PendingCall(function, tuple(arguments)), region)
             outcomes[which == index] = known[places[which == index]]
         undecided = np.isnan(outcomes)
         self._record(lanes.ids[~undecided], outcomes[~undecided])

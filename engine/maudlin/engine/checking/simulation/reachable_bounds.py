@@ -24,7 +24,7 @@ MAX_STATES, MAX_CHARACTERS, MAX_CALLS = 10_000, 2_000_000, 20_000
 
 
 def reachable_bounds(
-    compiled: ir.CompiledQuery, starts: Sequence[ir.Invocation], tables: ChainTables
+    compiled: ir.CompiledQuery, starts: Sequence[ir.PendingCall], tables: ChainTables
 ) -> list[Bounds]:
     """For each start, what its samples lie between.
 
@@ -34,7 +34,7 @@ def reachable_bounds(
     visitor, budget = _Visitor(tables), tables.space.budget
     observed = cache(visitor.bounds)
 
-    def bounds(start: ir.Invocation) -> Bounds:
+    def bounds(start: ir.PendingCall) -> Bounds:
         for steps in (None, 0):  # Counting steps makes each way round a cycle a new call.
             view = FixedView(tables.value, visitor.initial, steps)
             limit = MAX_CALLS // len(starts)

@@ -205,7 +205,7 @@ class RunEvaluator:
     ) -> float | None:
         """The sample that the run will almost surely give, if known. Raises if it cannot end."""
         walker, almost_sure = self._walker, self._compiled.almost_sure
-        call = ir.Invocation(*dict(pending)[going[0][0]][:2])
+        call = ir.PendingCall(*dict(pending)[going[0][0]][:2])
         name, _, span = self._compiled.functions[going[0][1][0]]
         if (confined := walker.closed_region()) is not None:
             region, place = confined
@@ -231,7 +231,7 @@ class RunEvaluator:
 
 def is_endless(
     compiled: ir.CompiledQuery,
-    call: ir.Invocation,
+    call: ir.PendingCall,
     region: ClosedRegion,
     place: int,
     effort: int,
@@ -247,7 +247,7 @@ def is_endless(
 
 
 def possible_samples(
-    compiled: ir.CompiledQuery, call: ir.Invocation, view: FixedView,
+    compiled: ir.CompiledQuery, call: ir.PendingCall, view: FixedView,
     successors: Callable[[int], Sequence[int]], limit: int, budget: Budget,
 ) -> Iterator[float]:  # fmt: skip
     """What the call gives on each continuation from the view's place, with repeats.

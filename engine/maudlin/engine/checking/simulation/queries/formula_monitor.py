@@ -53,7 +53,7 @@ def compile_formula(formula: f.Formula, continuous: bool, budget: Budget) -> ir.
     if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):
         bodies = (_test(formula), ir.DiscardRun())  # A state formula takes no step.
     functions = tuple(ir.Procedure("the formula", body, formula.span) for body in bodies)
-    return ir.CompiledQuery(functions, (ir.Invocation(0, (2.0,)),), continuous, monitor)
+    return ir.CompiledQuery(functions, (ir.PendingCall(0, (2.0,)),), continuous, monitor)
 
 
 def _with_clocks(formula: f.Formula) -> f.Formula:
@@ -158,7 +158,7 @@ class FormulaMonitor:
             self._steps[code] = following
         return following
 
-    def outcomes(self, call: ir.Invocation, region: ClosedRegion) -> NDArray[np.float64]:
+    def outcomes(self, call: ir.PendingCall, region: ClosedRegion) -> NDArray[np.float64]:
         if region is not self._region:
             self._region, self._outcomes, self._truths = region, {}, {}
         if (residual := int(call.arguments[0])) not in self._outcomes:

@@ -94,7 +94,7 @@ class Procedure(NamedTuple):
     span: Span | None = None
 
 
-class Invocation(NamedTuple):
+class PendingCall(NamedTuple):
     """A function, by its index, with values for its parameters."""
 
     function: int
@@ -107,7 +107,7 @@ class AlmostSureCheck(Protocol):
     # Whether runs are likely to need this, so that it is worth asking early.
     eager: bool
 
-    def outcomes(self, call: Invocation, region: ClosedRegion) -> NDArray[np.float64]:
+    def outcomes(self, call: PendingCall, region: ClosedRegion) -> NDArray[np.float64]:
         """For each of the region's states, the almost sure value of the call; NaN if none is."""
 
 
@@ -115,7 +115,7 @@ class CompiledQuery(NamedTuple):
     """Each of the `starts` is a quantity to estimate. If not `timed`, none reads the time."""
 
     functions: tuple[Procedure, ...]
-    starts: tuple[Invocation, ...]
+    starts: tuple[PendingCall, ...]
     timed: bool
     almost_sure: AlmostSureCheck | None = None
 

@@ -52,7 +52,7 @@ def compile_quatex(
         for f in program.functions
         if f.body is not None
     ]
-    starts: list[ir.Invocation] = []
+    starts: list[ir.PendingCall] = []
     instances = []
     for query in program.queries:
         names = (query.sweep.variable,) if query.sweep else ()
@@ -62,7 +62,7 @@ def compile_quatex(
             delta = query.delta and compiler.number(query.delta, names, given)
             if query.delta and not (delta or 0) > 0:
                 raise MaudlinError(f"delta must be positive, not {delta:g}", query.delta.span)
-            starts.append(ir.Invocation(len(functions), given))
+            starts.append(ir.PendingCall(len(functions), given))
             instances.append(Instance(query, value, delta))
         functions.append(
             ir.Procedure("the query", compiler.node(query.body, names), query.text.span)

@@ -23,7 +23,7 @@ _EXACT_MOVES = 3
 
 
 def bounds_of(
-    compiled: ir.CompiledQuery, start: ir.Invocation, observed: Observed = attrgetter("bounds")
+    compiled: ir.CompiledQuery, start: ir.PendingCall, observed: Observed = attrgetter("bounds")
 ) -> Bounds:
     """`observed` gives the bounds of an observation; by default, those of its sort."""
     if compiled.almost_sure is not None:

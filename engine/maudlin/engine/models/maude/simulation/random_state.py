@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import maude
 from maude import _maude
@@ -19,6 +18,7 @@ from maudlin.engine.models.maude.terms.hooks import (
 from maudlin.engine.models.maude.terms.parsing import kind_of
 
 _reduce, _rewrite, _copy = _maude.Term_reduce, _maude.Term_rewrite, _maude.Term_copy
+_next_match, _fill = _maude.MatchSearchState___next, _maude.MatchSearchState_fillContext
 
 
 class RandomState:
@@ -27,6 +27,7 @@ class RandomState:
     def __init__(self, module: Module, sources: Iterable[Term]) -> None:
         self._calls = [_first_calls(symbol) for symbol in hooked(module, RANDOM)]
         self._counters = [symbol.makeTerm([]) for symbol in hooked(module, COUNTER)]
+        self._patterns = list(map(_copy, self._counters))  # Matching changes its pattern.
         self.has_generator = bool(self._calls)
         self._memo = self.has_generator and any(
             s.hasAttr(maude.OP_MEMO) for s in module.getSymbols()
@@ -67,23 +68,22 @@ class RandomState:
     def count(self, term: Term) -> Term:
         """The reduced term with the next number in place of each `counter`. No rule is applied."""
         while self._counters and (found := self._next_counter(term)) is not None:
-            counter, context = found
+            counter, search = found
             _rewrite(number := _copy(counter), 1)
-            _reduce(term := context(number))
+            _reduce(term := _fill(search, number))
         return term
 
     def has_counter(self, term: Term) -> bool:
         return self._next_counter(term) is not None
 
-    def _next_counter(self, term: Term) -> tuple[Term, Any] | None:
-        """The outermost `counter` that is not frozen, and the function that replaces it."""
-        for counter in self._counters:
-            for _, context in term.match(_copy(counter), maxDepth=maude.UNBOUNDED):
-                if not self._frozen:
-                    return counter, context
-                hole = self._module.parseTerm(f"Hole:{kind_of(counter)}")
-                if self._is_exposed(hole, context(hole)):
-                    return counter, context
+    def _next_counter(self, term: Term) -> tuple[Term, maude.MatchSearchState] | None:
+        """The outermost `counter` that is not frozen, and the search that stands at it."""
+        for counter, pattern in zip(self._counters, self._patterns, strict=True):
+            search = term.match(pattern, maxDepth=maude.UNBOUNDED)
+            while _next_match(search) is not None:
+                hole = self._frozen and self._module.parseTerm(f"Hole:{kind_of(counter)}")
+                if not self._frozen or self._is_exposed(hole, _fill(search, hole)):
+                    return counter, search
         return None
 
     def _is_exposed(self, hole: Term, term: Term) -> bool:

@@ -155,3 +155,16 @@ def test_a_model_in_which_no_rule_fires_says_so(run, method):
     run(SWITCH, f"assign {method}")
     assert not any("no rule" in one.message for one in run("scheck O bad").warnings)
     assert any("no rule" in one.message for one in run("init broken", "scheck O bad").warnings)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "options", "last"),
+    [
+        ("lossy", "--seed 3 --assign strategy-fast", "sending(6, 2, 2)"),
+        ("attempt", "--seed 4 --assign step", "sending(7, 2, 2)"),
+    ],
+)
+def test_a_seed_keeps_the_run_that_a_saved_session_names(run, strategy, options, last):
+    """These are the states that version 0.1 reached."""
+    run("load channel", "init transfer(30, 2)", f"strategy {strategy}", f"simulate 25 {options}")
+    assert run("eval %t").text == last
