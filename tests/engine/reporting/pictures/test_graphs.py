@@ -112,6 +112,13 @@ def test_the_last_counterexample_is_marked(session, strategy):
     assert not marked_steps(session.execute("init table(2)\nshow graph").diagram)
 
 
+def test_a_proposition_that_an_equation_renames_keeps_its_own_name(session, model):
+    model("""sload model-checker
+      mod M is including MODEL-CHECKER . op a : -> State . ops p q : -> Prop .
+        eq p = q . eq a |= q = true . endm""")
+    assert set(session.execute("init a\nshow graph").diagram.nodes[0].holds) == {"p", "q"}
+
+
 def test_labels_and_probabilities(session):
     session.execute("load counter\nmodule UNBOUNDED\ninit 0 of 0")
     command = "show graph --depth 1 --slabel {%t |= at(1)} --elabel <%l> --passign "

@@ -55,7 +55,7 @@ def _formula(request: Request, text: Text) -> f.Formula:
 
 
 def free_formula(request: Request, text: Text) -> f.Formula:
-    """As the loaded model reads it if it can, and otherwise with any names."""
+    """The formula as the loaded model reads it or, failing that, with any name as an atom."""
     model = request.model if request.context.files else None
     if model is not None:
         with suppress(MaudlinError):

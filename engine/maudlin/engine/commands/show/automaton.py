@@ -25,7 +25,7 @@ from maudlin.engine.commands.show.pictures import deliver, finite, present
 from maudlin.engine.commands.show.specs import AUTOMATON_FORMAT, PRODUCT_FORMAT
 from maudlin.engine.reporting.evidence.rows import TraceOptions, atoms_of
 from maudlin.engine.reporting.pictures.automata import automaton_diagram, product_diagram
-from maudlin.engine.reporting.pictures.graphs import GraphView
+from maudlin.engine.reporting.pictures.graphs import GraphView, by_text
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -48,7 +48,7 @@ def show_automaton(request: Request) -> Job:
         if asker is not request:
             answer = last_check(request)
             question = answer.question
-            # A fairness formula is part of the product's automaton, which then is another.
+            # Under a fairness formula the product uses another automaton, so no run is marked.
             if not (answer.decision.holds or question.bound or question.fairness.formulas):
                 with finite(request, _ADVICE):
                     product = _product(question, answer.space, 1)
@@ -70,7 +70,7 @@ def show_product(request: Request) -> Job:
         space, full = space_of(asker, question), output.options.full
         with finite(request, _ADVICE):
             product = _product(question, space, FULL_PRODUCT_STATES if full else PRODUCT_STATES)
-        view = GraphView(space, output.options, optional=atoms_of([formula]))
+        view = GraphView(space, output.options, optional=by_text(atoms_of([formula])))
         title = f"product of {asker.model.name} and {show(f.Not(formula))}"
         return present(product_diagram(title, product, view), output)
 

@@ -23,7 +23,7 @@ def show_coverage(request: Request) -> Job:
 
     def job() -> Coverage:
         space = request.workspace.space(request.scope, control)
-        # Counting as it goes leaves an answer ready for when time is up.
+        # Rules are counted after each round, so that a timeout still has counts to show.
         counted, limit = _count(space), space.budget.max_states
         try:
             while not space.complete:

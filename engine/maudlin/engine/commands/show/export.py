@@ -39,7 +39,7 @@ Named = Sequence[tuple[str, Formula]]
 
 
 def export(request: Request, language: str) -> Callable[[], str]:
-    """What writes the text in one of `EXPORT_LANGUAGES`. The cheap errors are raised at once."""
+    """A function that writes the model in the language. Errors in the options are raised now."""
     request.workspace.validate_system(request.scope)
     if depth := given(request.command, DEPTH):
         raise MaudlinError(

@@ -24,7 +24,7 @@ from maudlin.engine.commands.show.pictures import deliver, finite, present
 from maudlin.engine.commands.show.specs import DEPTH, GRAPH_FORMAT, PASSIGN
 from maudlin.engine.reporting.evidence.builder import TraceSource
 from maudlin.engine.reporting.pictures.diagram import Diagram
-from maudlin.engine.reporting.pictures.graphs import GraphView, Reach
+from maudlin.engine.reporting.pictures.graphs import GraphView, Reach, by_text
 from maudlin.engine.reporting.pictures.graphviz import (
     MOST_EDGES,
     MOST_NODES,
@@ -75,9 +75,7 @@ def _diagram(request: Request, output: Output, depth: int | None, method: Method
     weights = None if method is None else weights_of(request, method)
     control = request.control("state", labelled=True)
     space = request.workspace.space(request.scope, control) if weights is None else weights.space
-    view = _labelled(
-        request, GraphView(space, options, (), source.atoms if source else (), weights)
-    )
+    view = _labelled(request, GraphView(space, options, weights=weights), source)
     title, notes = f"graph of {request.model.name}", []
     if method is not None:
         notes.append(f"The numbers on the edges are those of the method `{method.name}`.")
@@ -145,13 +143,13 @@ def _system(context: Context) -> tuple[object, ...]:
     return context.selection, context.initial, context.strategy
 
 
-def _labelled(request: Request, view: GraphView) -> GraphView:
-    """Adds the propositions of `--aprops` or, without any, the model's constant propositions."""
+def _labelled(request: Request, view: GraphView, source: TraceSource | None) -> GraphView:
+    """Adds the propositions of `--aprops`, or else the trace's and those with no arguments."""
     if (named := named_propositions(request)) or not request.model.is_maude:
-        return view._replace(propositions=named, optional=())
-    optional = list(view.optional)
+        return view._replace(propositions=named)
+    optional = dict(by_text(source.atoms if source else ()))
     for declared in request.model.vocabulary().propositions:
         if declared.sort == "Prop" and not declared.arguments:
             with suppress(MaudlinError):
-                optional.append(request.model.atom(Text(declared.name)))
-    return view._replace(optional=optional)
+                optional.setdefault(declared.name, request.model.atom(Text(declared.name)))
+    return view._replace(optional=list(optional.items()))

@@ -63,7 +63,7 @@ def output_of(
     format_option: Option[str] = FORMAT,
     more_formats: Mapping[str, str] = {},  # by extension
 ) -> Output:
-    """Reads `-o` and `--format`, which overrides the extension. By default it reads `options`."""
+    """Reads `-o`, `--format` and, unless they are given, the trace's `options`."""
     options, chosen = options or trace_options(request), given(request.command, format_option)
     format = request.option(format_option) if chosen else None
     if (written := request.option(OUTPUT)) is None:
@@ -91,7 +91,7 @@ def trace_options(request: Request, about: Context | None = None) -> TraceOption
 
 
 def term_reader(request: Request, about: Context | None = None) -> TermReader | None:
-    """What parses a term over the state, if the model has terms."""
+    """The parser of terms over the state, or None if the model has no terms."""
     context = replace(about or request.context, settings=request.scope.settings)
     if not (model := request.workspace.model(context)).is_maude:
         return None

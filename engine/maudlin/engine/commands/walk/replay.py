@@ -12,7 +12,7 @@ STEPS_A_LINE = 4
 
 
 def replay_commands(request: Request) -> list[str]:
-    """Steps go by label where they can, so that the script survives most edits of the model."""
+    """The commands, which name steps by label where they can and so survive most edits."""
     walk = walk_of(request)
     space, states, edges = route_of(request, walk)
     control, options = walk.control, ""

@@ -25,7 +25,7 @@ from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
 
-# A trace of more steps than this is folded, down to so many at each end and where the loop starts.
+# A trace of over `UNFOLDED` steps is folded. It keeps some at each end and where its loop starts.
 UNFOLDED, AT_ENDS, AT_LOOP = 30, 6, 3
 NESTED_UNFOLDED, NESTED_AT_ENDS = 10, 3
 # It also keeps the first and last few steps that change a proposition, if it is not too long.

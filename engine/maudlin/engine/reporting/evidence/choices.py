@@ -72,7 +72,7 @@ def _place(choice: WalkChoice) -> tuple[int, str]:
 
 
 def _natural(text: str) -> list[tuple[int, str]]:
-    """Sorts 9 before 10."""
+    """A sort key under which 9 comes before 10."""
     parts = re.split(r"([0-9]+)", text)
     return [(len(part) if n % 2 else 0, part) for n, part in enumerate(parts)]
 
@@ -113,7 +113,7 @@ def chosen(choices: Sequence[WalkChoice], written: Text, where: str) -> WalkChoi
 
 
 def name_for(choices: Sequence[WalkChoice], rule: int | None, target: int) -> str:
-    """The shortest words for a step that `chosen` understands; its number if there are none."""
+    """The shortest label and bindings that `chosen` takes for the step, or else its number."""
     numbered = enumerate(choices, 1)
     number, choice = next((n, one) for n, one in numbered if one.rewrite[:2] == (rule, target))
     label = choice.rule.label or ""

@@ -50,7 +50,7 @@ class Visit(NamedTuple):
 
 
 def sections(evidence: Evidence, space: StateSpace, start: int = 0) -> list[Section]:
-    """In reading order. No two states of the trace have the same number."""
+    """The pieces of the evidence in reading order. No two states get the same number."""
     found: list[Section] = []
 
     def add(evidence: Evidence, parent: Section | None, position: int) -> None:
@@ -82,7 +82,7 @@ def _active_length(trace: Trace, space: StateSpace) -> int:
 
 
 def _as_trace(region: Region) -> Trace | None:
-    """A region that never branches is a path or a lasso."""
+    """The region as a path or a lasso, or None if it branches."""
     if len(region.sources) > len(region.states) or len(set(region.sources)) < len(region.sources):
         return None
     states, choices, loop = [region.states[0]], [], None

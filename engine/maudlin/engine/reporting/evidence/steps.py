@@ -21,7 +21,7 @@ def transitions(space: StateSpace, state: int) -> list[tuple[Rule, int]]:
 
 
 def rule_taken(space: StateSpace, state: int, choice: int) -> Rule | None:
-    """None where a deadlock repeats."""
+    """The rule of a step, or None where a deadlock repeats."""
     space.budget.tick()
     rule = rule_of(space, state, choice)
     return None if rule is None else space.explorer.rules[rule]

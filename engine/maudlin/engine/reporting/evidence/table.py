@@ -237,7 +237,7 @@ def _bindings(row: Row) -> str:
 
 
 def _fitted(row: Row, width: int) -> str:
-    """As many whole bindings as fit."""
+    """The text of as many whole bindings as fit in the width."""
     for kept in range(len(row.bindings), 0, -1):
         text = _bindings(row._replace(bindings=row.bindings[:kept]))
         if cells(text := text + " …" * (kept < len(row.bindings) and bool(text))) <= width:

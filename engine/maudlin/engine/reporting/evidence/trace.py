@@ -14,7 +14,7 @@ MOST_PLACES = 50
 
 
 class Change(NamedTuple):
-    """A subterm that a step replaces. One side is empty where elements only come or only go.
+    """A subterm that a step replaces. One side is empty where elements are only added or removed.
 
     `owner` is the object that it belongs to; `left` and `right` are the text around it.
     """
@@ -26,7 +26,7 @@ class Change(NamedTuple):
     right: str = ""
 
     def line(self) -> Line:
-        """Without the owner."""
+        """The change as styled text, without its owner."""
         core: Line = [("removed", self.before), ("faint", " → "), ("added", self.after)]
         if not self.before or not self.after:
             core = [("added", f"+ {self.after}") if self.after else ("removed", f"- {self.before}")]

@@ -10,7 +10,7 @@ from maudlin.engine.base.results import plain
 from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.grammar.spans import Message
 
-# Whether an edge is part of the evidence, and then whether it repeats for ever.
+# Whether an edge is off the evidence, on its path, or on the loop of its lasso.
 Mark = Literal["", "path", "loop"]
 Part = Literal["name", "label", "holds", "note"]
 # The colours of lines and of fills.
@@ -46,7 +46,7 @@ class DiagramNode(NamedTuple):
 
 
 class DiagramEdge(NamedTuple):
-    """Between indices of nodes. `action` is the rule's label; a `gap` stands for many steps."""
+    """An edge between indices of nodes. `action` is the rule's label. A `gap` is many steps."""
 
     source: int
     target: int
@@ -84,7 +84,7 @@ class Diagram(NamedTuple):
         return self._replace(extent=extent, left=about, notes=[*self.notes, note])
 
     def warnings(self) -> tuple[Message, ...]:
-        """What a command that writes the diagram must say."""
+        """The warning that a command gives when it writes a diagram that was cut."""
         return (Message(f"the picture has only {self.extent}: {self.left}"),) if self.extent else ()
 
     def caption(self) -> list[str]:

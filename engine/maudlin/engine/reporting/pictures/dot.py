@@ -21,7 +21,7 @@ SANS, MONO = "Helvetica,Arial,sans-serif", "Courier New,monospace"
 
 
 def for_reading(diagram: Diagram) -> Iterator[str]:
-    """Lines with plain, whole labels, and the attributes that `load` reads."""
+    """The lines of a DOT export, with whole labels and the attributes that `load` reads."""
     yield from _opening(diagram)
     yield f"  comment={_label(diagram.title)}"
     yield f"  propositions={_quoted(','.join(diagram.propositions))}"
@@ -45,7 +45,7 @@ def _edge_attributes(label: str, action: str, mark: Mark, gap: bool) -> str:
 
 
 def for_drawing(diagram: Diagram, caption: bool = True) -> Iterator[str]:
-    """Lines with labels that are cut to fit. Node `i` has the id `n{i}`, and edge `i` `e{i}`."""
+    """The DOT to draw, with labels cut to fit. Node `i` has the id `n{i}`, and edge `i` `e{i}`."""
     yield from _opening(diagram)
     # The more edges there are beyond those of a tree, the more room they need between layers.
     room = min(1.6, 0.35 + 0.02 * max(0, len(diagram.edges) - len(diagram.nodes)))
@@ -65,7 +65,7 @@ def for_drawing(diagram: Diagram, caption: bool = True) -> Iterator[str]:
         label = _label("".join(f" {line} \n" for line in fitted(edge.label)), "\\l")
         parts = [f"id=e{number}", *[f"label={label}"] * bool(edge.label)]
         parts += _edge_style(edge.mark, edge.gap)
-        # Left to break cycles by itself, Graphviz goes depth first and makes a tangle.
+        # Edges point down the breadth-first order. Graphviz would break cycles depth first.
         earlier, later = sorted(edge[:2])
         parts += ["dir=back"] * (edge.source > edge.target)
         parts += ["weight=20"] * bool(edge.mark and edge.source < edge.target)
@@ -125,5 +125,5 @@ def _quoted(text: str) -> str:
 
 
 def _label(text: str, line_end: str = "\\n") -> str:
-    """Graphviz reads entities in labels, and escapes such as `\\N`."""
+    """A quoted label in which Graphviz finds no entity, and no escape such as `\\N`."""
     return _quoted(printable(text).replace("&", "&amp;")).replace("\n", line_end)

@@ -35,13 +35,17 @@ class Reach(NamedTuple):
     cut: bool = False
 
 
+def by_text(atoms: Sequence[Formula]) -> list[tuple[str, Formula]]:
+    return [(show(atom), atom) for atom in atoms]
+
+
 class GraphView(NamedTuple):
     """How a space is shown. Propositions that are `optional` are left out if they have no value."""
 
     space: StateSpace
     options: TraceOptions
     propositions: Sequence[tuple[str, Formula]] = ()
-    optional: Sequence[Formula] = ()
+    optional: Sequence[tuple[str, Formula]] = ()
     weights: Weights | None = None
 
     def reach(
@@ -149,7 +153,7 @@ class GraphView(NamedTuple):
             self.space.successors(state)
         for name, formula in self.propositions:
             found[name] = truths(self.space, [formula], chosen)[0].tolist()
-        for formula in self.optional:
+        for name, formula in self.optional:
             with suppress(MaudlinError):
-                found[show(formula)] = truths(self.space, [formula], chosen)[0].tolist()
+                found[name] = truths(self.space, [formula], chosen)[0].tolist()
         return found

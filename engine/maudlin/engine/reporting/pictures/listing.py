@@ -69,7 +69,7 @@ def _joined(parts: list[Line], separator: str) -> Line:
 
 
 def _packed(moves: list[Line], room: int) -> list[Line]:
-    """As many to a line as fit."""
+    """The moves, with as many on each line as fit."""
     lines: list[Line] = []
     for move in moves:
         if lines and length(longer := _joined([lines[-1], move], "   ")) <= room:

@@ -33,7 +33,7 @@ class Series(NamedTuple):
 
 
 def terminal_plot(series: Sequence[Series], parameter: str, width: int) -> list[Line]:
-    """Nothing if there are fewer than two finite points to join, or no room."""
+    """A plot in characters. It is empty with fewer than two finite points, or with no room."""
     points = [point for one in series for point in one.points()]
     if len({x for x, _ in points}) < 2:
         return []

@@ -23,7 +23,7 @@ _SPECIALS = str.maketrans(
 
 
 def tikz(diagram: Diagram) -> str:
-    """To be included in a document that uses the package `tikz`."""
+    """A `tikzpicture` for a document that uses the package `tikz`."""
     return "\n".join([*_lines(diagram), ""])
 
 

@@ -19,7 +19,7 @@ from maudlin.engine.reporting.pictures.diagram import (
     DiagramStep,
     Mark,
 )
-from maudlin.engine.reporting.pictures.graphs import GraphView
+from maudlin.engine.reporting.pictures.graphs import GraphView, by_text
 from maudlin.engine.reporting.pictures.graphviz import MOST_EDGES, MOST_NODES, PAGE_NODES
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.spans import MaudlinError
@@ -30,12 +30,12 @@ NEIGHBOURS = 6  # of one state
 MOST_CHANGES = 4
 # An image of a longer trace is folded, as in the terminal.
 STEPS_IN_IMAGE = 60
-# Longer terms are drawn only at the start and at key_states; elsewhere the changes say more.
+# Longer terms are drawn only at the start and at each key state; elsewhere the changes say more.
 SHORT_TERM = 80
 
 
 class TraceMove(NamedTuple):
-    """A row, and the one before it. That is its source, or the last one before `skipped` steps."""
+    """A row with the row of its source or, after a fold of `skipped` steps, the row above."""
 
     row: Row
     previous: Row | None
@@ -85,7 +85,7 @@ def evidence_diagram(source: TraceSource, options: TraceOptions, format: str) ->
             "`show trace 0..50`, or write DOT"
         )
     if format == "html":
-        view = GraphView(source.space, options, optional=source.atoms)
+        view = GraphView(source.space, options, optional=by_text(source.atoms))
         with suppress(MaudlinError):  # A run that was only sampled has no graph around it.
             return with_neighbours(title, trace, view)
     return trace_diagram(title, trace)
@@ -168,9 +168,9 @@ def with_neighbours(title: str, trace: TraceView, view: GraphView) -> Diagram:
 
 
 def mapped(trace: TraceView, space: StateSpace, view: GraphView) -> TraceView:
-    """The trace with the states of another space of the same system, as far as it can be traced.
+    """The trace with its states replaced by those of the view's space, as far as they match.
 
-    Spaces differ under a strategy, by which states they merge.
+    Under a strategy, two spaces of one system may differ in which states they merge.
     """
     if space is view.space:
         return trace
