@@ -83,9 +83,9 @@ def own_method(request: Request) -> Method | None:
     if not request.model.is_maude:
         return None
     if (strategy := request.context.strategy) is not None:
-        from maudlin.engine.models.maude.strategies.program import Program
+        from maudlin.engine.models.maude.strategies.program import StrategyProgram
 
-        if Program.of(cast("MaudeModel", request.model), strategy).analysis.weighted:
+        if StrategyProgram.of(cast("MaudeModel", request.model), strategy).analysis.weighted:
             return Method("strategy")
     return Method("metadata") if _metadata(request).first_number else None
 

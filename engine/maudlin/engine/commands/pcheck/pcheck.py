@@ -36,9 +36,9 @@ from maudlin.engine.commands.pcheck.specs import (
     TOP,
 )
 from maudlin.engine.commands.pcheck.unsupported import (
-    object_to_random,
-    pass_over_fairness,
+    check_random_calls,
     refuse_fairness,
+    warn_of_fairness,
 )
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.statespace.explorer import Quantity
@@ -64,9 +64,9 @@ def pcheck(request: Request) -> Job:
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
         weights_of(request, method)
-    object_to_random(request, method, method_of(request) is not None)
+    check_random_calls(request, method, method_of(request) is not None)
     refuse_fairness(request, question.ranges_over_paths, method.kind)
-    pass_over_fairness(request)
+    warn_of_fairness(request)
 
     def job() -> Answer:
         weights = weights_of(request, method)

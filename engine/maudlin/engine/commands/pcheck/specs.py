@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
-from maudlin.engine.commands.options import (
-    HERE,
-    QUERY_OPTIONS,
-    STRATEGY_OPTIONS,
-    flag,
-)
+from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS, flag
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot

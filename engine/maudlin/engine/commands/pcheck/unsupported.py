@@ -1,4 +1,4 @@
-"""What a model or a session may hold that a way of assigning probabilities cannot honour."""
+"""Errors and warnings for what weights cannot express: fairness, and Maude's `random`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from maudlin.grammar.spans import MaudlinError, Message
 
 
 def refuse_fairness(request: Request, quantified: bool, kind: Kind) -> None:
-    """Where unfair paths could change the answer: under `A` or `E`, or in an MDP."""
+    """Raises where unfair paths could change the answer: under `A` or `E`, or in an MDP."""
     if request.context.fairness and quantified:
         raise MaudlinError(
             "in `pcheck`, `A` and `E` cannot be restricted to fair paths; "
@@ -21,16 +21,16 @@ def refuse_fairness(request: Request, quantified: bool, kind: Kind) -> None:
         )
 
 
-def pass_over_fairness(request: Request) -> None:
-    """In a Markov chain the weights settle every choice, and leave `fair` nothing to restrict."""
+def warn_of_fairness(request: Request) -> None:
+    """Warns that `fair` has no effect in a Markov chain, whose weights settle every choice."""
     if request.context.fairness:
         request.warnings.append(
             Message("`fair` does not apply here, where weights make the choices")
         )
 
 
-def object_to_random(request: Request, method: Method, asked: bool) -> None:
-    """For a method that weighs transitions, and so knows nothing of Maude's own generator."""
+def check_random_calls(request: Request, method: Method, asked: bool) -> None:
+    """If the model calls `random`: warns if the method was `asked` for, and otherwise raises."""
     if uses_random(request):
         problem = (
             f"under `{method.name}`, `random` gives every run the same numbers and `counter` does"

@@ -23,7 +23,7 @@ from maudlin.engine.checking.simulation.statistics.stopping_rules import (
 )
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.pcheck.unsupported import (
-    pass_over_fairness,
+    warn_of_fairness,
 )
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck import specs as options
@@ -57,7 +57,7 @@ class Simulation:
         }
         query = self._program(*source) if source else request.formula(request.argument)
         self.method, self.walker = scheck_walker(request, seed)
-        pass_over_fairness(request)
+        warn_of_fairness(request)
         self.rules: list[StoppingRule] = []
         self.blanks: list[Estimate] = []
         if isinstance(query, quatex.Program):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker, PrivateSpaces
 from maudlin.engine.checking.simulation.tables import ChainTables
 from maudlin.engine.commands.pcheck.assign import method_for, method_of, own_method, weights_of
-from maudlin.engine.commands.pcheck.unsupported import object_to_random, uses_random
+from maudlin.engine.commands.pcheck.unsupported import check_random_calls, uses_random
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.runs import Walker
@@ -28,7 +28,7 @@ def scheck_walker(request: Request, seed: int) -> tuple[Method, Walker]:
             f" `--assign {method.source}`, or `pcheck` for the best and the worst case"
         )
     if not method.simulation_only:
-        object_to_random(request, method, asked is not None)
+        check_random_calls(request, method, asked is not None)
         return method, _chain_walker(request, method, seed)
     walker = term_walker(request, method, request.control(), seed, ordered=asked is not None)
     if method.source == "pmaude" and strategy is not None:

@@ -19,7 +19,7 @@ SHOWN_ROWS = 40
 Cells = dict[str, Any]
 
 
-class Case(NamedTuple):
+class SweepCase(NamedTuple):
     """The parameter's value as it was substituted, and what the query then gave."""
 
     value: str
@@ -29,7 +29,7 @@ class Case(NamedTuple):
         return self.result.facts() or {}
 
     def remarks(self) -> str:
-        """For a distribution, they start with its most probable state."""
+        """The result's remarks, after the most probable state if it is a distribution."""
         rows = self.facts().get("distribution", ())
         return ", ".join(
             [f"most likely {row['state']}" for row in rows[:1]] + self.result.remarks()
@@ -53,7 +53,7 @@ class Case(NamedTuple):
         }
 
     def _estimates(self) -> dict[str, Any]:
-        """Queries go by number, since their text may have the parameter in it."""
+        """The estimates by name. Queries are numbered, since the parameter changes their text."""
         estimates, named = self.facts().get("queries", ()), {}
         places: dict[tuple[object, ...], int] = {}
         for one in estimates:
@@ -65,11 +65,11 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sweep(Result):
-    """If it was stopped, there are fewer `cases` than were `asked` for, and the last says why."""
+class SweepResult(Result):
+    """The results for all values. If it was stopped, it has fewer `cases` than were `asked`."""
 
     parameter: str
-    cases: tuple[Case, ...]
+    cases: tuple[SweepCase, ...]
     asked: int
 
     @property
@@ -77,7 +77,7 @@ class Sweep(Result):
         return max(case.result.status for case in self.cases)
 
     @property
-    def first_failure(self) -> Case | None:
+    def first_failure(self) -> SweepCase | None:
         return next((case for case in self.cases if case.result.status is Status.FAILED), None)
 
     def headline(self) -> Line:
@@ -136,13 +136,13 @@ class Sweep(Result):
         return facts
 
     def meets(self, expected: Expected) -> bool:
-        """`false` says that it does not hold for every value; anything else is asked of each."""
+        """`false` needs one value that fails. Any other expectation must hold for every value."""
         met = (case.result.meets(expected) for case in self.cases)
         return any(met) if expected is False else all(met)
 
     def series(self) -> list[Series]:
-        """The highest few of the results' numbers."""
-        names, rows = self._columns(Case.numbers)
+        """A curve for each of the results' numbers, or for the largest few."""
+        names, rows = self._columns(SweepCase.numbers)
         curves = [
             self._curve(name, [row[n] if isinstance(row[n], float) else nan for row in rows])
             for n, name in enumerate(names)
@@ -158,32 +158,34 @@ class Sweep(Result):
 
     def table(self) -> tuple[list[str], list[list[object]]]:
         """A header, and a row for each case."""
-        parts = [self._columns(cells) for cells in (Case.numbers, Case.intervals, _outcome)]
+        parts = [
+            self._columns(cells) for cells in (SweepCase.numbers, SweepCase.intervals, _outcome)
+        ]
         return [self.parameter, *(name for names, _ in parts for name in names)], [
             [case.value, *(cell for _, rows in parts for cell in rows[n])]
             for n, case in enumerate(self.cases)
         ]
 
     def _curve(self, name: str, heights: list[float]) -> Series:
-        """Against the parameter or, if that is not a number, its place in the list."""
+        """A curve over the parameter or, if that is not a number, over its place in the list."""
         values = [parse_number(case.value) for case in self.cases]
         places = [n + 1.0 if None in values else float(v or 0) for n, v in enumerate(values)]
         x, y = zip(*sorted(zip(places, heights, strict=True)), strict=True)
         return Series(name, x, y)
 
-    def _columns(self, cells: Callable[[Case], Cells]) -> tuple[list[str], list[list[Any]]]:
+    def _columns(self, cells: Callable[[SweepCase], Cells]) -> tuple[list[str], list[list[Any]]]:
         each = [cells(case) for case in self.cases]
         names = list(dict.fromkeys(name for row in each for name in row))
         rows = []
         for case, row in zip(self.cases, each, strict=True):
             # A state that a distribution lacks has probability 0. A chain's value is both optima.
-            absent = 0.0 if cells is Case.numbers and "distribution" in case.facts() else None
+            absent = 0.0 if cells is SweepCase.numbers and "distribution" in case.facts() else None
             row = dict.fromkeys(("min", "max") if "value" in row else (), row.get("value")) | row
             rows.append([row.get(name, absent) for name in names])
         return names, rows
 
 
-def _outcome(case: Case) -> Cells:
+def _outcome(case: SweepCase) -> Cells:
     facts, words = case.facts(), {True: "true", False: "false", None: "unknown"}
     verdict = {"verdict": words[facts["verdict"]]} if "verdict" in facts else {}
     return verdict | ({"states": facts["states"]} if "states" in facts else {})

@@ -18,12 +18,12 @@ from maudlin.engine.commands.sweep.specs import FOR
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 
 if TYPE_CHECKING:
-    from maudlin.engine.commands.sweep.results import Sweep
+    from maudlin.engine.commands.sweep.results import SweepResult
 
 NAME = r"[A-Z][A-Za-z0-9]*"
 DECIMAL = r"-?\d{1,12}(?:\.\d{1,12})?"
 MOST_VALUES = 10_000
-# These are about the whole table, and are kept from each of its queries.
+# These options apply to the whole table, and are not passed on to its queries.
 OWN_OPTIONS = (*FOR.spellings, *OUTPUT.spellings)
 
 Handler = Callable[[Request], Result | Job]
@@ -35,9 +35,9 @@ def has_parameter(text: Text) -> bool:
 
 
 def sweep(request: Request, handler: Handler) -> Result | Job:
-    """What the handler gives or, with `--for`, a job that asks it about each value."""
+    """Runs the handler once or, with `--for`, gives a job that runs it for each value."""
     if (written := request.option(FOR)) is None:
-        return _once(request, handler)
+        return _without_sweep(request, handler)
     name, values = _read(written)
     if not any(re.search(_occurrence(name.text), text.text) for text in _texts(request)):
         raise MaudlinError(
@@ -51,17 +51,17 @@ def sweep(request: Request, handler: Handler) -> Result | Job:
         )
     path = _output(request)
     # The first value stands for them all in a dry run.
-    with _case(request, name.text, values[0]) as first:
+    with _request_for(request, name.text, values[0]) as first:
         handler(first)
     request.update(last_check=first.context.last_check)
 
-    def job() -> Sweep:
-        from maudlin.engine.commands.sweep.results import Case, Sweep
+    def job() -> SweepResult:
+        from maudlin.engine.commands.sweep.results import SweepCase, SweepResult
 
         cases, budget, failed = [], request.workspace.budget, False
         for value in values:
             budget.note, budget.states, stopped = f"{name} = {value}", 0, False
-            with _case(request, name.text, value) as case:
+            with _request_for(request, name.text, value) as case:
                 try:
                     budget.tick()
                     result = handler(case)
@@ -71,13 +71,13 @@ def sweep(request: Request, handler: Handler) -> Result | Job:
             if result.status is Status.UNKNOWN and "reason" in (result.facts() or {}):
                 # Only a limit on states leaves the next value a chance.
                 stopped = budget.max_states is None or budget.states <= budget.max_states
-            cases.append(Case(value, result))
+            cases.append(SweepCase(value, result))
             request.warnings += [w for w in result.warnings if w not in request.warnings]
             if not failed and (failed := result.status is Status.FAILED):
                 request.update(last_check=case.context.last_check)
             if stopped:
                 break
-        found = Sweep(parameter=name.text, cases=tuple(cases), asked=len(values))
+        found = SweepResult(parameter=name.text, cases=tuple(cases), asked=len(values))
         if (output := request.option(OUTPUT)) and stopped:
             request.warnings.append(unwritten(output))
         elif path is not None:
@@ -91,7 +91,7 @@ def unwritten(name: Text) -> Message:
     return Message(f"{name} was not written, since the work was cut short", name.span)
 
 
-def _once(request: Request, handler: Handler) -> Result | Job:
+def _without_sweep(request: Request, handler: Handler) -> Result | Job:
     try:
         return handler(request)
     except MaudlinError as error:
@@ -120,7 +120,7 @@ def _read(written: Text) -> tuple[Text, list[str]]:
 
 
 def _values(item: Text, room: int) -> list[str]:
-    """A range's numbers all have the same decimals, as a Maude `Float` needs its point."""
+    """The values of a term or a range. All have the same decimals, as a `Float` needs a point."""
     ends = re.fullmatch(rf"({DECIMAL})\s*\.\.\s*({DECIMAL})(?:\s+by\s+({DECIMAL}))?", item.text)
     if not item or (ends is None and re.match(rf"{DECIMAL}\s*\.\.", item.text)):
         raise MaudlinError(
@@ -147,7 +147,7 @@ def _texts(request: Request) -> list[Text]:
 
 
 @contextmanager
-def _case(request: Request, name: str, value: str) -> Iterator[Request]:
+def _request_for(request: Request, name: str, value: str) -> Iterator[Request]:
     """The request for one value, whose errors name that value."""
 
     def filled(text: Text) -> Text:
@@ -202,7 +202,7 @@ def _output(request: Request) -> str | None:
     return path
 
 
-def _write(found: Sweep, path: str, query: Text, span: Span | None) -> None:
+def _write(found: SweepResult, path: str, query: Text, span: Span | None) -> None:
     from maudlin.engine.base.spreadsheets import write_csv
     from maudlin.engine.reporting.pictures.plots import image_format, write_image
 

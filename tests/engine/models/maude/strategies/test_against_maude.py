@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from maudlin.engine.models.maude.strategies.program import Program
-from maudlin.engine.models.maude.strategies.suitability import suits_maude
+from maudlin.engine.models.maude.strategies.native_limits import native_graph_is_right
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.grammar.spans import Text
 
 ROUNDS = int(os.environ.get("MAUDLIN_ROUNDS", 250))
@@ -102,8 +102,8 @@ def test_traces_are_those_of_maudes_graph(bench, control):
         # The second branch makes sure of an execution.
         strategy = f"({strategy}) | set[Y <- d] | match ice(S)"
         opaque = [Text(name) for name in control.get("opaque", [])]
-        analysis = Program.of(soup.model, Text(strategy), opaque).analysis
-        if suits_maude(analysis, "full_matchrew" in control):
+        analysis = StrategyProgram.of(soup.model, Text(strategy), opaque).analysis
+        if native_graph_is_right(analysis, "full_matchrew" in control):
             native, interpreted = (
                 soup.space(initial, strategy, merge="state", labelled=labelled, **control)
                 for labelled in (False, True)
@@ -130,7 +130,9 @@ def test_opaque_calls_with_arguments_have_the_solutions_of_srewrite(bench, tmp_p
         space = soup.space(initial, name, purge=False, opaque=[name])
         found = {space.explorer.text(state) for state in space.successors(0)}
         assert found == soup.srewrite(initial, name), (initial, strategy)
-        interpreted += bool(Program.of(soup.model, Text(name), [Text(name)]).analysis.repetitive)
+        interpreted += bool(
+            StrategyProgram.of(soup.model, Text(name), [Text(name)]).analysis.repetitive
+        )
     assert interpreted > ROUNDS / 2
 
 
@@ -153,7 +155,7 @@ def test_what_is_said_to_survive_does(bench):
             alive -= dead
         sure = set(filter(space.explorer.surely_survives, range(space.size)))
         assert sure <= alive, (initial, strategy)
-        if Program.of(soup.model, Text(strategy)).analysis.never_fails:
+        if StrategyProgram.of(soup.model, Text(strategy)).analysis.never_fails:
             assert len(alive) == space.size, (initial, strategy)
             vouched += 1
     assert vouched > ROUNDS / 20

@@ -2,7 +2,7 @@ import pytest
 
 from maudlin.engine.base.budget import Budget, Interrupted
 from maudlin.engine.models.maude.strategies.native import NativeExplorer
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.strategies.spaces import controlled_space
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
@@ -72,7 +72,7 @@ def test_executions(soup, strategy, expected, labelled):
     ],
 )
 def test_maudes_graph_is_not_used_where_it_is_wrong(soup, initial, strategy):
-    native = NativeExplorer(Program.of(soup.model, Text(strategy)), soup.term(initial))
+    native = NativeExplorer(StrategyProgram.of(soup.model, Text(strategy)), soup.term(initial))
     right = traces(soup.space(initial, strategy, labelled=True), 6)
     assert traces(StateSpace(Purged(StateSpace(native))), 6) != right
     assert traces(soup.space(initial, strategy), 6) == right

@@ -10,12 +10,13 @@ from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.random_calls import applied_rules
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import runs
-from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame
-from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-from maudlin.engine.models.maude.strategies.interpreter.searches import Outcome, Searches
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+from maudlin.engine.models.maude.strategies.interpreter.machine import MachineFrame
+from maudlin.engine.models.maude.strategies.interpreter.searches import Searches, SearchOutcome
+from maudlin.engine.models.maude.strategies.interpreter.stack import DONE, Frame
 from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
 from maudlin.engine.models.maude.strategies.markov import MarkovExplorer
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.terms.parsing import variables_of
 from maudlin.grammar.spans import MaudlinError
 
@@ -23,9 +24,9 @@ from maudlin.grammar.spans import MaudlinError
 MAX_LOOKAHEAD = 1000
 
 
-def never_changes(program: Program, term: Term) -> bool:
+def never_changes(program: StrategyProgram, term: Term) -> bool:
     """Whether no draw lets the strategy end in another term."""
-    machine = Machine(program)
+    machine = Interpreter(program)
     machine.searches = _SingleDraws(program)
     first = machine.terms.intern(term)
     pending = [(first, machine.start())]
@@ -44,9 +45,9 @@ def never_changes(program: Program, term: Term) -> bool:
     return not pending
 
 
-def free_choice_state(program: Program, term: Term) -> Term | None:
+def free_choice_state(program: StrategyProgram, term: Term) -> Term | None:
     """A state on the way in which the strategy has a choice without weights."""
-    explorer, state = MarkovExplorer(Machine(program), term), 0
+    explorer, state = MarkovExplorer(Interpreter(program), term), 0
     while state < min(explorer.size(), MAX_LOOKAHEAD):
         if len(explorer.choices(state)) > 1:
             return explorer.term(state)
@@ -54,7 +55,7 @@ def free_choice_state(program: Program, term: Term) -> Term | None:
     return None
 
 
-def may_finish(program: Program) -> bool:
+def may_finish(program: StrategyProgram) -> bool:
     """False only if every branch recurses for ever."""
     endless = set(program.nodes)
 
@@ -76,15 +77,17 @@ def may_finish(program: Program) -> bool:
 class _SingleDraws(Searches):
     """Maude draws once, so a random condition may fail although one of its branches succeeds."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: StrategyProgram) -> None:
         super().__init__()
         self._random = program.analysis.least(
             lambda node, known: bool(node.numbers()) or not known.isdisjoint(runs(node))
         )
 
-    def attempt(self, subject: Subject, start: Frame, goal: Frame) -> Outcome:
+    def attempt(self, subject: Subject, start: Frame, goal: Frame) -> SearchOutcome:
         outcome, frame = super().attempt(subject, start, goal), start
-        while frame not in (goal, DONE) and frame.node not in self._random:
+        while (
+            frame is not goal and isinstance(frame, MachineFrame) and frame.node not in self._random
+        ):
             frame = frame.rest
         return outcome if frame in (goal, DONE) else outcome._replace(fails=True)
 

@@ -8,7 +8,7 @@ from typing import Any
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.terms.hooks import (
     COUNTER,
     RANDOM,
@@ -28,7 +28,7 @@ def uses_random(model: MaudeModel, initial: Text | None, strategy: Text | None) 
     if strategy is None:
         terms += rule_terms(model.module.getRules())
     else:
-        terms += strategy_terms(Program.of(model, strategy))
+        terms += strategy_terms(StrategyProgram.of(model, strategy))
     return first_called(model.module, RANDOM, terms) is not None
 
 
@@ -36,12 +36,12 @@ def rule_terms(rules: Iterable[Any]) -> list[Term]:
     return [term for rule in rules for term in evaluated_terms(rule)]
 
 
-def strategy_terms(program: Program) -> list[Term]:
+def strategy_terms(program: StrategyProgram) -> list[Term]:
     """The terms that a strategy evaluates, with those of the rules that it may apply."""
     return _written_terms(program.nodes) + rule_terms(applied_rules(program))
 
 
-def require_fresh_draws(program: Program, nodes: Iterable[syntax.Node]) -> None:
+def require_fresh_draws(program: StrategyProgram, nodes: Iterable[syntax.Node]) -> None:
     """Refuses a strategy under which `counter` or `random` would be the same in every run.
 
     A ground term in one of the `nodes` is reduced only once, and then kept with the strategy.
@@ -67,7 +67,7 @@ def _written_terms(nodes: Iterable[syntax.Node]) -> list[Term]:
     for node in nodes:
         templates += node.numbers()
         match node:
-            case syntax.Application() | syntax.StagedApplication():
+            case syntax.Application() | syntax.ConditionalApplication():
                 templates += [value for _, value in node.substitution]
             case syntax.Test() | syntax.Matchrew():
                 matchers.append(node.matcher)
@@ -79,9 +79,9 @@ def _written_terms(nodes: Iterable[syntax.Node]) -> list[Term]:
     return [template.term for template in templates]
 
 
-def applied_rules(program: Program) -> list[Any]:
+def applied_rules(program: StrategyProgram) -> list[Any]:
     """Maude's rules that the strategy may apply."""
-    kinds = syntax.Application | syntax.StagedApplication
+    kinds = syntax.Application | syntax.ConditionalApplication
     labels = {node.source.getLabel() for node in program.nodes if isinstance(node, kinds)}
     return [
         rule

@@ -10,9 +10,9 @@ from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.random_calls import require_fresh_draws
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker
-from maudlin.engine.models.maude.strategies.interpreter.frames import DONE
-from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+from maudlin.engine.models.maude.strategies.interpreter.stack import DONE
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.statespace.control import Control
 from maudlin.grammar.spans import Text
 
@@ -34,10 +34,10 @@ class FastStrategyWalker(TermWalker):
         strategy: Text, control: Control, budget: Budget,
     ) -> None:  # fmt: skip
         super().__init__(model, initial, seed)
-        self._program = Program.of(model, strategy, control.opaque)
+        self._program = StrategyProgram.of(model, strategy, control.opaque)
         require_fresh_draws(self._program, self._program.nodes)
         self.rules = self._program.rules
-        self.machine = Machine(self._program, control.full_matchrew)
+        self.machine = Interpreter(self._program, control.full_matchrew)
         self.machine.searches.random = self._source = Random()
         self.machine.searches.budget = budget
 
@@ -54,7 +54,7 @@ class FastStrategyWalker(TermWalker):
         if machine.footprint > KEPT:
             machine.forget()
         try:
-            path = machine.searches.wander(self._subject, self._frame, DONE, committing=True)
+            path = machine.searches.random_path(self._subject, self._frame, DONE, committing=True)
         except RecursionError:
             raise machine.too_deep() from None
         if path is None:

@@ -21,7 +21,7 @@ from maudlin.engine.models.maude.simulation.random_calls import require_fresh_dr
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.interpreter.garbage import Collector
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.grammar.spans import MaudlinError, Text
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class StrategyStepWalker(TermWalker):
         self, model: MaudeModel, initial: Text | None, seed: int, strategy: Text, ordered: bool
     ) -> None:
         super().__init__(model, initial, seed)
-        self._program = program = Program.of(model, strategy)
+        self._program = program = StrategyProgram.of(model, strategy)
         # Maude copies the expression for each step, but not the definitions that it calls.
         copied = [program.root]
         for node in copied:

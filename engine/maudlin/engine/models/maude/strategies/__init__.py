@@ -1,1 +1,1 @@
-"""Maude's strategy language: its state spaces, its Markov models and its random runs."""
+"""Maude's strategy language: its state spaces and its Markov models."""

@@ -1,4 +1,4 @@
-"""What can be told of a strategy without running it. Every answer errs on the safe side."""
+"""Static analysis of a strategy. Every result is a conservative approximation."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Node
 
 # A property of nodes, given the nodes that are known to have it.
-Rule = Callable[[Node, set[Node]], bool]
+NodeProperty = Callable[[Node, set[Node]], bool]
 
 
 class Analysis:
-    """Also fills in `total` and `committing` on the `nodes`, which list parts before wholes."""
+    """The analysis of `nodes`, in which parts precede wholes. It sets `total` and `committing`."""
 
     def __init__(self, root: Node, nodes: list[Node]) -> None:
         self.root = root
@@ -21,12 +21,12 @@ class Analysis:
         # Strategies that may have a solution without a rewrite.
         self.silent = self.least(_may_be_silent)
         self._total = self._find_total()
-        stranding = self.stranding(self._total)
-        self._root_strands = root in stranding
+        may_fail_after_rewrite = self.may_fail_after_rewrite(self._total)
+        self._root_may_fail = root in may_fail_after_rewrite
         for node in nodes:
             node.total = node in self._total
             if isinstance(node, syntax.Conditional | syntax.Normalization):
-                node.committing = node.parts()[0] not in stranding
+                node.committing = node.parts()[0] not in may_fail_after_rewrite
 
     @cached_property
     def weighted(self) -> bool:
@@ -37,21 +37,21 @@ class Analysis:
         return any(isinstance(n, syntax.Iteration | syntax.Normalization) for n in self.nodes)
 
     @cached_property
-    def repetitive(self) -> set[Node]:
-        """The opaque calls that Maude may take exponentially longer over than the interpreter.
+    def slow_opaque_calls(self) -> set[Node]:
+        """The opaque calls for which Maude may be exponentially slower than the interpreter.
 
-        It runs a call with arguments anew for every way in which it gets there.
+        Maude runs a call with arguments again for every path that leads to it.
         """
-        passing = self.least(_passes_arguments) - self.least(_picks_through_text)
+        passing = self.least(_passes_arguments) - self.least(_needs_printing)
         opaque = (node for node in self.nodes if isinstance(node, syntax.Opaque))
         return {n for n in opaque if n.body in passing and not passing.isdisjoint(runs(n.body))}
 
     @property
     def never_fails(self) -> bool:
         """Whether every state that the strategy reaches lies on an execution."""
-        return self.root in self._total and not self._root_strands
+        return self.root in self._total and not self._root_may_fail
 
-    def least(self, rule: Rule) -> set[Node]:
+    def least(self, rule: NodeProperty) -> set[Node]:
         """The least set of nodes that is closed under the rule."""
         found: set[Node] = set()
         while True:
@@ -63,7 +63,7 @@ class Analysis:
                 return found
 
     def _find_total(self) -> set[Node]:
-        """Recursion may be assumed to go well only after a rewrite, hence two nested fixpoints."""
+        """The `total` nodes. Recursion counts only after a rewrite, so two fixpoints are nested."""
         assumed = set(self.nodes)
 
         def is_total(node: Node, known: set[Node]) -> bool:
@@ -78,13 +78,13 @@ class Analysis:
             assumed = total
         return total
 
-    def stranding(self, sure: set[Node]) -> set[Node]:
-        """The strategies in which a rewrite may leave something to do that is not `sure`."""
+    def may_fail_after_rewrite(self, sure: set[Node]) -> set[Node]:
+        """The strategies in which a part outside `sure` may remain to be run after a rewrite."""
         rewriting = self.least(_may_rewrite)
 
-        def strands(node: Node, known: set[Node]) -> bool:
+        def may_fail(node: Node, known: set[Node]) -> bool:
             match node:
-                case syntax.Lookahead() | syntax.StagedApplication() | syntax.Opaque():
+                case syntax.Lookahead() | syntax.ConditionalApplication() | syntax.Opaque():
                     return False
                 case syntax.Sequence(steps) | syntax.Matchrew(strategies=steps):
                     # The parts of a `matchrew` may run in any order.
@@ -103,7 +103,7 @@ class Analysis:
                         return True
             return any(part in known for part in runs(node))
 
-        return self.least(strands)
+        return self.least(may_fail)
 
 
 def runs(node: Node) -> tuple[Node, ...]:
@@ -114,7 +114,7 @@ def runs(node: Node) -> tuple[Node, ...]:
 
 
 def _may_rewrite(node: Node, known: set[Node]) -> bool:
-    if isinstance(node, syntax.Application | syntax.StagedApplication | syntax.Opaque):
+    if isinstance(node, syntax.Application | syntax.ConditionalApplication | syntax.Opaque):
         return True
     return not isinstance(node, syntax.Lookahead) and any(part in known for part in runs(node))
 
@@ -122,19 +122,19 @@ def _may_rewrite(node: Node, known: set[Node]) -> bool:
 def _passes_arguments(node: Node, known: set[Node]) -> bool:
     if isinstance(node, syntax.Call) and node.strategy.declared.arity():
         return True
-    return not isinstance(node, syntax.First) and any(part in known for part in runs(node))
+    return not isinstance(node, syntax.FirstSolution) and any(part in known for part in runs(node))
 
 
-def _picks_through_text(node: Node, known: set[Node]) -> bool:
-    """For each term, the interpreter has to print and parse such a `one`, which is slow."""
-    if isinstance(node, syntax.First):
+def _needs_printing(node: Node, known: set[Node]) -> bool:
+    """Whether it runs a `one` that the interpreter must print and parse for each term."""
+    if isinstance(node, syntax.FirstSolution):
         return bool(node.free) and not isinstance(node.branches[0], syntax.Call)
     return any(part in known for part in runs(node))
 
 
 def _may_be_silent(node: Node, known: set[Node]) -> bool:
     match node:
-        case syntax.Application() | syntax.StagedApplication() | syntax.Opaque():
+        case syntax.Application() | syntax.ConditionalApplication() | syntax.Opaque():
             return False
         case syntax.Sequence() | syntax.Matchrew():
             return all(part in known for part in node.parts())
@@ -146,7 +146,7 @@ def _may_be_silent(node: Node, known: set[Node]) -> bool:
 
 
 def has_solution(node: Node, known: set[Node]) -> bool:
-    """Whether it has one on every term."""
+    """Whether the strategy has a solution on every term, given that the `known` ones have."""
     match node:
         case syntax.Iteration():
             return True

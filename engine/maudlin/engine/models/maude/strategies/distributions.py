@@ -10,7 +10,7 @@ Number = int | Fraction
 
 
 class RandomSource(Protocol):
-    """What is used of `random.Random`."""
+    """The methods of `random.Random` that sampling needs."""
 
     def random(self) -> float: ...
     def randint(self, low: int, high: int, /) -> int: ...
@@ -20,8 +20,8 @@ class RandomSource(Protocol):
     def gammavariate(self, shape: float, scale: float, /) -> float: ...
 
 
-class Distribution(NamedTuple):
-    """`size` and `outcomes`, the values with their weights, are None if it is continuous."""
+class SampleDistribution(NamedTuple):
+    """A distribution of `sample`. Only a discrete one has a `size` and weighted `outcomes`."""
 
     requirement: str
     accepts: Callable[..., bool]
@@ -30,7 +30,7 @@ class Distribution(NamedTuple):
     outcomes: Callable[..., Sequence[tuple[float, Number]]] | None = None
 
 
-INTEGERS = Distribution(
+INTEGERS = SampleDistribution(
     "integer bounds in order",
     lambda low, high: isinstance(low + high, int) and low <= high,
     lambda source, low, high: source.randint(low, high),
@@ -38,29 +38,29 @@ INTEGERS = Distribution(
     lambda low, high: [(n, Fraction(1, high - low + 1)) for n in range(low, high + 1)],
 )
 OF_FLOATS = {
-    "bernoulli": Distribution(
+    "bernoulli": SampleDistribution(
         "a probability from 0 to 1",
         lambda p: 0 <= p <= 1,
         lambda source, p: float(source.random() < p),
         lambda p: 2,
         lambda p: [(0.0, 1 - p), (1.0, p)],
     ),
-    "uniform": Distribution(
+    "uniform": SampleDistribution(
         "bounds in order",
         lambda low, high: low <= high,
         lambda source, low, high: source.uniform(float(low), float(high)),
     ),
-    "exp": Distribution(
+    "exp": SampleDistribution(
         "a positive rate",
         lambda rate: rate > 0,
         lambda source, rate: source.expovariate(float(rate)),
     ),
-    "norm": Distribution(
+    "norm": SampleDistribution(
         "a deviation that is not negative",
         lambda mean, deviation: deviation >= 0,
         lambda source, mean, deviation: source.normalvariate(float(mean), float(deviation)),
     ),
-    "gamma": Distribution(
+    "gamma": SampleDistribution(
         "a positive shape and scale",
         lambda shape, scale: shape > 0 and scale > 0,
         lambda source, shape, scale: source.gammavariate(float(shape), float(scale)),

@@ -1,4 +1,4 @@
-"""A strategy's state space as the interpreter explores it."""
+"""Explorers that run a strategy in the interpreter."""
 
 from __future__ import annotations
 
@@ -10,23 +10,29 @@ import numpy as np
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
-from maudlin.engine.models.maude.strategies.interpreter.frames import DONE, Frame, Move
-from maudlin.engine.models.maude.strategies.interpreter.machine import Machine, Marks
-from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+from maudlin.engine.models.maude.strategies.interpreter.machine import Marks
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
+    DONE,
+    Configuration,
+    Frame,
+    Move,
+)
 from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
 
-class Configurations(TermExplorer, StatewiseExplorer):
-    """Numbers the configurations that follow a rewrite."""
+class ConfigurationExplorer(TermExplorer, StatewiseExplorer):
+    """An explorer whose states are the initial configuration and those that follow a rewrite."""
 
-    def __init__(self, machine: Machine, initial: Term) -> None:
+    def __init__(self, machine: Interpreter, initial: Term) -> None:
         self.model, self.rules = machine.program.model, machine.program.rules
         self.machine = machine
         self.states: list[Configuration] = []
         self._numbers: dict[Configuration, int] = {}
+        self._term_ids: dict[Subject, int] = {}
         self.number(machine.terms.intern(initial), machine.start())
 
     def number(self, subject: Subject, frame: Frame) -> int:
@@ -48,11 +54,17 @@ class Configurations(TermExplorer, StatewiseExplorer):
         return len(self.states)
 
     def holds(self, proposition: Proposition, states: Ids) -> Bits:
-        # Many states may have the same term.
+        """Evaluates each term once, however many states have it."""
         numbers: dict[Subject, int] = {}
         codes = [numbers.setdefault(self.states[s][0], len(numbers)) for s in states.tolist()]
         values = self.model.evaluate(proposition, [subject.term for subject in numbers])
         return np.array(values, dtype=np.bool_)[codes]
+
+    def term_ids(self, states: Ids) -> Ids:
+        ids = self._term_ids
+        return np.array(
+            [ids.setdefault(self.states[s][0], len(ids)) for s in states.tolist()], np.int32
+        )
 
     def term(self, state: int) -> Term:
         return self.states[state][0].term
@@ -68,8 +80,9 @@ class Configurations(TermExplorer, StatewiseExplorer):
         return len(np.unique(steps)) < len(steps)
 
     def matches(self, state: int) -> list[Rewrite]:
-        """A strategy may allow a match in several ways, and a rule may match alike in several
-        places. Only the places count.
+        """The rewrites, with one for each place of the term at which a rule matches.
+
+        A match that the strategy allows in several ways counts once.
         """
         listed, matches = self.rewrites(state), []
         edges = Counter(rewrite[:2] for rewrite in listed)
@@ -99,10 +112,10 @@ class Configurations(TermExplorer, StatewiseExplorer):
         ]
 
 
-class InterpretedExplorer(Configurations):
-    """Every branch of positive weight counts, and so do those that fail."""
+class InterpretedExplorer(ConfigurationExplorer):
+    """Explores every branch of positive weight, including those that fail."""
 
-    def __init__(self, machine: Machine, initial: Term) -> None:
+    def __init__(self, machine: Interpreter, initial: Term) -> None:
         super().__init__(machine, initial)
         self._rule_ids: dict[int, list[int]] = {}
         self._marks: dict[int, list[Marks]] = {}
@@ -124,7 +137,7 @@ class InterpretedExplorer(Configurations):
         ]
 
     def marks(self, state: int, successors: Sequence[int]) -> list[Marks]:
-        """What iterations do on the way to each of the `successors`."""
+        """For each of the `successors`, the iterations that repeat or end on the way there."""
         return self._marks[state]
 
     def surely_survives(self, state: int) -> bool:

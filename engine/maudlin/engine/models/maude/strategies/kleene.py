@@ -1,7 +1,7 @@
-"""The Kleene reading of iteration: `a *`, `a +` and `a !` may not go round forever.
+"""The Kleene reading of iteration: `a *`, `a +` and `a !` may not repeat forever.
 
-An iteration is known by its place among those under way. A run is an execution if, for each
-place, it ends an iteration there infinitely often or goes round there only finitely often. These
+An iteration is identified by its *place* among those under way. A run is an execution if, for each
+place, it ends an iteration there infinitely often or repeats one there only finitely often. These
 are Streett conditions on the edges.
 """
 
@@ -19,11 +19,11 @@ from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.view import View
 
 Places = frozenset[tuple[int, ...]]
-# A state of a Büchi automaton for the executions: a state of the space and, once it has guessed
-# that every iteration that goes round will end, those that have not, and those it waits for.
-Guess = tuple[int, tuple[Places, Places] | None]
+# A state of a Büchi automaton for the executions. It has a state of the space and, after guessing
+# that from now on every iteration ends, the places that have not ended and those that it awaits.
+BuchiState = tuple[int, tuple[Places, Places] | None]
 # A Safra tree: for each node, the oldest first, the index of its parent and its states.
-Tree = tuple[tuple[int, frozenset[Guess]], ...]
+SafraTree = tuple[tuple[int, frozenset[BuchiState]], ...]
 # The oldest node that a step removes or completes, and whether it completes it.
 Event = tuple[int, bool] | None
 
@@ -64,8 +64,8 @@ class Determinised(View, StatewiseExplorer):
         super().__init__(base)
         assert isinstance(base.explorer, Merged)
         self._merged = base.explorer
-        self._trees: list[Tree] = []
-        self._numbers: dict[tuple[int, Tree], int] = {}
+        self._trees: list[SafraTree] = []
+        self._numbers: dict[tuple[int, SafraTree], int] = {}
         self._edges: dict[int, list[tuple[int, Event]]] = {}
         self._largest_tree = 1
         self.initial = [
@@ -131,7 +131,7 @@ class Determinised(View, StatewiseExplorer):
                 by_source.setdefault(member, []).append((target, of_edge))
         return steps
 
-    def _number(self, origin: int, tree: Tree) -> int:
+    def _number(self, origin: int, tree: SafraTree) -> int:
         number = self._numbers.get((origin, tree))
         if number is None:
             number = self._numbers[origin, tree] = len(self.origins)
@@ -141,15 +141,17 @@ class Determinised(View, StatewiseExplorer):
         return number
 
 
-def _guesses(guess: Guess, edges: list[tuple[int, Marks]]) -> tuple[set[Guess], set[Guess]]:
-    """The successors in the Büchi automaton, and those of them that it reaches by accepting."""
-    following: set[Guess] = set()
-    accepted: set[Guess] = set()
+def _buchi_successors(
+    state: BuchiState, edges: list[tuple[int, Marks]]
+) -> tuple[set[BuchiState], set[BuchiState]]:
+    """The successors in the Büchi automaton, and those reached by an accepting transition."""
+    following: set[BuchiState] = set()
+    accepted: set[BuchiState] = set()
     for target, marks in edges:
-        if guess[1] is None:
+        if state[1] is None:
             following |= {(target, None), (target, (frozenset(), frozenset()))}
             continue
-        unended, awaited = guess[1]
+        unended, awaited = state[1]
         ended = {place for place, ends in marks if ends}
         unended = unended.union(place for place, _ in marks) - ended
         if awaited := awaited - ended:
@@ -159,28 +161,28 @@ def _guesses(guess: Guess, edges: list[tuple[int, Marks]]) -> tuple[set[Guess], 
     return following | accepted, accepted
 
 
-def _advance(tree: Tree, edges: dict[int, list[tuple[int, Marks]]]) -> tuple[Tree, Event]:
+def _advance(tree: SafraTree, edges: dict[int, list[tuple[int, Marks]]]) -> tuple[SafraTree, Event]:
     """One step of Safra's construction, with Piterman's naming of nodes by age."""
-    moves = {guess: _guesses(guess, edges.get(guess[0], [])) for guess in tree[0][1]}
+    moves = {state: _buchi_successors(state, edges.get(state[0], [])) for state in tree[0][1]}
     nodes = [(parent, {g for old in held for g in moves[old][0]}) for parent, held in tree]
     nodes += [(i, {g for old in held for g in moves[old][1]}) for i, (_, held) in enumerate(tree)]
     # A state stays only in the oldest of the siblings that hold it.
-    in_children: list[set[Guess]] = [set() for _ in nodes]
-    for parent, guesses in nodes[1:]:
-        guesses &= nodes[parent][1]
-        guesses -= in_children[parent]
-        in_children[parent] |= guesses
-    kept: list[tuple[int, frozenset[Guess]]] = []
+    in_children: list[set[BuchiState]] = [set() for _ in nodes]
+    for parent, states in nodes[1:]:
+        states &= nodes[parent][1]
+        states -= in_children[parent]
+        in_children[parent] |= states
+    kept: list[tuple[int, frozenset[BuchiState]]] = []
     # The new index of each node that may keep its children.
     open_nodes = {-1: -1}
     event: Event = None
-    for index, (parent, guesses) in enumerate(nodes):
-        stays = bool(guesses) and parent in open_nodes
-        completed = stays and guesses == in_children[index]
+    for index, (parent, states) in enumerate(nodes):
+        stays = bool(states) and parent in open_nodes
+        completed = stays and states == in_children[index]
         if event is None and index < len(tree) and (completed or not stays):
             event = index, completed
         if stays:
             if not completed:
                 open_nodes[index] = len(kept)
-            kept.append((open_nodes[parent], frozenset(guesses)))
+            kept.append((open_nodes[parent], frozenset(states)))
     return tuple(kept), event

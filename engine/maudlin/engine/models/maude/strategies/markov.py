@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies.distributions import Number
-from maudlin.engine.models.maude.strategies.explorer import Configurations
-from maudlin.engine.models.maude.strategies.interpreter.frames import (
+from maudlin.engine.models.maude.strategies.explorer import ConfigurationExplorer
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
     DONE,
     FREE,
     REWRITE,
     WEIGHTED,
+    Configuration,
     Frame,
 )
-from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
 from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.strategies.spaces import Cached
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.explorer import Rewrite
@@ -46,10 +46,10 @@ def markov_space(
 
     Of the `control`, only `opaque` and `full_matchrew` matter.
     """
-    program = Program.of(model, strategy, control.opaque)
+    program = StrategyProgram.of(model, strategy, control.opaque)
 
     def explorer() -> MarkovExplorer:
-        machine = Machine(program, control.full_matchrew)
+        machine = Interpreter(program, control.full_matchrew)
         return MarkovExplorer(machine, model.initial_term(initial))
 
     space = cached(("markov", tuple(program.opaque), control.full_matchrew), explorer)
@@ -58,10 +58,10 @@ def markov_space(
     return space
 
 
-class MarkovExplorer(Configurations):
-    """The branches of a strategy that do not fail, with their weights. It has no deadlocks."""
+class MarkovExplorer(ConfigurationExplorer):
+    """Explores the branches of a strategy that do not fail, with weights. It has no deadlocks."""
 
-    def __init__(self, machine: Machine, initial: Term) -> None:
+    def __init__(self, machine: Interpreter, initial: Term) -> None:
         super().__init__(machine, initial)
         self._choices: dict[int, list[list[Transition]]] = {}
         self._survival = Survival(self._following, lambda configuration: configuration[1].safe)
@@ -136,7 +136,7 @@ class MarkovExplorer(Configurations):
     def _options(
         self, subject: Subject, start: Frame, weighted: dict[Frame, Sequence[tuple[Number, Frame]]]
     ) -> list[Option]:
-        """Leaves out the rewrites that lead to failure, and notes the `weighted` choices."""
+        """The options that do not lead to failure. Weighted choices are also put in `weighted`."""
         options: list[Option] = []
         pending, seen = [start], set()
         while pending:
@@ -200,7 +200,7 @@ class MarkovExplorer(Configurations):
 
 
 def _destination(option: Option) -> Any:
-    """Two rules that lead to the same state are no choice."""
+    """The option without its rule, since two rules to one state leave nothing to choose."""
     return option[1:] if isinstance(option, tuple) else option
 
 

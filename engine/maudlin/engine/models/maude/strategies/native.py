@@ -1,4 +1,4 @@
-"""A strategy's state space as Maude's own `StrategyRewriteGraph` explores it."""
+"""An explorer that leaves the strategy to Maude's own `StrategyRewriteGraph`."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ from maude import _maude
 
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
-from maudlin.engine.models.maude.strategies.program import Program, premises_of
+from maudlin.engine.models.maude.strategies.program import StrategyProgram, premises_of
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 
 
 class NativeExplorer(TermExplorer, StatewiseExplorer):
-    """Several times faster than the interpreter, but right only if the strategy `suits_maude`.
+    """Several times faster than the interpreter, but usable only if `native_graph_is_right`.
 
-    Of the rules that lead to the same state, Maude tells only one.
+    Of the rules that lead to the same state, Maude reports only one.
     """
 
-    def __init__(self, program: Program, initial: Term) -> None:
+    def __init__(self, program: StrategyProgram, initial: Term) -> None:
         self.model, self.rules = program.model, program.rules
         self._program = program
         self._graph = maude.StrategyRewriteGraph(
@@ -48,7 +48,7 @@ class NativeExplorer(TermExplorer, StatewiseExplorer):
         return _maude.StrategyRewriteGraph_getStateTerm(self._graph, state)
 
     def rewrites(self, state: int) -> list[Rewrite]:
-        """Maude keeps no bindings: these are the ones that all matches to the target agree on."""
+        """Maude keeps no bindings, so a rewrite has those that all its matches agree on."""
         source = self.term(state)
         matches: dict[str | None, dict[tuple[int, Term], dict[str, Term]]] = {}
         rewrites = []

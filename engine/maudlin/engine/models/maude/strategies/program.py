@@ -1,4 +1,4 @@
-"""Turns Maude's strategy objects into trees, checking what Maude's parser does not."""
+"""Compiles Maude's strategy objects into syntax trees, with checks that Maude omits."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import Analysis
 from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Matcher, Node, Template
+from maudlin.engine.models.maude.terms.parsing import variables_of
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.grammar.spelling import unknown
@@ -23,7 +24,7 @@ Scope = frozenset[int]
 NOTHING: Scope = frozenset()
 
 
-class Program:
+class StrategyProgram:
     """A strategy and the definitions that it can reach."""
 
     def __init__(self, model: MaudeModel, text: Text, opaque: frozenset[str]) -> None:
@@ -36,14 +37,14 @@ class Program:
         self.opaque = {name: rule for rule, name in enumerate(sorted(opaque), len(self.rules))}
         self.rules += [Rule(name, f"opaque({name})", opaque=True) for name in self.opaque]
         # Whether what is being compiled lies inside an opaque call.
-        self._hidden = False
-        # Whether it lies inside `test`, `not` or a rewrite condition.
-        self._aside = False
+        self._in_opaque = False
+        # Whether it lies inside `test` or `not`, or solves a rewrite condition.
+        self._in_test = False
         self.variables: list[Term] = []
         self.nodes: list[Node] = []
         self._numbers: dict[tuple[str, Any], int] = {}
-        self._named: dict[tuple[Any, bool, bool], syntax.Named] = {}
-        self._plain_calls: dict[tuple[syntax.Named, bool], Node] = {}
+        self._named: dict[tuple[Any, bool, bool], syntax.NamedStrategy] = {}
+        self._plain_calls: dict[tuple[syntax.NamedStrategy, bool], Node] = {}
         self._undefined: list[tuple[Any, bool, bool]] = []
         self.root = self._compile(self.expression, NOTHING)
         while self._undefined:
@@ -51,8 +52,8 @@ class Program:
         self.analysis = Analysis(self.root, self.nodes)
 
     @staticmethod
-    def of(model: MaudeModel, text: Text, opaque: Sequence[Text] = ()) -> Program:
-        """Compiled once for as long as it is among the latest. Errors point at the newest text."""
+    def of(model: MaudeModel, text: Text, opaque: Sequence[Text] = ()) -> StrategyProgram:
+        """The compiled strategy, from a cache of recent ones. Its errors point at `text`."""
         known = [strategy.getName() for strategy in model.module.getStrategies()] if opaque else []
         for name in opaque:
             if name.text not in known:
@@ -93,10 +94,10 @@ class Program:
     def _each(self, sources: Iterable[Any], scope: Scope) -> tuple[Node, ...]:
         return tuple([self._compile(source, scope) for source in sources])
 
-    def _each_aside(self, sources: Iterable[Any], scope: Scope) -> tuple[Node, ...]:
-        outer, self._aside = self._aside, True
+    def _each_in_test(self, sources: Iterable[Any], scope: Scope) -> tuple[Node, ...]:
+        outer, self._in_test = self._in_test, True
         nodes = self._each(sources, scope)
-        self._aside = outer
+        self._in_test = outer
         return nodes
 
     def _translate(self, source: Any, scope: Scope) -> Node:
@@ -116,7 +117,7 @@ class Program:
                     return star
                 return syntax.Sequence((star.body, self._register(star, source, scope)))
             case maude.OneStrategy():
-                one = syntax.First if self._aside or self._hidden else syntax.One
+                one = syntax.FirstSolution if self._in_test or self._in_opaque else syntax.One
                 return one((self._compile(source.getStrategy(), scope),))
             case maude.ConditionalStrategy():
                 return self._conditional(source, scope)
@@ -143,7 +144,7 @@ class Program:
     def _conditional(self, source: Any, scope: Scope) -> Node:
         kind, initial = source.getType(), source.getInitialStrategy()
         if kind in (maude.TEST, maude.NOT):
-            return syntax.Lookahead(self._each_aside([initial], scope)[0], kind == maude.TEST)
+            return syntax.Lookahead(self._each_in_test([initial], scope)[0], kind == maude.TEST)
         condition = self._compile(initial, scope)
         if kind == maude.NORMALIZATION:
             return syntax.Normalization(condition)
@@ -159,16 +160,24 @@ class Program:
             return syntax.Application(None, top, (), None)
         assignments = source.getSubstitution()
         substitution = tuple((self._variable(x), self._value(t, scope)) for x, t in assignments)
-        strategies = self._each_aside(source.getStrategies(), scope)
+        strategies = self._each_in_test(source.getStrategies(), scope)
         rules = self.labelled.get(label, [])
         if not strategies and not any(map(premises_of, rules)):
             only = self.model.rule_id(rules[0]) if len(rules) == 1 else None
             return syntax.Application(label, top, substitution, only)
         given = frozenset(variable for variable, _ in substitution)
-        staged = [self._staged(r, top, given) for r in rules if premises_of(r) == len(strategies)]
-        return syntax.StagedApplication(tuple(filter(None, staged)), substitution, strategies)
+        conditional = [
+            self._conditional_rule(r, top, given)
+            for r in rules
+            if premises_of(r) == len(strategies)
+        ]
+        return syntax.ConditionalApplication(
+            tuple(filter(None, conditional)), substitution, strategies
+        )
 
-    def _staged(self, rule: Any, top: bool, scope: Scope) -> syntax.StagedRule | None:
+    def _conditional_rule(
+        self, rule: Any, top: bool, scope: Scope
+    ) -> syntax.ConditionalRule | None:
         """None for a rule with variables that neither it nor the substitution binds."""
         stages: list[tuple[Term, Term, list[Any]]] = [(None, rule.getLhs(), [])]
         for fragment in rule.getCondition():
@@ -188,7 +197,7 @@ class Program:
             right = self._value(rule.getRhs(), scope)
         except MaudlinError:
             return None
-        return syntax.StagedRule(self.model.rule_id(rule), left, tuple(premises), right)
+        return syntax.ConditionalRule(self.model.rule_id(rule), left, tuple(premises), right)
 
     def _matchrew(self, source: Any, scope: Scope) -> Node:
         matcher = self._matcher(
@@ -208,10 +217,10 @@ class Program:
 
     def _call(self, source: Any, scope: Scope) -> Node:
         declared = source.getStrategy()
-        rule = None if self._hidden else self.opaque.get(declared.getName())
-        key = declared, self._hidden or rule is not None, self._aside
+        rule = None if self._in_opaque else self.opaque.get(declared.getName())
+        key = declared, self._in_opaque or rule is not None, self._in_test
         if key not in self._named:
-            self._named[key] = syntax.Named(declared.getName(), declared)
+            self._named[key] = syntax.NamedStrategy(declared.getName(), declared)
             self._undefined.append(key)
         call = syntax.Call(self._named[key], self._value(source.getTerm(), scope))
         node: Node = call
@@ -221,10 +230,10 @@ class Program:
         if declared.arity():
             return node
         # Calls without arguments share a node, so that recursion returns to the same state.
-        return self._plain_calls.setdefault((call.strategy, self._hidden), node)
+        return self._plain_calls.setdefault((call.strategy, self._in_opaque), node)
 
-    def _define(self, declared: Any, hidden: bool, aside: bool) -> None:
-        self._hidden, self._aside = hidden, aside
+    def _define(self, declared: Any, in_opaque: bool, in_test: bool) -> None:
+        self._in_opaque, self._in_test = in_opaque, in_test
         for source in declared.getDefinitions():
             if source.isNonexec():
                 continue
@@ -232,7 +241,9 @@ class Program:
             if declared.arity() or source.hasCondition():
                 head = self._matcher(source.getLhs(), source.getCondition(), syntax.WHOLE, NOTHING)
             body = self._compile(source.getRhs(), frozenset(head.binds if head else ()))
-            self._named[declared, hidden, aside].definitions.append(syntax.Definition(head, body))
+            self._named[declared, in_opaque, in_test].definitions.append(
+                syntax.StrategyDefinition(head, body)
+            )
 
     def _matcher(self, term: Term, condition: Iterable[Any], depth: int, outer: Scope) -> Matcher:
         pattern = self._template(term)
@@ -264,14 +275,7 @@ class Program:
     def _template(self, term: Term) -> Template:
         # The original belongs to the module, and taking it apart would change it.
         term = term.copy()
-        found, pending = set(), [term]
-        while pending:
-            part = pending.pop()
-            if part.isVariable():
-                found.add(self._variable(part))
-            else:
-                pending += part.arguments()
-        return Template(term, tuple(sorted(found)))
+        return Template(term, tuple(sorted(map(self._variable, variables_of(term)))))
 
     def _variable(self, term: Term) -> int:
         if not term.isVariable():
@@ -283,7 +287,7 @@ class Program:
         return self._numbers[key]
 
 
-_compiled = lru_cache(maxsize=16)(Program)
+_compiled = lru_cache(maxsize=16)(StrategyProgram)
 
 
 def premises_of(rule: Any) -> int:
@@ -294,7 +298,7 @@ def premises_of(rule: Any) -> int:
 def _own_variables(node: Node) -> Iterator[int]:
     templates = list(node.numbers())
     match node:
-        case syntax.Application() | syntax.StagedApplication():
+        case syntax.Application() | syntax.ConditionalApplication():
             templates += [value for _, value in node.substitution]
         case syntax.Call():
             templates.append(node.term)

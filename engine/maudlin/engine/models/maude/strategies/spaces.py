@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from maudlin.engine.models.maude.strategies.program import Program
-from maudlin.engine.models.maude.strategies.suitability import suits_maude
+from maudlin.engine.models.maude.strategies.native_limits import native_graph_is_right
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.explorer import Explorer
 from maudlin.engine.statespace.space import StateSpace
@@ -15,7 +15,6 @@ from maudlin.grammar.spans import Text
 
 if TYPE_CHECKING:
     from maudlin.engine.models.maude.model import MaudeModel
-    from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
 
 # The workspace's spaces for one model, initial term and strategy.
 Cached = Callable[[Hashable, Callable[[], Explorer]], StateSpace]
@@ -25,12 +24,12 @@ def controlled_space(
     model: MaudeModel, initial: Text, strategy: Text, control: Control, cached: Cached
 ) -> StateSpace:
     """The system under the strategy. Its views share one exploration of the strategy's graph."""
-    program = Program.of(model, strategy, control.opaque)
+    program = StrategyProgram.of(model, strategy, control.opaque)
     analysis, opaque = program.analysis, tuple(program.opaque)
     kleene = control.kleene and analysis.iterates
     every_rule = control.labelled or control.merge == "edge"
-    interpreted = kleene or every_rule or analysis.repetitive
-    native = not interpreted and suits_maude(analysis, control.full_matchrew)
+    interpreted = kleene or every_rule or analysis.slow_opaque_calls
+    native = not interpreted and native_graph_is_right(analysis, control.full_matchrew)
     key: tuple[Hashable, ...] = (native, opaque, control.full_matchrew, kleene)
 
     def explorer() -> Explorer:
@@ -40,8 +39,9 @@ def controlled_space(
 
             return NativeExplorer(program, term)
         from maudlin.engine.models.maude.strategies.explorer import InterpretedExplorer
+        from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
 
-        return InterpretedExplorer(machine_for(program, control._replace(kleene=kleene)), term)
+        return InterpretedExplorer(Interpreter(program, control.full_matchrew, kleene), term)
 
     space = cached(key, explorer)
 
@@ -64,10 +64,3 @@ def controlled_space(
 
             view("determinised", Determinised)
     return space
-
-
-def machine_for(program: Program, control: Control) -> Machine:
-    """The interpreter is imported only when it is needed."""
-    from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-
-    return Machine(program, control.full_matchrew, control.kleene)

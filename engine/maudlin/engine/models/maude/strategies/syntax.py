@@ -60,8 +60,8 @@ class Premise(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class StagedRule:
-    """A rule taken apart, so that strategies can solve its rewrite conditions."""
+class ConditionalRule:
+    """A rule whose rewrite conditions, its `premises`, are solved by strategies."""
 
     rule: int
     left: Matcher
@@ -74,7 +74,7 @@ class Node:
     free: Variables = ()
     # Maude's own expression, to print.
     source: Any = None
-    # From any term it has a solution or rewrites forever. False if that cannot be told.
+    # Whether it is known to have a solution, or to rewrite forever, from every term.
     total = False
 
     def parts(self) -> tuple[Node, ...]:
@@ -110,8 +110,8 @@ class One(Union):
     """`one(a)`, with `a` as its only branch: any of the solutions may be the one that is kept."""
 
 
-class First(One):
-    """`one(a)` where its steps do not show, and so Maude's checker keeps just one solution."""
+class FirstSolution(One):
+    """`one(a)` where its steps are hidden. There Maude's checker keeps only its first solution."""
 
 
 @dataclass(eq=False, repr=False)
@@ -123,18 +123,18 @@ class Choice(Union):
 
 
 @dataclass(eq=False, repr=False)
-class Unary(Node):
+class WithBody(Node):
     body: Node
 
     def parts(self) -> tuple[Node, ...]:
         return (self.body,)
 
 
-class Iteration(Unary):
+class Iteration(WithBody):
     """`a *`. `a +` is `a ; a *`."""
 
 
-class Normalization(Unary):
+class Normalization(WithBody):
     """`a !`"""
 
     # Once the body has made a rewrite, it cannot fail.
@@ -142,14 +142,14 @@ class Normalization(Unary):
 
 
 @dataclass(eq=False, repr=False)
-class Lookahead(Unary):
+class Lookahead(WithBody):
     """`test(a)`, or `not(a)` if a solution is not `wanted`."""
 
     wanted: bool
 
 
 @dataclass(eq=False, repr=False)
-class Sample(Unary):
+class Sample(WithBody):
     variable: int
     distribution: str
     parameters: tuple[Template, ...]
@@ -184,10 +184,10 @@ class Application(Node):
 
 
 @dataclass(eq=False, repr=False)
-class StagedApplication(Node):
+class ConditionalApplication(Node):
     """`label[X <- t]{a, b}`, for the rules with that label and as many rewrite conditions."""
 
-    rules: tuple[StagedRule, ...]
+    rules: tuple[ConditionalRule, ...]
     substitution: tuple[tuple[int, Template], ...]
     strategies: tuple[Node, ...]
 
@@ -226,30 +226,30 @@ class Matchrew(Node):
         return (self.weight,) if self.weight else ()
 
 
-class Definition(NamedTuple):
-    """`head` is None if every call meets it."""
+class StrategyDefinition(NamedTuple):
+    """One `sd` statement. `head` is None if it applies to every call."""
 
     head: Matcher | None
     body: Node
 
 
 @dataclass(eq=False, repr=False)
-class Named:
+class NamedStrategy:
     """A declared strategy. Those that share a name but not their sorts are different ones."""
 
     name: str
     declared: Any  # Maude's own
-    definitions: list[Definition] = field(default_factory=list)
+    definitions: list[StrategyDefinition] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
 class Call(Node):
-    strategy: Named
+    strategy: NamedStrategy
     term: Template
 
 
 @dataclass(eq=False, repr=False)
-class Opaque(Unary):
+class Opaque(WithBody):
     """A call whose whole run is one rewrite, by `rule`."""
 
     body: Call

@@ -26,15 +26,19 @@ def _span(item: Any, units: Units) -> Span | None:
     return units.span(item.getLineNumber())
 
 
-def describe_rule(rule: Any, units: Units) -> Rule:
+def rule_variables(rule: Any) -> list[Term]:
+    """The distinct variables of one of Maude's rules, in order of appearance."""
     terms = [rule.getLhs(), rule.getRhs()]
     for fragment in rule.getCondition():
         terms.append(fragment.getLhs())
         if not isinstance(fragment, maude.SortTestCondition):
             terms.append(fragment.getRhs())
+    return list(dict.fromkeys(found for term in terms for found in variables_of(term.copy())))
+
+
+def describe_rule(rule: Any, units: Units) -> Rule:
     text = _text(rule, units)
-    variables = (variable for term in terms for variable in variables_of(term.copy()))
-    names = _variable_names(variables, set(Tokens(Text(text)).words))
+    names = _variable_names(rule_variables(rule), set(Tokens(Text(text)).words))
     return Rule(rule.getLabel(), text, _span(rule, units), names)
 
 

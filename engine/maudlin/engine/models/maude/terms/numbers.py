@@ -62,7 +62,7 @@ def bad_value(role: str, text: Text, fault: str, state: Term, result: object) ->
 
 
 def checked(value: Fraction | None, role: str, text: Text, state: Term, result: object) -> Fraction:
-    """The `number` that the text came to in a state, if it is one that can be computed with."""
+    """The `value` of the text in a state. Raises unless it is a number within the limits."""
     if value is None:
         raise bad_value(role, text, "is not a number", state, result)
     if value and not within_limits(abs(value)):

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any
 
 import maude
 
 from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.numbers import (
     Expression,
     bad_value,
@@ -24,7 +24,6 @@ from maudlin.engine.models.maude.terms.parsing import (
     kind_of,
     parse_ambiguous,
     try_term,
-    variables_of,
 )
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.command_syntax.methods import parse_number, within_limits
@@ -113,7 +112,7 @@ class Metadata:
         if parse_number(text.text) is not None:
             return True
         try:
-            term, _ = parse_ambiguous(module, text, (), _variables(self._statements[rule]))
+            term, _ = parse_ambiguous(module, text, (), rule_variables(self._statements[rule]))
         except MaudlinError:
             return False
         return any(try_term(module, one, kind_of(term)) is not None for one in ("1", "1.0"))
@@ -125,7 +124,7 @@ class Metadata:
     def _expression(self, rule_id: int) -> Expression:
         """The metadata as a term over the rule's variables."""
         model, text = self._model, self._text(rule_id)
-        rule, bound = model.rules[rule_id], _variables(self._statements[rule_id])
+        rule, bound = model.rules[rule_id], rule_variables(self._statements[rule_id])
 
         def error(problem: str) -> MaudlinError:
             owner = f"`{rule.label}`" if rule.label else "this rule"
@@ -195,14 +194,3 @@ class EdgeWeight:
 # A simulation makes many explorers of one model, and they share what is parsed and remembered.
 metadata_of = lru_cache(maxsize=4)(Metadata)
 edge_weight_of = lru_cache(maxsize=4)(EdgeWeight)
-
-
-def _variables(rule: Any) -> list[Term]:
-    """Those that a match binds. A strategy binds those that occur only on the right."""
-    patterns = [rule.getLhs()]
-    for fragment in rule.getCondition():
-        patterns.append(fragment.getLhs())
-        if isinstance(fragment, maude.RewriteCondition):
-            patterns.append(fragment.getRhs())
-    patterns.append(rule.getRhs())
-    return list(dict.fromkeys(found for term in patterns for found in variables_of(term)))

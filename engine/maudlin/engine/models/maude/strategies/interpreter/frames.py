@@ -1,137 +1,27 @@
-"""The small-step semantics of the strategy language.
-
-A configuration is a term and a frame: the top of a stack of what remains to be done. `step` says
-what a configuration does next. Only a rewrite changes the term. Frames are interned, so a strategy
-that comes back to the same point is in the same frame, and a tail call leaves nothing behind.
-
-This follows the semantics of Rubio, Martí-Oliet, Pita and Verdejo for model checking strategies.
-"""
+"""The small-step semantics of the strategy combinators: a class of frames for each."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import maude
-
 from maudlin.engine.models.maude.strategies import distributions, syntax
 from maudlin.engine.models.maude.strategies.distributions import Number
-from maudlin.engine.models.maude.strategies.interpreter.terms import Bindings, Environment, Subject
+from maudlin.engine.models.maude.strategies.interpreter.machine import MachineFrame
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
+    DONE,
+    FAILURE,
+    FREE,
+    REWRITE,
+    WEIGHTED,
+    Frame,
+    Step,
+)
+from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
 
-if TYPE_CHECKING:
-    from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-
-# A step is one of these kinds with its items:
-FREE = 0  # the frames to choose from; with none, the strategy fails
-WEIGHTED = 1  # pairs of a positive weight and a frame
-REWRITE = 2  # the moves to choose from
-MARK = 3  # a mark and the one frame that follows it
-FINISHED = 4  # nothing
-
-Step = tuple[int, Sequence[Any]]
-# A rule id, the term and the frame that it leads to, and the values of the rule's variables.
-Move = tuple[int, Subject, "Frame", Bindings]
-# Where an iteration stands among the others, and whether it ends rather than goes round again.
-Mark = tuple[tuple[int, ...], bool]
-
-FAILURE: Step = (FREE, ())
 # A random run weighs the values of a discrete `sample` one by one if there are at most these.
 FEW_OUTCOMES = 256
 MOST_OUTCOMES = 10_000_000
 
 
-class Frame:
-    """`node` with `values` for its free variables, and then `rest`."""
-
-    __slots__ = ("cache", "iterations", "machine", "node", "rest", "safe", "values")
-
-    def __init__(self, machine: Machine, node: Any, values: tuple[Any, ...], rest: Frame) -> None:
-        self.machine = machine
-        self.node = node
-        self.values = values
-        self.rest = rest
-        # Whether it is sure to have an execution, from any term.
-        self.safe: bool = node.total and rest.safe
-        # How many iterations are under way below it.
-        self.iterations: int = rest.iterations + isinstance(rest, Repeating | Normalizing)
-        # What it has worked out that does not depend on the term.
-        self.cache: Any = None
-
-    def step(self, subject: Subject) -> Step:
-        step: Step | None = self.cache
-        if step is None:
-            step = self.cache = self.unfold()
-        return step
-
-    def unfold(self) -> Step:
-        """The step of a frame that does the same on every term."""
-        raise NotImplementedError
-
-    @property
-    def environment(self) -> Environment:
-        return dict(zip(self.node.free, self.values, strict=True))
-
-    def describe(self) -> str:
-        """What this frame has to do, without the rest."""
-        if self.node is syntax.FAIL:
-            return "fail"
-        text = str(maude.StrategyExpression.__repr__(self.node.source))
-        names = self.machine.program.variables
-        given = [f"{names[x].getVarName()} = {v.term}" for x, v in self.environment.items()]
-        if given:
-            return f"({text} where {', '.join(given)})"
-        loose = type(self.node) in (
-            syntax.Union,
-            syntax.Conditional,
-            syntax.Matchrew,
-            syntax.Sample,
-        )
-        return f"({text})" if loose else text
-
-    def describe_all(self, most: int = 8) -> str:
-        frame = self
-        texts: list[str] = []
-        while frame is not DONE and len(texts) <= most:
-            texts.append(frame.describe() if len(texts) < most else "…")
-            frame = frame.rest
-        return " ; ".join(texts) or "idle"
-
-    def weighted(self, branches: Sequence[tuple[syntax.Template, Environment, Frame]]) -> Step:
-        weights: list[tuple[Number, Frame]] = []
-        for template, environment, frame in branches:
-            weight = self.machine.terms.number(template, environment, "weight")
-            if weight < 0:
-                raise self.machine.program.error(
-                    f"the weight `{template.term}` is {weight}, and weights cannot be negative"
-                )
-            if weight:
-                weights.append((weight, frame))
-        return WEIGHTED, weights
-
-
-class Done(Frame):
-    __slots__ = ()
-
-    def __init__(self) -> None:
-        self.safe, self.iterations = True, 0
-
-    def step(self, subject: Subject) -> Step:
-        return FINISHED, ()
-
-
-DONE = Done()
-
-
-class Marking(Frame):
-    """Reports its one value, a mark. It never lies below another frame."""
-
-    __slots__ = ()
-
-    def unfold(self) -> Step:
-        return MARK, (self.values[0], self.rest)
-
-
-class Branching(Frame):
+class UnionFrame(MachineFrame):
     __slots__ = ()
 
     def unfold(self) -> Step:
@@ -139,8 +29,8 @@ class Branching(Frame):
         return FREE, [push(branch, environment, self.rest) for branch in self.node.branches]
 
 
-class Picking(Branching):
-    """Its step is never shown, so it names no rule."""
+class FirstSolutionFrame(UnionFrame):
+    """A hidden `one`, which goes to Maude's first solution in one step that has no rule."""
 
     __slots__ = ()
 
@@ -151,7 +41,7 @@ class Picking(Branching):
         return REWRITE, [(-1, solution, self.rest, ()) for solution in kept]
 
 
-class Choosing(Frame):
+class ChoiceFrame(MachineFrame):
     __slots__ = ()
 
     def unfold(self) -> Step:
@@ -160,7 +50,7 @@ class Choosing(Frame):
         return self.weighted([(w, environment, push(b, environment, self.rest)) for w, b in pairs])
 
 
-class Sampling(Frame):
+class SampleFrame(MachineFrame):
     __slots__ = ()
 
     def step(self, subject: Subject) -> Step:
@@ -187,7 +77,7 @@ class Sampling(Frame):
         step = self.cache = WEIGHTED, branches
         return step
 
-    def _distribution(self) -> tuple[distributions.Distribution, list[Number]]:
+    def _distribution(self) -> tuple[distributions.SampleDistribution, list[Number]]:
         node, terms, environment = self.node, self.machine.terms, self.environment
         parameters = [terms.number(p, environment, "parameter") for p in node.parameters]
         distribution = (
@@ -207,8 +97,9 @@ class Sampling(Frame):
         return self.machine.push(self.node.body, environment, self.rest)
 
 
-class Repeating(Frame):
+class IterationFrame(MachineFrame):
     __slots__ = ()
+    is_iteration = True
 
     def unfold(self) -> Step:
         machine = self.machine
@@ -216,8 +107,8 @@ class Repeating(Frame):
         return FREE, (machine.mark(self, True, self.rest), machine.mark(self, False, again))
 
 
-class Deciding(Frame):
-    """`a ? b : c` is `a ; b`, and also `c` if the search for a solution of `a` ends in vain."""
+class ConditionalFrame(MachineFrame):
+    """`a ? b : c` is `a ; b`, and also `c` if `a` has no solution."""
 
     __slots__ = ()
 
@@ -233,11 +124,11 @@ class Deciding(Frame):
             self.cache = self.branches()
         positive, solved, negative = self.cache
         machine = self.machine
-        if machine.searches.wandering:
-            # The run keeps to the solution that it has drawn.
-            path = machine.searches.wander(subject, positive, solved, self.node.committing)
+        if machine.searches.is_drawing:
+            # A random run follows the solution that it has drawn.
+            path = machine.searches.random_path(subject, positive, solved, self.node.committing)
             return FREE, (negative if path is None else machine.replay(*path),)
-        if type(negative) is Branching and negative.node is syntax.FAIL:
+        if type(negative) is UnionFrame and negative.node is syntax.FAIL:
             return FREE, (positive,)
         outcome = machine.searches.attempt(subject, positive, solved)
         if outcome.fails:
@@ -245,10 +136,11 @@ class Deciding(Frame):
         return FREE, (positive,)
 
 
-class Normalizing(Deciding):
+class NormalizationFrame(ConditionalFrame):
     """`a !` is `a ? a ! : idle`."""
 
     __slots__ = ()
+    is_iteration = True
 
     def branches(self) -> tuple[Frame, Frame, Frame]:
         machine = self.machine
@@ -256,7 +148,7 @@ class Normalizing(Deciding):
         return machine.mark(self, False, again), self, machine.mark(self, True, self.rest)
 
 
-class LookingAhead(Frame):
+class LookaheadFrame(MachineFrame):
     __slots__ = ()
 
     def step(self, subject: Subject) -> Step:
@@ -268,20 +160,7 @@ class LookingAhead(Frame):
         return (FREE, (self.rest,)) if passes else FAILURE
 
 
-class Replaying(Frame):
-    """Makes a rewrite that was found before."""
-
-    __slots__ = ()
-
-    def step(self, subject: Subject) -> Step:
-        rule, result, bindings = self.values
-        return REWRITE, ((rule, result, self.rest, bindings),)
-
-    def describe(self) -> str:
-        return self.machine.program.rules[self.values[0]].label or "all"
-
-
-class Applying(Frame):
+class ApplicationFrame(MachineFrame):
     __slots__ = ()
 
     def step(self, subject: Subject) -> Step:
@@ -293,7 +172,7 @@ class Applying(Frame):
         return REWRITE, [(rule, result, rest, bindings) for rule, result, bindings in results]
 
 
-class Testing(Frame):
+class TestFrame(MachineFrame):
     __slots__ = ()
 
     def step(self, subject: Subject) -> Step:
@@ -302,7 +181,7 @@ class Testing(Frame):
         return FAILURE
 
 
-class Calling(Frame):
+class CallFrame(MachineFrame):
     __slots__ = ()
 
     def unfold(self) -> Step:

@@ -10,9 +10,10 @@ INTERVAL = 1024
 
 
 class Collector:
-    """Maude collects garbage only at some points, such as after it has applied an equation.
+    """Makes Maude collect garbage, which it does only at points such as after an equation.
 
-    Rule application and `srewrite` have none, so a model without equations would never get there.
+    Rule application and `srewrite` have no such point,
+    so a model without equations would never get there.
     """
 
     def __init__(self, module: Module) -> None:
@@ -20,7 +21,7 @@ class Collector:
         self._countdown = INTERVAL
 
     def tick(self, term: Term) -> None:
-        """Now and then passes such a point. Any reduced term of the module will do."""
+        """Collects on every `INTERVAL`th call. Any reduced term of the module will do."""
         self._countdown -= 1
         if not self._countdown:
             self._countdown = INTERVAL

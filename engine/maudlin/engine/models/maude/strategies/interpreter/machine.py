@@ -1,62 +1,125 @@
-"""The interpreter: it builds frames, and takes configurations from one rewrite to the next."""
+"""The stack machine: it interns frames, and takes configurations from rewrite to rewrite."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import maude
+
 from maudlin.engine.models.maude.strategies import syntax
-from maudlin.engine.models.maude.strategies.interpreter import frames, nested
-from maudlin.engine.models.maude.strategies.interpreter.frames import (
+from maudlin.engine.models.maude.strategies.distributions import Number
+from maudlin.engine.models.maude.strategies.interpreter.searches import Searches
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
     DONE,
     FREE,
     MARK,
     REWRITE,
     WEIGHTED,
+    Configuration,
     Frame,
     Mark,
     Move,
     Step,
 )
-from maudlin.engine.models.maude.strategies.interpreter.searches import Searches
 from maudlin.engine.models.maude.strategies.interpreter.terms import Environment, Subject, Terms
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.grammar.spans import MaudlinError
 
 Marks = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
 
-_FRAMES: dict[type[syntax.Node], type[Frame]] = {
-    syntax.Application: frames.Applying,
-    syntax.Call: frames.Calling,
-    syntax.Choice: frames.Choosing,
-    syntax.Conditional: frames.Deciding,
-    syntax.First: frames.Picking,
-    syntax.Iteration: frames.Repeating,
-    syntax.Lookahead: frames.LookingAhead,
-    syntax.Matchrew: nested.Matching,
-    syntax.Normalization: frames.Normalizing,
-    syntax.One: frames.Branching,
-    syntax.Opaque: nested.CallingOpaque,
-    syntax.Sample: frames.Sampling,
-    syntax.StagedApplication: nested.Staging,
-    syntax.Test: frames.Testing,
-    syntax.Union: frames.Branching,
-}
 # The node of frames that stand for no part of the strategy, and cannot fail themselves.
 _UNFAILING = syntax.IDLE
+_LOWER_THAN_SEQUENCE = syntax.Union, syntax.Conditional, syntax.Matchrew, syntax.Sample
 
 
-class Machine:
-    """With `kleene`, steps report where iterations go round and where they end."""
+class MachineFrame(Frame):
+    """Runs `node`, with `values` for its free variables, and then `rest`."""
+
+    __slots__ = ("cache", "machine", "node", "values")
+
+    def __init__(
+        self, machine: StackMachine, node: Any, values: tuple[Any, ...], rest: Frame
+    ) -> None:
+        self.machine, self.node, self.values, self.rest = machine, node, values, rest
+        self.safe = node.total and rest.safe
+        self.iterations = rest.iterations + rest.is_iteration
+        # Results that do not depend on the term.
+        self.cache: Any = None
+
+    def step(self, subject: Subject) -> Step:
+        step: Step | None = self.cache
+        if step is None:
+            step = self.cache = self.unfold()
+        return step
+
+    def unfold(self) -> Step:
+        """The step of a frame that does the same on every term."""
+        raise NotImplementedError
+
+    @property
+    def environment(self) -> Environment:
+        return dict(zip(self.node.free, self.values, strict=True))
+
+    def describe(self) -> str:
+        if self.node is syntax.FAIL:
+            return "fail"
+        text = str(maude.StrategyExpression.__repr__(self.node.source))
+        names = self.machine.program.variables
+        given = [f"{names[x].getVarName()} = {v.term}" for x, v in self.environment.items()]
+        if given:
+            return f"({text} where {', '.join(given)})"
+        return f"({text})" if type(self.node) in _LOWER_THAN_SEQUENCE else text
+
+    def weighted(self, branches: Sequence[tuple[syntax.Template, Environment, Frame]]) -> Step:
+        """The choice among the branches whose weight is positive."""
+        weights: list[tuple[Number, Frame]] = []
+        for template, environment, frame in branches:
+            weight = self.machine.terms.number(template, environment, "weight")
+            if weight < 0:
+                raise self.machine.program.error(
+                    f"the weight `{template.term}` is {weight}, and weights cannot be negative"
+                )
+            if weight:
+                weights.append((weight, frame))
+        return WEIGHTED, weights
+
+
+class MarkFrame(MachineFrame):
+    """Reports its one value, a mark. It is always the top of its stack."""
+
+    __slots__ = ()
+
+    def unfold(self) -> Step:
+        return MARK, (self.values[0], self.rest)
+
+
+class ReplayFrame(MachineFrame):
+    """Makes a rewrite that a search has found before."""
+
+    __slots__ = ()
+
+    def step(self, subject: Subject) -> Step:
+        rule, result, bindings = self.values
+        return REWRITE, ((rule, result, self.rest, bindings),)
+
+    def describe(self) -> str:
+        return self.machine.program.rules[self.values[0]].label or "all"
+
+
+class StackMachine:
+    """Runs a program. With `kleene`, steps mark where iterations repeat and where they end."""
+
+    frame_types: Mapping[type[syntax.Node], type[MachineFrame]]
 
     def __init__(
         self,
-        program: Program,
+        program: StrategyProgram,
         full_matchrew: bool = False,
         kleene: bool = False,
-        owner: Machine | None = None,
+        owner: StackMachine | None = None,
     ) -> None:
         self.program = program
         self.full_matchrew = full_matchrew
@@ -64,11 +127,11 @@ class Machine:
         self.terms: Terms = owner.terms if owner else Terms(program)
         self.searches: Searches = owner.searches if owner else Searches()
         # For runs of which only the solutions matter.
-        self.plain: Machine = self
+        self.plain: StackMachine = self
         if full_matchrew or kleene:
-            self.plain = Machine(program, owner=self)
-        self._frames: dict[tuple[Any, ...], Frame] = {}
-        self._solutions: dict[nested.Configuration, list[Subject]] = {}
+            self.plain = type(self)(program, owner=self)
+        self._frames: dict[tuple[Any, ...], MachineFrame] = {}
+        self._solutions: dict[Configuration, list[Subject]] = {}
 
     @property
     def footprint(self) -> int:
@@ -94,10 +157,10 @@ class Machine:
                 rest = self.push(step, environment, rest)
             return rest
         values = tuple([environment[variable] for variable in node.free])
-        return self.frame(_FRAMES[type(node)], node, values, rest)
+        return self.frame(self.frame_types[type(node)], node, values, rest)
 
     def frame(
-        self, kind: type[Frame], node: syntax.Node, values: tuple[Any, ...], rest: Frame
+        self, kind: type[MachineFrame], node: syntax.Node, values: tuple[Any, ...], rest: Frame
     ) -> Frame:
         key = kind, node, values, rest
         frame = self._frames.get(key)
@@ -108,11 +171,11 @@ class Machine:
     def mark(self, iteration: Frame, ends: bool, following: Frame) -> Frame:
         if not self.kleene:
             return following
-        return self.frame(frames.Marking, _UNFAILING, (((iteration.iterations,), ends),), following)
+        return self.frame(MarkFrame, _UNFAILING, (((iteration.iterations,), ends),), following)
 
     def replay(self, moves: list[Move], rest: Frame) -> Frame:
         for rule, result, _, bindings in reversed(moves):
-            rest = self.frame(frames.Replaying, _UNFAILING, (rule, result, bindings), rest)
+            rest = self.frame(ReplayFrame, _UNFAILING, (rule, result, bindings), rest)
         return rest
 
     def moves(self, subject: Subject, start: Frame) -> list[tuple[Move, Marks]]:
@@ -143,12 +206,12 @@ class Machine:
         return found
 
     @property
-    def may_leap(self) -> bool:
-        """Whether small steps have no weights to tell and nothing to draw."""
+    def takes_big_steps(self) -> bool:
+        """Whether small steps may be skipped, because they have no weights and draw nothing."""
         return not self.program.analysis.weighted and self.searches.random is None
 
     def solutions(self, subject: Subject, start: Frame) -> list[Subject]:
-        """Remembered, since the rules of a structural semantics ask about the same subterms."""
+        """The configuration's solutions. They are cached, since rewrite conditions often recur."""
         solutions = self._solutions.get((subject, start))
         if solutions is None:
             queue, seen, found = [(subject, start)], {(subject, start)}, dict[Subject, None]()
@@ -163,12 +226,12 @@ class Machine:
             solutions = self._solutions[subject, start] = list(found)
         return solutions
 
-    def leap(self, subject: Subject, start: Frame) -> Step:
-        """Several small steps at once, if nothing on the way matters.
+    def big_step(self, subject: Subject, start: Frame) -> Step:
+        """All the small steps up to the next rewrite as one step, where that loses nothing.
 
-        Each step inside nested `matchrew` frames passes through all of them.
+        This saves time, since a step inside nested `matchrew` frames passes through all of them.
         """
-        if self.kleene or not self.may_leap:
+        if self.kleene or not self.takes_big_steps:
             return start.step(subject)
         moves = [move for move, _ in self.moves(subject, start)]
         if not moves or moves[-1][0] != self.program.finished:
@@ -177,7 +240,7 @@ class Machine:
 
     @contextmanager
     def detailed(self) -> Iterator[None]:
-        """Within it, moves come with their bindings."""
+        """A context in which moves have their bindings."""
         self.terms.detailed = True
         try:
             yield
@@ -185,7 +248,7 @@ class Machine:
             self.terms.detailed = False
 
     def too_deep(self) -> MaudlinError:
-        """What a `RecursionError` means."""
+        """The error to raise in place of a `RecursionError`."""
         return self.program.error(
             "the strategy nests its conditions or `matchrew` too deeply, probably without end; "
             "only a recursive call in last place can repeat forever"

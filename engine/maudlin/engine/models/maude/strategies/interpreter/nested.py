@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from maudlin.engine.models.maude.strategies import syntax
-from maudlin.engine.models.maude.strategies.interpreter.frames import (
+from maudlin.engine.models.maude.strategies.interpreter.machine import MachineFrame, StackMachine
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
     DONE,
     FAILURE,
     FINISHED,
@@ -14,16 +15,12 @@ from maudlin.engine.models.maude.strategies.interpreter.frames import (
     MARK,
     REWRITE,
     WEIGHTED,
+    Configuration,
     Frame,
     Move,
     Step,
 )
 from maudlin.engine.models.maude.strategies.interpreter.terms import Environment, Subject, may_match
-
-if TYPE_CHECKING:
-    from maudlin.engine.models.maude.strategies.interpreter.machine import Machine
-
-Configuration = tuple[Subject, Frame]
 
 
 def _enclosed(kind: int, items: Sequence[Any], enclose: Callable[[Frame], Frame]) -> Step:
@@ -33,7 +30,7 @@ def _enclosed(kind: int, items: Sequence[Any], enclose: Callable[[Frame], Frame]
     return kind, [enclose(frame) for frame in items]
 
 
-class Matching(Frame):
+class MatchrewFrame(MachineFrame):
     """`matchrew`, before it has chosen a match."""
 
     __slots__ = ()
@@ -64,15 +61,15 @@ class Matching(Frame):
                     ]
                 )
                 others = tuple([environment[variable] for variable in node.others])
-                frame = _inside(machine, node, (context, others), parts, None, self.rest)
+                frame = _subterms_frame(machine, node, (context, others), parts, None, self.rest)
             branches.append((node.weight, environment, frame))
         if node.weight is None:
             return FREE, [frame for _, _, frame in branches]
         return self.weighted(branches)
 
 
-def _inside(
-    machine: Machine,
+def _subterms_frame(
+    machine: StackMachine,
     node: syntax.Matchrew,
     around: tuple[Subject | None, tuple[Subject, ...]],
     parts: tuple[Configuration, ...],
@@ -86,19 +83,21 @@ def _inside(
         turn = unfinished[0]
     elif turn not in unfinished:
         turn = None
-    return machine.frame(Inside, node, (around, parts, turn), rest)
+    return machine.frame(SubtermsFrame, node, (around, parts, turn), rest)
 
 
-class Inside(Frame):
-    """A `matchrew` at work on its subterms.
+class SubtermsFrame(MachineFrame):
+    """A `matchrew` that is rewriting its subterms.
 
-    Its values are what lies around them, a configuration for each, and the one whose turn it is,
-    or None if any may go next. A turn lasts until a rewrite.
+    Its values are the context of the subterms, a configuration for each, and the index of the one
+    whose turn it is, or None if any may go next. A turn lasts until a rewrite.
     """
 
     __slots__ = ()
 
-    def __init__(self, machine: Machine, node: Any, values: tuple[Any, ...], rest: Frame) -> None:
+    def __init__(
+        self, machine: StackMachine, node: Any, values: tuple[Any, ...], rest: Frame
+    ) -> None:
         super().__init__(machine, node, values, rest)
         self.safe = rest.safe and all(frame.safe for _, frame in values[1])
 
@@ -113,13 +112,17 @@ class Inside(Frame):
         around, parts, turn = self.values
         if turn is None:
             turns = [index for index, (_, frame) in enumerate(parts) if frame is not DONE]
-            return FREE, [_inside(machine, node, around, parts, index, rest) for index in turns]
+            return FREE, [
+                _subterms_frame(machine, node, around, parts, index, rest) for index in turns
+            ]
         before, (part, inner), after = parts[:turn], parts[turn], parts[turn + 1 :]
 
         def enclose(frame: Frame) -> Frame:
-            return _inside(machine, node, around, (*before, (part, frame), *after), turn, rest)
+            return _subterms_frame(
+                machine, node, around, (*before, (part, frame), *after), turn, rest
+            )
 
-        kind, items = machine.leap(part, inner)
+        kind, items = machine.big_step(part, inner)
         if kind == MARK:
             (place, ends), frame = items
             return kind, (((self.iterations, turn, *place), ends), enclose(frame))
@@ -128,7 +131,7 @@ class Inside(Frame):
         moves = []
         for rule, result, frame, bindings in items:
             changed = (*before, (result, frame), *after)
-            following = _inside(machine, node, around, changed, None, rest)
+            following = _subterms_frame(machine, node, around, changed, None, rest)
             moves.append((rule, self._rebuild(changed), following, bindings))
         return kind, moves
 
@@ -145,36 +148,38 @@ class Inside(Frame):
         return f"(matchrew by {', '.join(parts)})"
 
 
-class Hidden(Frame):
-    """Runs a configuration whose rewrites do not show. Its values are that and a `purpose`."""
+class HiddenRunFrame(MachineFrame):
+    """Runs a configuration and hides its rewrites. Its last value is passed on to `solved`."""
 
     __slots__ = ()
 
-    def __init__(self, machine: Machine, node: Any, values: tuple[Any, ...], rest: Frame) -> None:
+    def __init__(
+        self, machine: StackMachine, node: Any, values: tuple[Any, ...], rest: Frame
+    ) -> None:
         super().__init__(machine, node, values, rest)
         self.safe = False
 
-    def solved(self, solution: Subject, purpose: Any) -> Step:
+    def solved(self, solution: Subject, continuation: Any) -> Step:
         raise NotImplementedError
 
     def step(self, subject: Subject) -> Step:
-        inner_subject, inner, purpose = self.values
+        inner_subject, inner, continuation = self.values
 
         def enclose(frame: Frame, term: Subject = inner_subject) -> Frame:
-            return self.machine.frame(type(self), self.node, (term, frame, purpose), self.rest)
+            return self.machine.frame(type(self), self.node, (term, frame, continuation), self.rest)
 
-        if inner is not DONE and self.machine.may_leap:
-            solutions = inner.machine.solutions(inner_subject, inner)
+        if inner is not DONE and self.machine.takes_big_steps:
+            solutions = self.machine.plain.solutions(inner_subject, inner)
             return FREE, [enclose(DONE, solution) for solution in solutions]
         kind, items = inner.step(inner_subject)
         if kind == FINISHED:
-            return self.solved(inner_subject, purpose)
+            return self.solved(inner_subject, continuation)
         if kind == REWRITE:
             return FREE, [enclose(frame, result) for _, result, frame, _ in items]
         return _enclosed(kind, items, enclose)
 
 
-class CallingOpaque(Frame):
+class OpaqueCallFrame(MachineFrame):
     __slots__ = ()
 
     def step(self, subject: Subject) -> Step:
@@ -182,24 +187,24 @@ class CallingOpaque(Frame):
         analysis = machine.program.analysis
         call = machine.plain.push(node.body, self.environment, DONE)
         if analysis.weighted:
-            return FREE, (machine.frame(Concealing, node, (subject, call, None), self.rest),)
-        if node in analysis.repetitive and machine.may_leap:
+            return FREE, (machine.frame(OpaqueRunFrame, node, (subject, call, None), self.rest),)
+        if node in analysis.slow_opaque_calls and machine.takes_big_steps:
             solutions = machine.plain.solutions(subject, call)
         else:
             solutions = machine.terms.solutions(node.body, self.environment, subject)
         return REWRITE, [(node.rule, solution, self.rest, ()) for solution in solutions]
 
 
-class Concealing(Hidden):
-    """Each solution of an opaque call is one rewrite."""
+class OpaqueRunFrame(HiddenRunFrame):
+    """Runs an opaque call, and makes one rewrite of each solution."""
 
     __slots__ = ()
 
-    def solved(self, solution: Subject, purpose: Any) -> Step:
+    def solved(self, solution: Subject, continuation: Any) -> Step:
         return REWRITE, ((self.node.rule, solution, self.rest, ()),)
 
 
-class Staging(Frame):
+class ConditionalRuleFrame(MachineFrame):
     """Applies rules whose rewrite conditions are left to strategies."""
 
     __slots__ = ()
@@ -210,7 +215,7 @@ class Staging(Frame):
         given = {variable: terms.value(value, environment) for variable, value in node.substitution}
         strategies = tuple([machine.plain.push(s, environment, DONE) for s in node.strategies])
         items = [
-            _proceed(self, rule, terms.context(search, rule.right), bound, strategies)
+            _next_condition(self, rule, terms.context(search, rule.right), bound, strategies)
             for rule in node.rules
             for bound, search in terms.matches(rule.left, subject, given, rule.left.binds)
             if not terms.is_frozen(search, rule.left)
@@ -218,9 +223,9 @@ class Staging(Frame):
         return FREE if strategies else REWRITE, items
 
 
-def _proceed(
-    frame: Frame,
-    rule: syntax.StagedRule,
+def _next_condition(
+    frame: MachineFrame,
+    rule: syntax.ConditionalRule,
     context: Subject,
     bound: Environment,
     strategies: tuple[Frame, ...],
@@ -232,20 +237,22 @@ def _proceed(
         bindings = terms.bindings(rule.rule, bound) if terms.detailed else ()
         return rule.rule, result, frame.rest, bindings
     start = terms.value(rule.premises[-len(strategies)].start, bound)
-    purpose = rule, context, tuple(bound.items()), strategies
-    return machine.frame(Solving, frame.node, (start, strategies[0], purpose), frame.rest)
+    continuation = rule, context, tuple(bound.items()), strategies
+    return machine.frame(
+        RewriteConditionFrame, frame.node, (start, strategies[0], continuation), frame.rest
+    )
 
 
-class Solving(Hidden):
-    """Works on the first of the rewrite conditions that remain."""
+class RewriteConditionFrame(HiddenRunFrame):
+    """Solves the first of the rewrite conditions that remain."""
 
     __slots__ = ()
 
-    def solved(self, solution: Subject, purpose: Any) -> Step:
-        rule, context, bound, strategies = purpose
+    def solved(self, solution: Subject, continuation: Any) -> Step:
+        rule, context, bound, strategies = continuation
         goal = rule.premises[-len(strategies)].goal
         items = [
-            _proceed(self, rule, context, extended, strategies[1:])
+            _next_condition(self, rule, context, extended, strategies[1:])
             for extended, _ in self.machine.terms.matches(goal, solution, dict(bound), goal.binds)
         ]
         return FREE if len(strategies) > 1 else REWRITE, items

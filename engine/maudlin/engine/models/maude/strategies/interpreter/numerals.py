@@ -1,31 +1,16 @@
-"""Python's numbers as Maude's terms, and back."""
+"""Python's numbers as Maude's terms."""
 
 from __future__ import annotations
 
 import math
-import re
-from fractions import Fraction
 
 from maudlin.engine.models.maude.runtime import Kind, Module, Term
-from maudlin.engine.models.maude.strategies.distributions import Number
 
-# Maude adds a sort to a numeral that has several.
-_NUMERAL = re.compile(r"\(?(-?\d+(?:/\d+|\.\d+(?:e[+-]?\d+)?)?)(?:\)\.\S+)?")
 DIGIT_BITS = 11
 
 
-def read_numeral(text: str) -> Number | None:
-    """A float counts as the shortest decimal that denotes it, as it was likely written."""
-    numeral = _NUMERAL.fullmatch(text)
-    if numeral is None:
-        return None
-    digits = numeral[1]
-    number = Fraction(repr(float(digits)) if "." in digits else digits)
-    return number.numerator if number.denominator == 1 else number
-
-
 class Numerals:
-    """Maude never frees a token that it has read, so a float is made as an exact sum of digits."""
+    """Makes terms of numbers. A float is an exact sum of digits, as Maude never frees a token."""
 
     def __init__(self, module: Module) -> None:
         self._module = module

@@ -1,21 +1,21 @@
-"""Searches through configurations, for the combinators that depend on what lies ahead."""
+"""Searches through configurations: for a solution of a condition, or for a random path."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.strategies.distributions import RandomSource
-from maudlin.engine.models.maude.strategies.interpreter.frames import (
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
     FREE,
-    MARK,
     REWRITE,
     WEIGHTED,
+    Configuration,
     Frame,
     Move,
+    next_frames,
 )
-from maudlin.engine.models.maude.strategies.interpreter.nested import Configuration
 from maudlin.engine.models.maude.strategies.interpreter.terms import REMEMBERED, Subject
 
 # The rewrites on the way, and the frame that they lead to.
@@ -24,31 +24,31 @@ Path = tuple[list[Move], Frame]
 Edge = tuple[Configuration, Move | None]
 
 
-class Outcome(NamedTuple):
-    """Neither holds of a search that depends on itself, and so never ends."""
+class SearchOutcome(NamedTuple):
+    """The result of a search. One that depends on itself is neither `solved` nor `fails`."""
 
     solved: bool
     fails: bool
     rewrote: bool = True
 
 
-SOLVED, ENDLESS = Outcome(True, False), Outcome(False, False)
+SOLVED, ENDLESS = SearchOutcome(True, False), SearchOutcome(False, False)
 
 
 class Searches:
-    """Each looks for a way from a configuration to a `goal`, a frame lower in its stack."""
+    """Searches for a path from a configuration to a `goal`, a frame lower in its stack."""
 
     def __init__(self) -> None:
         self.budget = Budget()
         # Set for random runs. `draws` counts the values of `sample` taken from it.
         self.random: RandomSource | None = None
         self.draws = 0
-        self._outcomes: dict[tuple[Subject, Frame, Frame], Outcome] = {}
+        self._outcomes: dict[tuple[Subject, Frame, Frame], SearchOutcome] = {}
         self._under_way: set[tuple[Subject, Frame, Frame]] = set()
         self._endless = 0
 
     @property
-    def wandering(self) -> bool:
+    def is_drawing(self) -> bool:
         """Whether to draw one branch. `test` and `not` look at all of them even in a random run."""
         return self.random is not None and not self._under_way
 
@@ -60,7 +60,7 @@ class Searches:
         if configurations & 1023 == 1023:
             self.budget.before_growing(max(self.budget.states, configurations))
 
-    def attempt(self, subject: Subject, start: Frame, goal: Frame) -> Outcome:
+    def attempt(self, subject: Subject, start: Frame, goal: Frame) -> SearchOutcome:
         key = subject, start, goal
         outcome = self._outcomes.get(key)
         if outcome is not None:
@@ -82,8 +82,17 @@ class Searches:
             self._outcomes[key] = outcome
         return outcome
 
-    def _reach(self, subject: Subject, start: Frame, goal: Frame) -> Outcome:
-        """Breadth-first, so that an endless branch does not hide a solution."""
+    def _reach(
+        self,
+        subject: Subject,
+        start: Frame,
+        goal: Frame,
+        enough: Callable[[bool], bool] | None = None,
+    ) -> SearchOutcome:
+        """Searches breadth first, so that an endless branch does not hide a solution.
+
+        `enough` is told whether there has been a rewrite, and may declare the search solved.
+        """
         if start is goal:
             return SOLVED
         queue, seen, rewrote = [(subject, start)], set(), False
@@ -102,21 +111,32 @@ class Searches:
                     queue.append((result, frame))
                     rewrote = True
             else:
-                for frame in items if kind == FREE else _frames(kind, items):
+                for frame in items if kind == FREE else next_frames(kind, items):
                     if frame is goal:
                         return SOLVED
                     queue.append((subject, frame))
-        return Outcome(False, True, rewrote)
+            if enough is not None and enough(rewrote):
+                return SOLVED
+        return SearchOutcome(False, True, rewrote)
 
-    def wander(self, subject: Subject, start: Frame, goal: Frame, committing: bool) -> Path | None:
-        """A random way to the goal or, if `committing`, as far as the first rewrite.
+    def _may_succeed(self, subject: Subject, start: Frame, goal: Frame, committing: bool) -> bool:
+        """Whether some `random_path` may exist. After a drawn `sample`, another draw might do."""
+        draws = self.draws
+        return self._reach(
+            subject, start, goal, lambda rewrote: (committing and rewrote) or self.draws != draws
+        ).solved
+
+    def random_path(
+        self, subject: Subject, start: Frame, goal: Frame, committing: bool
+    ) -> Path | None:
+        """A random path to the goal or, if `committing`, as far as the first rewrite.
 
         A branch that fails is replaced by another draw, so the weights of the others keep their
         proportions. Free choices are uniform.
         """
         dead: set[Configuration] = set()
         entered: set[Configuration] = set()
-        hopeful: set[Configuration] = set()
+        promising: set[Configuration] = set()
         first: Edge = (subject, start), None
         stack: list[tuple[Edge, Iterator[Edge]]] = []
         edge: Edge | None = first
@@ -129,36 +149,19 @@ class Searches:
                 way = [*(taken for taken, _ in stack), edge]
                 return [move for _, move in way if move], edge[0][1]
             elif (here := edge[0]) not in dead:
-                # Going round a loop again keeps the draw fair, unless there is no way out of it.
-                if here in entered and here not in hopeful:
-                    (hopeful if self._has_hope(*here, goal, committing) else dead).add(here)
+                # A loop is entered again to keep the proportions, unless it has no exit.
+                if here in entered and here not in promising:
+                    (promising if self._may_succeed(*here, goal, committing) else dead).add(here)
                 if here not in dead:
                     entered.add(here)
                     self.count(len(stack))
                     stack.append((edge, self._shuffled(here[0], *here[1].step(here[0]))))
             edge = next(stack[-1][1], None) if stack else None
 
-    def _has_hope(self, subject: Subject, start: Frame, goal: Frame, committing: bool) -> bool:
-        draws = self.draws
-        queue, seen = [(subject, start)], {(subject, start)}
-        for visited, (subject, frame) in enumerate(queue):
-            self.count(visited)
-            kind, items = frame.step(subject)
-            for item in items if kind == REWRITE else _frames(kind, items):
-                following, move = _edge(subject, kind, item)
-                if following[1] is goal or (committing and move):
-                    return True
-                if following not in seen:
-                    seen.add(following)
-                    queue.append(following)
-            if self.draws != draws:
-                return True
-        return False
-
     def _shuffled(self, subject: Subject, kind: int, items: Sequence[Any]) -> Iterator[Edge]:
         assert self.random is not None
         if kind == WEIGHTED:
-            weights, remaining = [float(weight) for weight, _ in items], _frames(kind, items)
+            weights, remaining = [float(weight) for weight, _ in items], [*next_frames(kind, items)]
         else:
             weights, remaining = [1.0] * len(items), list(items)
         while remaining:
@@ -169,13 +172,6 @@ class Searches:
                     index += 1
             del weights[index]
             yield _edge(subject, kind, remaining.pop(index))
-
-
-def _frames(kind: int, items: Sequence[Any]) -> list[Frame]:
-    """The frames that a step without a rewrite may lead to."""
-    if kind == WEIGHTED:
-        return [frame for _, frame in items]
-    return [items[1]] if kind == MARK else list(items)
 
 
 def _edge(subject: Subject, kind: int, item: Any) -> Edge:

@@ -1,4 +1,4 @@
-"""What the interpreter asks of Maude: matching, rule application and instantiation."""
+"""The interpreter's operations on terms: matching, rule application and instantiation."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.distributions import Number
 from maudlin.engine.models.maude.strategies.interpreter.garbage import Collector
-from maudlin.engine.models.maude.strategies.interpreter.numerals import Numerals, read_numeral
-from maudlin.engine.models.maude.strategies.program import Program
+from maudlin.engine.models.maude.strategies.interpreter.numerals import Numerals
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.strategies.syntax import Matcher, Template
+from maudlin.engine.models.maude.terms.numbers import number
 from maudlin.grammar.spans import Text
 
 # Results are remembered for this many recent questions of each kind.
@@ -29,7 +30,7 @@ _next_match, _value = _maude.MatchSearchState___next, _maude.Substitution_value
 
 
 class Subject:
-    """A term that is kept once, so that it hashes and compares by identity."""
+    """An interned term, which hashes and compares by identity."""
 
     __slots__ = ("collision", "term")
 
@@ -44,13 +45,13 @@ Result = tuple[int, Subject, Bindings]
 
 
 def may_match(matcher: Matcher, subject: Subject) -> bool:
-    """A look at the top symbol, since Maude compiles the pattern anew for each search."""
+    """A quick test of the top symbol. It saves Maude from compiling the pattern for a search."""
     head = matcher.head
     return head is None or _same_symbol(head, _symbol(subject.term))
 
 
 class Terms:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: StrategyProgram) -> None:
         self.program = program
         # Whether rewrites come with the values of the rule's variables.
         self.detailed = False
@@ -97,16 +98,15 @@ class Terms:
 
     def number(self, template: Template, environment: Environment, what: str) -> Number:
         key = (id(template), *[environment[variable] for variable in template.variables])
-        number: Number | None = self._recent.get(key)
-        if number is None:
-            text = str(self.value(template, environment).term)
-            number = read_numeral(text)
-            if number is None:
+        known: Number | None = self._recent.get(key)
+        if known is None:
+            term = self.value(template, environment).term
+            if (value := number(term, truth=False)) is None:
                 raise self.program.error(
-                    f"the {what} `{template.term}` gives `{text}`, which is not a finite number"
+                    f"the {what} `{template.term}` gives `{term}`, which is not a finite number"
                 )
-            self._remember(key, number)
-        return number
+            known = self._remember(key, value.numerator if value.denominator == 1 else value)
+        return known
 
     def numeral(self, number: float, variable: int) -> Subject:
         """The number as a value for a variable."""
@@ -199,7 +199,7 @@ class Terms:
     def solutions(
         self, node: syntax.Call, environment: Environment, subject: Subject, most: int | None = None
     ) -> list[Subject]:
-        """What Maude's `srewrite` gives for the call."""
+        """The solutions that Maude's `srewrite` gives for the call, or the first `most`."""
         call = self.value(node.term, environment)
         key = (most, call, subject)
         solutions: list[Subject] | None = self._recent.get(key)
@@ -210,7 +210,7 @@ class Terms:
         return solutions
 
     def first_solution(
-        self, one: syntax.First, environment: Environment, subject: Subject
+        self, one: syntax.FirstSolution, environment: Environment, subject: Subject
     ) -> list[Subject]:
         """The solution that Maude keeps, if there is any."""
         if isinstance(call := one.branches[0], syntax.Call):

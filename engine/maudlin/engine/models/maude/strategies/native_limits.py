@@ -1,4 +1,4 @@
-"""Which strategies Maude's own graph gets right. The tests have a case for each exception."""
+"""The strategies for which Maude's own graph is wrong. The tests have a case of each kind."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from maudlin.engine.models.maude.strategies.analysis import Analysis, has_soluti
 from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Node
 
 
-def suits_maude(analysis: Analysis, full_matchrew: bool) -> bool:
-    """Whether `StrategyRewriteGraph` has just the executions of the strategy."""
+def native_graph_is_right(analysis: Analysis, full_matchrew: bool) -> bool:
+    """Whether `StrategyRewriteGraph` has exactly the executions of the strategy."""
     return not (
         analysis.weighted
         or any(_is_mishandled(node, full_matchrew) for node in analysis.nodes)
-        or _gives_up_late(analysis)
+        or _condition_fails_after_rewrite(analysis)
         or _loops_silently(analysis)
         or _confuses_states(analysis)
     )
@@ -32,9 +32,9 @@ def _is_mishandled(node: Node, full_matchrew: bool) -> bool:
     return False
 
 
-def _gives_up_late(analysis: Analysis) -> bool:
-    """Maude starts a negative branch from the state in which the condition gave up."""
-    late = analysis.stranding(analysis.least(has_solution))
+def _condition_fails_after_rewrite(analysis: Analysis) -> bool:
+    """Maude would start the negative branch of such a condition from the rewritten term."""
+    late = analysis.may_fail_after_rewrite(analysis.least(has_solution))
     return any(
         node.parts()[0] in late
         for node in analysis.nodes
@@ -44,7 +44,7 @@ def _gives_up_late(analysis: Analysis) -> bool:
 
 
 def _loops_silently(analysis: Analysis) -> bool:
-    """On a loop without a rewrite, such as `(a *) *`, Maude loses transitions or crashes."""
+    """Whether a loop may have no rewrite, as in `(a *) *`. Maude then loses edges or crashes."""
     silent = analysis.silent
 
     def is_guarded(node: Node, known: set[Node]) -> bool:
@@ -55,14 +55,14 @@ def _loops_silently(analysis: Analysis) -> bool:
                 return known.issuperset(steps[: len([*takewhile(silent.__contains__, steps)]) + 1])
             case syntax.Conditional() if node.condition not in silent:
                 return node.condition in known and node.negative in known
-            case syntax.StagedApplication() | syntax.Opaque():
+            case syntax.ConditionalApplication() | syntax.Opaque():
                 return True
         return known.issuperset(runs(node))
 
     return len(analysis.least(is_guarded)) < len(analysis.nodes)
 
 
-class _Task(NamedTuple):
+class _MaudeTask(NamedTuple):
     """Maude runs conditions, the parts of `matchrew` and most calls as tasks with a stack each."""
 
     owner: Node | None = None
@@ -71,25 +71,26 @@ class _Task(NamedTuple):
 
 
 # A task and what remains to be done in it, the next thing first.
-_Point = tuple[_Task, tuple[Node, ...]]
+_Point = tuple[_MaudeTask, tuple[Node, ...]]
 
 
 def _confuses_states(analysis: Analysis) -> bool:
-    """Each task has a table of the points seen, which misleads Maude in two ways.
+    """Whether the table of visited points that each task has may mislead Maude.
 
-    When a rewrite ends a task, Maude runs ahead through tests and the ends of other tasks, and may
-    then drop the new state. Their tables keep its number, and later edges go to the wrong state.
-    And a rewrite is skipped if it lands on a point that was entered in a table without a rewrite.
+    That happens in two ways. When a rewrite ends a task, Maude runs ahead through tests and the
+    ends of other tasks, and may then drop the new state. Their tables keep its number, so later
+    edges go to the wrong state. Maude also skips a rewrite that leads to a point which was entered
+    in a table without a rewrite.
     """
     trailing = analysis.least(_may_end_without_rewrite)
     landings: set[_Point] = set()
     passed: set[_Point] = set()
-    pending: list[tuple[Node, _Task, tuple[Node, ...]]] = [(analysis.root, _Task(), ())]
+    pending: list[tuple[Node, _MaudeTask, tuple[Node, ...]]] = [(analysis.root, _MaudeTask(), ())]
     seen = set()
 
-    def enter(part: Node, owner: Node, task: _Task, then: tuple[Node, ...]) -> None:
+    def enter(part: Node, owner: Node, task: _MaudeTask, then: tuple[Node, ...]) -> None:
         runs_on = _starts_with_test(then[0]) if then else task.owner is not None
-        pending.append((part, _Task(owner, runs_on), ()))
+        pending.append((part, _MaudeTask(owner, runs_on), ()))
         if part in trailing:
             passed.add((task, then))
 
@@ -99,7 +100,7 @@ def _confuses_states(analysis: Analysis) -> bool:
         seen.add(visit)
         node, task, stack = visit
         match node:
-            case syntax.Application() | syntax.StagedApplication() | syntax.Opaque():
+            case syntax.Application() | syntax.ConditionalApplication() | syntax.Opaque():
                 if task.runs_on and not stack:
                     return True
                 landings.add((task, stack))
@@ -120,7 +121,7 @@ def _confuses_states(analysis: Analysis) -> bool:
                 passed.add((task, stack if negative is IDLE else (negative, *stack)))
                 pending += [(positive, task, stack), (negative, task, stack)]
             case syntax.Matchrew(strategies=[*earlier, last]):
-                pending += [(part, _Task(node, runs_on=True), ()) for part in earlier]
+                pending += [(part, _MaudeTask(node, runs_on=True), ()) for part in earlier]
                 enter(last, node, task, stack)
             case syntax.Call(strategy):
                 for head, body in strategy.definitions:
@@ -143,7 +144,7 @@ def _starts_with_test(node: Node) -> bool:
 
 def _may_end_without_rewrite(node: Node, known: set[Node]) -> bool:
     match node:
-        case syntax.Application() | syntax.StagedApplication() | syntax.Opaque():
+        case syntax.Application() | syntax.ConditionalApplication() | syntax.Opaque():
             return False
         case syntax.Sequence(steps=[*_, last]) | syntax.Matchrew(strategies=[*_, last]):
             return last in known
