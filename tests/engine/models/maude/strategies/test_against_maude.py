@@ -131,7 +131,7 @@ def test_opaque_calls_with_arguments_have_the_solutions_of_srewrite(bench, tmp_p
         found = {space.explorer.text(state) for state in space.successors(0)}
         assert found == soup.srewrite(initial, name), (initial, strategy)
         interpreted += bool(
-            StrategyProgram.of(soup.model, Text(name), [Text(name)]).analysis.repetitive
+            StrategyProgram.of(soup.model, Text(name), [Text(name)]).analysis.slow_opaque_calls
         )
     assert interpreted > ROUNDS / 2
 
