@@ -1,4 +1,4 @@
-"""Questions about LTL formulas alone, with no model. Any leaf counts as a proposition."""
+"""Satisfiability and equivalence of LTL formulas. Any leaf counts as a proposition."""
 
 from __future__ import annotations
 

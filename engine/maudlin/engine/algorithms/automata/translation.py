@@ -1,4 +1,4 @@
-"""LTL to automata through Spot. No other checker module imports it."""
+"""Translation of LTL to automata by Spot, which the checkers import only here."""
 
 from __future__ import annotations
 

@@ -179,7 +179,7 @@ def _release(left: Path, right: Path, first: int, last: int | None) -> Path:
 
 
 def linear(path: Path) -> Path | None:
-    """The formula as one that never asks two things of the future at once, if it is such.
+    """An equivalent formula in which no conjunction has two temporal operands, or None.
 
     `E` distributes over these, so sets of states decide them as they do CTL. In the result the
     left operand of every operator but `Either` is a state formula, and a release is `[] state`.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from maudlin.engine.algorithms.graphs.acceptance import Acceptance
 from maudlin.engine.algorithms.graphs.components import Components
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Offsets
 from maudlin.engine.algorithms.graphs.search import Search
-from maudlin.engine.algorithms.graphs.sets import Indices, among, any_of
+from maudlin.engine.algorithms.graphs.sets import Indices, among
 
 # For each family of conditions, the keys that a path has yet to meet.
 Pending = list[tuple[Acceptance, Indices]]
@@ -99,4 +99,4 @@ def _pending(conditions: Sequence[Acceptance], nodes: Indices, edges: Offsets) -
 
 
 def _fulfils(pending: Pending, sources: Indices, edges: Offsets) -> Bits:
-    return any_of(condition.fulfils(sources, edges, keys) for condition, keys in pending)
+    return reduce(np.logical_or, (one.fulfils(sources, edges, keys) for one, keys in pending))

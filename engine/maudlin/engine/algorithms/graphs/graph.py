@@ -41,9 +41,7 @@ class Graph:
     def of_degrees(
         degrees: NDArray[np.integer], targets: Ids, tick: Callable[[], None] = _uninterrupted
     ) -> Graph:
-        offsets = np.zeros(len(degrees) + 1, dtype=np.int64)
-        np.cumsum(degrees, out=offsets[1:])
-        return Graph(offsets, targets, tick)
+        return Graph(offsets_of(degrees), targets, tick)
 
     @property
     def size(self) -> int:
@@ -133,6 +131,12 @@ class Graph:
         run = kernel.taking(self.size + len(self.targets))
         for first, last in self._ranges(STEPS_PER_CALL):
             run(self.offsets, self.targets, first, last, *vectors)
+
+
+def offsets_of(degrees: NDArray[np.integer]) -> Offsets:
+    offsets = np.zeros(len(degrees) + 1, dtype=np.int64)
+    np.cumsum(degrees, out=offsets[1:])
+    return offsets
 
 
 def gather_rows(starts: Offsets, lengths: NDArray[np.integer]) -> Offsets:

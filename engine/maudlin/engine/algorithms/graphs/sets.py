@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids, Offsets
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 
 Indices = NDArray[np.signedinteger[Any]]
 NONE = -1
-
-
-def offsets_of(degrees: Indices) -> Offsets:
-    offsets = np.zeros(len(degrees) + 1, dtype=np.int64)
-    np.cumsum(degrees, out=offsets[1:])
-    return offsets
 
 
 def bits(size: int, chosen: Indices | int) -> Bits:
@@ -29,10 +21,6 @@ def bits(size: int, chosen: Indices | int) -> Bits:
 
 def members(chosen: Bits) -> Ids:
     return np.flatnonzero(chosen).astype(np.int32)
-
-
-def any_of(sets: Iterable[Bits]) -> Bits:
-    return reduce(np.logical_or, sets)
 
 
 def distinct(*parts: Indices) -> Indices:

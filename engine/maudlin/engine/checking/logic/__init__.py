@@ -1,1 +1,1 @@
-"""What formulas mean: their names resolved against a model, and the logic they belong to."""
+"""Resolving the names in a formula against a model, and checking that it is well formed."""

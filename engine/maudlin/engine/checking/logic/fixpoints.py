@@ -1,4 +1,4 @@
-"""Refuses fixpoints that have no meaning, or that mix with other logics through their variable."""
+"""Checks that fixpoints are well formed: monotone, with no variable under a path operator."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Formulas whose propositions need no model: any name will do."""
+"""A stand-in for a model, in which any name is a proposition. `sat` and `equiv` use it."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ def resolve(text: Text, model: Model, definitions: Sequence[Definition] = ()) ->
 
 
 class _Resolver:
-    """`visible` is always the number of definitions that a text can see."""
+    """Resolves one formula. A parameter `visible` is how many definitions its text can see."""
 
     def __init__(self, model: Model, definitions: Sequence[Definition]) -> None:
         self.model = model

@@ -1,4 +1,4 @@
-"""Says what was probably meant by an atom that the model does not declare."""
+"""Error messages and suggestions for an atom that the model does not declare."""
 
 from __future__ import annotations
 

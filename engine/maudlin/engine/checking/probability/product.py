@@ -9,8 +9,8 @@ import numpy as np
 
 from maudlin.engine.algorithms.formulas.paths import Now, Path, subpaths
 from maudlin.engine.algorithms.formulas.progression import ACCEPTED, REJECTED
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids, gather_rows
-from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members, offsets_of
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids, gather_rows, offsets_of
+from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members
 from maudlin.engine.checking.probability.monitors import monitor_of
 from maudlin.engine.checking.probability.solvers.model import SparseModel
 from maudlin.engine.checking.probability.solvers.qualitative import end_components

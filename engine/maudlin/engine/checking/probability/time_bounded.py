@@ -10,8 +10,8 @@ import numpy as np
 
 from maudlin.engine.algorithms.formulas.fragments import BOOLEAN, is_state_formula
 from maudlin.engine.algorithms.formulas.paths import definition
-from maudlin.engine.algorithms.graphs.graph import Bits
-from maudlin.engine.algorithms.graphs.sets import NONE, Indices, offsets_of
+from maudlin.engine.algorithms.graphs.graph import Bits, offsets_of
+from maudlin.engine.algorithms.graphs.sets import NONE, Indices
 from maudlin.engine.checking.probability.markov import LabelledChain, connective
 from maudlin.engine.checking.probability.solvers import unbounded
 from maudlin.engine.checking.probability.solvers.bounded import StepOperator

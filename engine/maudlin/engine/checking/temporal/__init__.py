@@ -1,1 +1,1 @@
-"""Model checkers. They see a state space as arrays and know no model format."""
+"""The checkers for LTL, CTL, CTL* and the μ-calculus. `decide` is where a check starts."""

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.automata.automaton import Automaton
-from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
-from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members, offsets_of
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, offsets_of
+from maudlin.engine.algorithms.graphs.sets import NONE, Indices, members
 from maudlin.engine.base.kernels import STEPS_PER_CALL, Kernel
 from maudlin.engine.checking.temporal.structure import Projection, Structure
 from maudlin.grammar.spans import MaudlinError

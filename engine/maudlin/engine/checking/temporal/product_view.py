@@ -29,7 +29,7 @@ class ProductNode(NamedTuple):
 
 
 class ProductEdge(NamedTuple):
-    """Between indices of nodes. The `choice` is as in a `Trace`."""
+    """An edge between two indices of nodes. The `choice` is as in a `Trace`."""
 
     source: int
     target: int
@@ -37,7 +37,7 @@ class ProductEdge(NamedTuple):
 
 
 class ProductView(NamedTuple):
-    """`initial` are indices of nodes; `prefix` and `cycle`, the accepting lasso, of edges.
+    """`initial` has indices of nodes. `prefix` and `cycle` have those of a lasso's edges.
 
     If `truncated`, only the lasso and the nodes nearest the initial ones are here. Nodes where
     the automaton has no move are left out, unless they are initial.

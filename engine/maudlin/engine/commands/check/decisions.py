@@ -61,7 +61,7 @@ def question_of(request: Request) -> Question:
     logic = logic_of(formula)
     labelled = bool(fairness.rules) or any(map(mentions_rules, (formula, *fairness.formulas)))
     control = request.control(_default_merge(logic, labelled), labelled)
-    if logic is Logic.LTL:  # It speaks of executions, and a branch that fails is none.
+    if logic is Logic.LTL:  # LTL is about executions, and a failed branch is not one.
         control = control._replace(purge=True)
     if request.context.strategy is not None and request.option(KLEENE):
         if logic in (Logic.MU_CALCULUS, Logic.MIXED):

@@ -10,8 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
-from maudlin.engine.algorithms.graphs.sets import Indices, members, offsets_of
+from maudlin.engine.algorithms.graphs.graph import (
+    Bits,
+    Graph,
+    Ids,
+    Offsets,
+    gather_rows,
+    offsets_of,
+)
+from maudlin.engine.algorithms.graphs.sets import Indices, members
 from maudlin.engine.checking.probability.approximations import TINY, Approximation
 from maudlin.engine.checking.probability.chain import Chain, Numbers, run_starts
 

@@ -1,4 +1,4 @@
-"""Counterexamples and witnesses that nest where quantifiers do."""
+"""Builds counterexamples and witnesses, with nested parts for nested quantifiers."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from maudlin.engine.algorithms.formulas.paths import definition, normal
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Part, Trace
 from maudlin.engine.checking.temporal.evidence.regions import region_of
-from maudlin.engine.checking.temporal.evidence.witnesses import Witness, WitnessTooLong, witness
+from maudlin.engine.checking.temporal.evidence.witnesses import Witness, WitnessTooLong, witness_of
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
-# A trace shows a subformula at only so many of its positions, and there are only so many in all.
+# The most parts that a trace has for one subformula, and the most that it has in all.
 PARTS_PER_SUBFORMULA, PARTS = 3, 24
 # Evidence is about one of these; the Boolean operators above them only pass it on.
 SUBJECTS = (f.ForAll, f.Exists, f.Modality, f.Fixpoint)
@@ -21,7 +21,7 @@ SUBJECTS = (f.ForAll, f.Exists, f.Modality, f.Fixpoint)
 class Explainer:
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
-        self._allowance = PARTS
+        self._parts_left = PARTS
 
     def of(self, formula: Formula, value: bool, state: int) -> Evidence | None:
         """Why a state formula surely has this value in the state, if the model can show it."""
@@ -51,33 +51,35 @@ class Explainer:
         return [(formula, value)] if isinstance(formula, SUBJECTS) else []
 
     def _show(self, formula: Formula, value: bool, state: int) -> Evidence:
-        self._allowance -= 1
+        self._parts_left -= 1
         if not isinstance(formula, f.ForAll | f.Exists):
             return region_of(self._evaluation, formula, value, state)
         if isinstance(formula, f.ForAll) == value:
             return Claim(formula, value, state)
         try:
-            walk = witness(self._evaluation, normal(formula.operand, value), state)
+            witness = witness_of(self._evaluation, normal(formula.operand, value), state)
         except WitnessTooLong:
             return Claim(formula, value, state)
-        return Trace(formula, value, walk.states, walk.choices, walk.loop, *self._parts(walk))
+        return Trace(
+            formula, value, witness.states, witness.choices, witness.loop, *self._parts(witness)
+        )
 
-    def _parts(self, walk: Witness) -> tuple[tuple[Part, ...], int]:
+    def _parts(self, witness: Witness) -> tuple[tuple[Part, ...], int]:
         parts: dict[tuple[int, Formula, bool], Evidence] = {}
         shown: Counter[Formula] = Counter()
         omitted = 0
-        # What ends a path says the most, so it gets the first share.
-        for formula, indices in reversed(walk.notes):
+        # The formulas at the end of a path explain the most, so they get their parts first.
+        for formula, indices in reversed(witness.notes):
             if not _has_subject(formula):
                 continue
-            positions = list(dict.fromkeys(map(walk.position, indices)))
+            positions = list(dict.fromkeys(map(witness.position, indices)))
             omitted += len(positions[PARTS:])
             for position in positions[:PARTS]:
-                state = walk.states[position]
+                state = witness.states[position]
                 for subject, value in self._reasons(formula, True, state):
                     if (position, subject, value) in parts:
                         continue
-                    if self._allowance <= 0 or shown[subject] == PARTS_PER_SUBFORMULA:
+                    if self._parts_left <= 0 or shown[subject] == PARTS_PER_SUBFORMULA:
                         omitted += 1
                         continue
                     shown[subject] += 1

@@ -1,4 +1,4 @@
-"""Why a verdict is what it is, as plain data on state ids. It stays valid as the space grows.
+"""The kinds of evidence, as plain data on state numbers. They stay valid as the space grows.
 
 A step out of a state is a *choice*: an index into `space.successors(state)`, or `STUTTER` where a
 deadlock repeats.

@@ -31,7 +31,7 @@ def as_execution(evidence: Evidence, space: StateSpace) -> Evidence:
 
 
 def _as_execution(evidence: Evidence, space: StateSpace) -> tuple[Evidence, int | None]:
-    """Also gives the member that it starts from. A path ends where its last part goes on."""
+    """Also gives the member that it starts from. A path ends in the one its last part needs."""
     if isinstance(evidence, Region):
         return _region(evidence, space)
     if not isinstance(evidence, Trace):
@@ -67,7 +67,7 @@ def _region(region: Region, space: StateSpace) -> tuple[Evidence, int | None]:
 
 
 def _execution(space: StateSpace, run: _Execution, end: int | None = None) -> _Execution:
-    """A cycle may have to be gone round more than once before the members repeat too."""
+    """Chooses a member of each merged state. A cycle is repeated until its members repeat."""
     (states, choices, loop, _), (merged, origin) = run, _merged(space)
     if STUTTER in choices[-1:] or all(len(merged.members[origin[s]]) == 1 for s in states):
         return run

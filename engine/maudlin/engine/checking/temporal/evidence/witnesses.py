@@ -41,7 +41,7 @@ class WitnessTooLong(Exception):
 
 @dataclass
 class Witness:
-    """As in a `Trace`. Each note is a state formula that must hold at some of its positions."""
+    """A path, as in a `Trace`. Each note is a state formula and the positions where it holds."""
 
     states: list[int]
     choices: list[int] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Witness:
         return self.loop + (index - self.loop) % (len(self.states) - self.loop)
 
     def close(self, loop: int) -> None:
-        """Makes the same infinite path, whose last state is the one at `loop`, a minimal lasso."""
+        """Turns a path that has come back to its state at `loop` into the shortest equal lasso."""
         self.states.pop()
         steps = np.array(self.states, dtype=np.int64) << 32 | np.array(self.choices) + 1
         cycle = steps[loop:]
@@ -69,19 +69,21 @@ class Witness:
         del self.states[self.loop + period :], self.choices[self.loop + period :]
 
 
-def witness(evaluation: Evaluation, path: Path, state: int) -> Witness:
+def witness_of(evaluation: Evaluation, path: Path, state: int) -> Witness:
     """A fair path from the state that satisfies the formula. It must be sure that there is one."""
     start = bits(evaluation.structure.size, state)
     if isinstance(path, Either):
         sides = path.left, path.right
         options = [side for side in sides if evaluation.exists(side, start, sure=True)[state]]
-        return min((witness(evaluation, option, state) for option in options), key=Witness.cost)
+        return min((witness_of(evaluation, option, state) for option in options), key=Witness.cost)
     conditions, rest = own_conditions(path)
     if conditions:
         narrowed = evaluation.assuming(conditions)
-        walk = witness(narrowed, rest, state)
+        witness = witness_of(narrowed, rest, state)
         # Only a cycle can show that the conditions are met.
-        return _WitnessBuilder(narrowed, walk).follow(FOREVER) if walk.loop is None else walk
+        return (
+            _WitnessBuilder(narrowed, witness).follow(FOREVER) if witness.loop is None else witness
+        )
     path = both(path, evaluation.assumptions.premise)
     builder, ltl = _WitnessBuilder(evaluation, Witness([state])), evaluation.ltl
     if (simple := linear(path)) is None:
@@ -94,7 +96,7 @@ def witness(evaluation: Evaluation, path: Path, state: int) -> Witness:
 
 
 def _has_detours(path: Path) -> bool:
-    """Whether the nearest state that ends an `PathUntil` may not be on the shortest finite path."""
+    """Whether the nearest state that ends an until may not be on the shortest finite path."""
     small = counted_steps(path) + len(list(subpaths(path))) <= 64
     return small and any(
         isinstance(part, PathUntil) and _ends_at_many_depths(part.right) for part in subpaths(path)
@@ -110,37 +112,37 @@ def _ends_at_many_depths(path: Path) -> bool:
 
 
 class _WitnessBuilder:
-    """Extends a walk by a run of an automaton, or through a linear formula."""
+    """Extends a witness by a run of an automaton, or through a linear formula."""
 
-    def __init__(self, evaluation: Evaluation, walk: Witness) -> None:
-        self._evaluation, self._ctl, self._walk = evaluation, evaluation.ctl, walk
+    def __init__(self, evaluation: Evaluation, witness: Witness) -> None:
+        self._evaluation, self._ctl, self._witness = evaluation, evaluation.ctl, witness
         self._graph = evaluation.structure.graph
 
     def run(self, run: AcceptingRun | None) -> Witness:
         assert run is not None, "the formula is sure to hold"
-        product, walk, first = run.product, self._walk, len(self._walk.choices)
+        product, witness, first = run.product, self._witness, len(self._witness.choices)
         automaton, edges = product.automaton, np.concatenate((run.prefix, run.cycle))
-        walk.states += product.states[product.graph.targets[edges]].tolist()
-        walk.choices += product.choices(product.graph.sources_of(edges), edges).tolist()
+        witness.states += product.states[product.graph.targets[edges]].tolist()
+        witness.choices += product.choices(product.graph.sources_of(edges), edges).tolist()
         taken = product.taken[edges]
         for index in np.flatnonzero(np.bincount(taken)):
             positions = first + np.flatnonzero(taken == index)
-            walk.notes.append((automaton.flat[index].guard, positions.tolist()))
+            witness.notes.append((automaton.flat[index].guard, positions.tolist()))
         if len(run.cycle):
-            walk.close(first + len(run.prefix))
-            return walk
+            witness.close(first + len(run.prefix))
+            return witness
         row = automaton.transitions[product.phases[run.last]]
         last = (one.guard for one in row if one.target == automaton.sink)
-        self._note(next(one for one in last if self._evaluation.has(one, True, walk.states[-1])))
-        return walk
+        self._note(next(one for one in last if self._evaluation.has(one, True, witness.states[-1])))
+        return witness
 
     def follow(self, path: Path) -> Witness:
-        evaluation, ctl, graph, walk = self._evaluation, self._ctl, self._graph, self._walk
-        state = walk.states[-1]
+        evaluation, ctl, graph, witness = self._evaluation, self._ctl, self._graph, self._witness
+        state = witness.states[-1]
         match path:
             case Now(formula):
                 self._note(formula)
-                return walk
+                return witness
             case Both(Now(formula), _):
                 self._note(formula)
             case Either(left, right):
@@ -162,32 +164,32 @@ class _WitnessBuilder:
             case PathRelease(_, Now(formula), int(limit)):
                 self._take(*self._longest_path(formula, _affordable(limit)), formula)
                 self._note(formula)
-                return walk
+                return witness
         return self.follow(path.right)
 
     def _note(self, formula: Formula) -> None:
-        self._walk.notes.append((formula, [len(self._walk.choices)]))
+        self._witness.notes.append((formula, [len(self._witness.choices)]))
 
     def _take(self, states: list[int], choices: list[int], meanwhile: Formula) -> None:
-        """Appends a path that starts in the walk's last state."""
-        walk, first = self._walk, len(self._walk.choices)
-        walk.states += states[1:]
-        walk.choices += choices
-        walk.notes.append((meanwhile, range(first, len(walk.choices))))
+        """Appends a path that starts in the witness's last state."""
+        witness, first = self._witness, len(self._witness.choices)
+        witness.states += states[1:]
+        witness.choices += choices
+        witness.notes.append((meanwhile, range(first, len(witness.choices))))
 
     def _shorter(self, options: list[Path]) -> Witness:
-        walk, start = self._walk, bits(self._graph.size, self._walk.states[-1])
-        walks = []
+        witness, start = self._witness, bits(self._graph.size, self._witness.states[-1])
+        witnesses = []
         for option in options:
             if self._ctl.exists(option, start, sure=True)[start].all():
-                copy = Witness([*walk.states], [*walk.choices], None, [*walk.notes])
-                walks.append(_WitnessBuilder(self._evaluation, copy).follow(option))
-        return min(walks, key=Witness.cost)
+                copy = Witness([*witness.states], [*witness.choices], None, [*witness.notes])
+                witnesses.append(_WitnessBuilder(self._evaluation, copy).follow(option))
+        return min(witnesses, key=Witness.cost)
 
     def _longest_path(self, formula: Formula, count: int) -> tuple[list[int], list[int]]:
-        """Steps from the walk's end, each to the successor where the formula can last longest."""
+        """Further steps, each to the successor where the formula can stay true longest."""
         lasting = self._ctl.longest_paths(formula, sure=True).data
-        states, choices = self._walk.states[-1:], []
+        states, choices = self._witness.states[-1:], []
         for _ in range(count):
             row = self._evaluation.structure.space.successors(states[-1])
             states.append(max(row, key=lasting.__getitem__, default=states[-1]))

@@ -1,4 +1,4 @@
-"""The rules that a lasso starves, and so the fairness assumption that would exclude it."""
+"""Starvation: rules that a lasso enables but never fires, and the fairness that excludes it."""
 
 from __future__ import annotations
 
