@@ -22,6 +22,13 @@ class Span(NamedTuple):
     start: Position
     end: Position
 
+    def covers(self, position: Position) -> bool:
+        """Whether the position is in the span or just after it."""
+        return self.start <= position <= self.end
+
+    def covers_start(self, other: Span | None) -> bool:
+        return other is not None and other.file == self.file and self.covers(other.start)
+
 
 @dataclass(frozen=True, slots=True)
 class Text:
@@ -95,6 +102,11 @@ class Locator:
         row = bisect_right(self._line_starts, offset) - 1
         line, column = self.source.start
         return Position(line + row, offset - self._line_starts[row] + (1 if row else column))
+
+    def offset(self, position: Position) -> int:
+        """The inverse of `position`."""
+        row = position.line - self.source.start.line
+        return self._line_starts[row] + position.column - (1 if row else self.source.start.column)
 
     def span(self, start: int, end: int) -> Span:
         return Span(self.source.file, self.position(start), self.position(end))

@@ -89,15 +89,6 @@ def parse_command(text: Text, signatures: Signatures) -> Command:
     return command._replace(errors=tuple(_errors(command, signature)))
 
 
-def offset_in(command: Command, part: Text) -> int:
-    """Where a part of the command starts in the command's text."""
-    line, column = command.text.start
-    if part.start.line == line:
-        return part.start.column - column
-    lines = command.text.text.split("\n", part.start.line - line)
-    return len(command.text.text) - len(lines[-1]) + part.start.column - 1
-
-
 def _name(text: Text, signatures: Signatures) -> tuple[Text, Text, Message | None]:
     match = _NAME.match(text.text)
     assert match is not None

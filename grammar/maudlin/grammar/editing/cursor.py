@@ -15,13 +15,13 @@ from maudlin.grammar.command_syntax.arguments import (
     pair_separators,
 )
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
-from maudlin.grammar.command_syntax.parser import offset_in, parse_command
+from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.commands import Signatures, Slot
 from maudlin.grammar.formula_syntax.operators import ENABLED
 from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE
 from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
 from maudlin.grammar.lark_tables.terminals import keyword_pattern, terminal
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import Locator, Text
 
 
 class Category(Enum):
@@ -88,7 +88,7 @@ def _in_command(code: str, signatures: Signatures) -> Expected:
     word = _last_word(code[:-1], "")
     name, value = command.options[-1] if command.options else (Text(""), command.argument)
     slot = signature.options.get(name.text, Slot.FREE) if name else signature.argument
-    typed = code[offset_in(command, value) : -1]
+    typed = code[Locator(command.text).offset(value.start) : -1]
     expected = _in_value(typed, slot)
     begins_option = re.fullmatch(terminal("commands", "OPTION_PREFIX"), word)
     finished = slot is Slot.NOTHING or (slot in (Slot.WORD, Slot.MODULE) and typed)

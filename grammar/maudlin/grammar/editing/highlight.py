@@ -17,7 +17,7 @@ from maudlin.grammar.command_syntax.arguments import (
     pair_separators,
 )
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
-from maudlin.grammar.command_syntax.parser import offset_in, parse_command
+from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.commands import Signatures, Slot
 from maudlin.grammar.editing.kinds import Highlight, Kind
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
@@ -25,7 +25,7 @@ from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, ENABL
 from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE, RULE
 from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
 from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import Locator, Text
 
 _Pieces = Iterator[Highlight]
 _NUMBER = terminal("formulas", "NUMBER")
@@ -80,12 +80,12 @@ def _command(code: str, signatures: Signatures) -> _Pieces:
     words = len(command.name.text.split())  # as written, `exit` or `?` may stand for the name
     for word in islice(re.finditer(r"[\w-]+|\S+", code), words):
         yield Highlight(*word.span(), Kind.COMMAND)
-    argument = command.argument
-    yield from _shifted(_value(argument.text, signature.argument), offset_in(command, argument))
+    argument, offset = command.argument, Locator(command.text).offset
+    yield from _shifted(_value(argument.text, signature.argument), offset(argument.start))
     for name, value in command.options:
-        slot, start = signature.options.get(name.text), offset_in(command, name)
+        slot, start = signature.options.get(name.text), offset(name.start)
         yield Highlight(start, start + len(name.text), Kind.OPTION if slot else Kind.UNKNOWN)
-        yield from _shifted(_value(value.text, slot or Slot.FREE), offset_in(command, value))
+        yield from _shifted(_value(value.text, slot or Slot.FREE), offset(value.start))
 
 
 @lru_cache(maxsize=2048)  # an edit leaves most of a script as it was

@@ -152,7 +152,7 @@ def definition_at(program: q.Program, file: str, position: Position) -> q.Functi
     """The function that is named at the position, or the name that binds the variable there."""
 
     def covers(span: Span) -> bool:
-        return span.file == file and span.start <= position <= span.end
+        return span.file == file and span.covers(position)
 
     everything: list[q.Function | q.Query] = [*program.functions, *program.queries]
     for statement in everything:

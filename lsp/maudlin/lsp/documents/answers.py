@@ -23,8 +23,8 @@ T = TypeVar("T")
 SPARE_ANSWERS = 1000
 
 
-class Invocation(NamedTuple):
-    """A command, with as much of its context as its answer depends on. It is a cache key."""
+class CommandKey(NamedTuple):
+    """A command, with as much of its context as its answer depends on."""
 
     command: Command
     context: Context
@@ -33,10 +33,10 @@ class Invocation(NamedTuple):
     last_check: PastQuery | None = None
 
 
-class CommandResult(NamedTuple):
-    """What a command did. Its spans are where `invocation` stood when it was run."""
+class CommandRecord(NamedTuple):
+    """What a command did. Its spans are where `key` stood when it was run."""
 
-    invocation: Invocation
+    key: CommandKey
     outcome: Outcome
     changes: tuple[tuple[str, Any], ...]  # to the fields of the context
     is_check: bool  # it becomes the context's last check, which `changes` leaves out
@@ -77,7 +77,7 @@ class ScriptResult(Result):
         ]
 
 
-class SessionSetup(NamedTuple):
+class SessionConfig(NamedTuple):
     """How to set a session up for a job. `assumed` stands for the files read if the worker dies."""
 
     context: Context
@@ -100,21 +100,19 @@ class SessionSetup(NamedTuple):
         return value, {**read, **self.overlays.consulted}
 
 
-def run_command(
-    session: Session, session_setup: SessionSetup, invocation: Invocation, dry: bool
-) -> CacheEntry:
-    """Runs the command. The entry's value is a `CommandResult`."""
-    command = invocation.command
+def run_command(session: Session, config: SessionConfig, key: CommandKey, dry: bool) -> CacheEntry:
+    """Runs the command. The entry's value is a `CommandRecord`."""
+    command = key.command
 
-    def work() -> CommandResult:
-        outcomes = tuple(session.run_commands([*invocation.setup, command], dry=dry))
+    def work() -> CommandRecord:
+        outcomes = tuple(session.run_commands([*key.setup, command], dry=dry))
         if command.name.text != "run":
             outcome = outcomes[-1]
         elif outcomes and outcomes[-1].status is Status.ERROR:
             outcome = Outcome(command, error=outcomes[-1].error)
         else:
             outcome = Outcome(command, Result() if dry else ScriptResult(outcomes))
-        before, after = session_setup.context, session.context
+        before, after = config.context, session.context
         is_check = after.last_check is not None and after.last_check.command == command
         changes = tuple(
             (field.name, getattr(after, field.name))
@@ -124,30 +122,26 @@ def run_command(
         )
         hung = session.worker_pid is None and outcome.result.status is Status.UNKNOWN
         has_trace = is_check and bool((outcome.result.facts() or {}).get("evidence"))
-        return CommandResult(invocation, outcome, changes, is_check, has_trace, hung)
+        return CommandRecord(key, outcome, changes, is_check, has_trace, hung)
 
-    command_result, consulted = session_setup.watch(session, work)
-    limited = (
-        command_result.outcome.error is not None
-        or command_result.outcome.result.status is Status.UNKNOWN
-    )
-    return CacheEntry(command_result, consulted, lasting=not limited)
+    record, consulted = config.watch(session, work)
+    outcome = record.outcome
+    limited = outcome.error is not None or outcome.result.status is Status.UNKNOWN
+    return CacheEntry(record, consulted, lasting=not limited)
 
 
-def repeat_check(
-    session: Session, session_setup: SessionSetup, check: PastQuery
-) -> PastQuery | None:
+def repeat_check(session: Session, config: SessionConfig, check: PastQuery) -> PastQuery | None:
     """Runs a check without its options that write, and returns the session's record of it."""
     command, options = check.command, COMMANDS[check.command.name.text].options
     writing = {spelling for option in options if option.writes for spelling in option.spellings}
     kept = tuple(use for use in command.options if use.name.text not in writing)
-    invocation = Invocation(command._replace(options=kept), check.context)
-    run_command(session, session_setup._replace(context=check.context), invocation, dry=False)
+    key = CommandKey(command._replace(options=kept), check.context)
+    run_command(session, config._replace(context=check.context), key, dry=False)
     return session.context.last_check
 
 
 def query_worker(
-    session: Session, session_setup: SessionSetup, function: str, *arguments: object
+    session: Session, config: SessionConfig, function: str, *arguments: object
 ) -> CacheEntry:
     """Calls a function of `worker_queries`. If it fails, the entry's value is the `Message`."""
 
@@ -157,25 +151,25 @@ def query_worker(
         except MaudlinError as error:
             return error.detail
 
-    return CacheEntry(*session_setup.watch(session, work), session.worker_pid is not None)
+    return CacheEntry(*config.watch(session, work), session.worker_pid is not None)
 
 
 class AnswerCache:
     """Answers by key. One is valid while the files that it depends on are unchanged."""
 
     def __init__(self, sources: SourceFiles) -> None:
-        self.generation = 0  # grows whenever an answer that was recalled may no longer be good
+        self.generation = 0  # grows whenever an answer that was looked up may no longer be valid
         self._sources = sources
         self._answers: OrderedDict[Hashable, CacheEntry] = OrderedDict()
 
     def lookup(self, key: Hashable) -> CacheEntry | None:
         answer = self._answers.get(key)
-        if answer is None or not self.is_valid(answer):
+        if answer is None or not self._is_valid(answer):
             return None
         self._answers.move_to_end(key)
         return answer
 
-    def is_valid(self, answer: CacheEntry) -> bool:
+    def _is_valid(self, answer: CacheEntry) -> bool:
         return self._sources.unchanged(answer.consulted) or (
             answer.code is not None and self._sources.code(answer.code) == answer.code
         )
@@ -189,7 +183,7 @@ class AnswerCache:
         self._answers.pop(key, None)
         self._answers[key] = answer
 
-    def trim(self, in_use: Iterable[CommandResult]) -> None:
+    def trim(self, in_use: Iterable[CommandRecord]) -> None:
         """Drops the least recently used of the other answers, down to `SPARE_ANSWERS`."""
         kept = set(map(id, in_use))
         spare = [key for key, answer in self._answers.items() if id(answer.value) not in kept]

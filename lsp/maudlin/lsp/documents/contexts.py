@@ -9,7 +9,7 @@ from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.grammar.commands import Slot
-from maudlin.lsp.documents.answers import AnswerCache, Invocation
+from maudlin.lsp.documents.answers import AnswerCache, CommandKey
 from maudlin.lsp.documents.relocation import texts_in
 from maudlin.lsp.documents.steps import ANALYSIS, DocumentStep, lookup
 
@@ -35,7 +35,7 @@ class ContextPass:
         self._ignored = self._unchanged = False
 
     def enter(self, step: DocumentStep) -> None:
-        """Fills in the step. If it has an invocation and no analysis, a worker must analyse it."""
+        """Fills in the step. If it has a key and no analysis, a worker must analyse it."""
         spec, context = step.spec, self._context
         known = self._known
         step.last_check = self._written_check
@@ -56,9 +56,9 @@ class ContextPass:
         if known or not step.context.files:
             step.context = context
         if known and not step.ignored:
-            whole = whole_invocation(step)
-            step.invocation, step.generation = _narrowed(whole, spec), self._cache.generation
-            step.analysis = lookup(self._cache, ANALYSIS, step.invocation)
+            whole = whole_key(step)
+            step.key, step.generation = _narrowed(whole, spec), self._cache.generation
+            step.analysis = lookup(self._cache, ANALYSIS, step.key)
             step.analysis = step.analysis or lookup(self._cache, ANALYSIS, whole)
             step.lookup_verdict(self._cache)
 
@@ -72,9 +72,9 @@ class ContextPass:
                 self._known = False
             step.after = self._context if self._known or not step.after.files else step.after
             return
-        command_result, outcome = step.analysis.command_result, step.analysis.outcome
+        record, outcome = step.analysis.record, step.analysis.outcome
         changes = dict(step.analysis.changes)
-        if command_result.is_check or "last_check" in changes:
+        if record.is_check or "last_check" in changes:
             own = PastQuery(self._context, step.command)
             self._last_check, self._last_check_known = changes.pop("last_check", own), True
             self._written_check = own if step.effect is Effect.QUERY else self._last_check
@@ -88,23 +88,23 @@ class ContextPass:
         step.after = self._context
 
 
-def whole_invocation(step: DocumentStep) -> Invocation:
-    """The invocation with every definition. Errors are cached under it, for their suggestions."""
-    return Invocation(step.command, step.context, step.setup, step.excerpt, step.context.last_check)
+def whole_key(step: DocumentStep) -> CommandKey:
+    """The key with every definition. Errors are cached under it, for their suggestions."""
+    return CommandKey(step.command, step.context, step.setup, step.excerpt, step.context.last_check)
 
 
-def _narrowed(invocation: Invocation, spec: CommandSpec | None) -> Invocation:
-    """The invocation without the definitions that it cannot use, so that editing those is free."""
-    context = invocation.context
+def _narrowed(key: CommandKey, spec: CommandSpec | None) -> CommandKey:
+    """The key without the definitions that it cannot use, so that editing those is free."""
+    context = key.context
     if spec is None or spec.argument not in _FORMULA_SLOTS or spec.effect is not Effect.QUERY:
-        return invocation
+        return key
     if not context.definitions:
-        return invocation
-    others = (context.fairness, context.settings, context.method, invocation.command.text)
+        return key
+    others = (context.fairness, context.settings, context.method, key.command.text)
     mentioned = " ".join(text.text for text in texts_in(others))
     used: list[Definition] = []
     for definition in reversed(context.definitions):
         if definition.name.text in mentioned:
             used.append(definition)
             mentioned += f" {definition.body}"
-    return invocation._replace(context=replace(context, definitions=tuple(reversed(used))))
+    return key._replace(context=replace(context, definitions=tuple(reversed(used))))

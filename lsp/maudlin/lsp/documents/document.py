@@ -15,9 +15,9 @@ from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.quatex_syntax.parser import load_quatex
 from maudlin.grammar.quatex_syntax.tree import Program
 from maudlin.grammar.spans import Position, Span, Text
-from maudlin.lsp.documents.answers import AnswerCache, SessionSetup
+from maudlin.lsp.documents.answers import AnswerCache, SessionConfig
 from maudlin.lsp.documents.contexts import ContextPass
-from maudlin.lsp.documents.positions import Lines, covers, normalised
+from maudlin.lsp.documents.positions import Lines, normalised
 from maudlin.lsp.documents.sources import SourceFiles, without_reductions
 from maudlin.lsp.documents.steps import DocumentStep, carry_over
 from maudlin.lsp.documents.worker_queries import ModelReport
@@ -101,19 +101,17 @@ class Document:
             ]
         return []
 
-    def session_setup(
-        self, context: Context, limits: Limits, excerpt: str | None = None
-    ) -> SessionSetup:
+    def config(self, context: Context, limits: Limits, excerpt: str | None = None) -> SessionConfig:
         excerpts = {self.real_path: excerpt} if self.real_path and excerpt is not None else {}
         assumed = {path: self._sources.fingerprint(path) for path in self.watched}
         overlays = self._sources.overlays(excerpts)
-        return SessionSetup(context, self.directory, overlays, limits, assumed)
+        return SessionConfig(context, self.directory, overlays, limits, assumed)
 
     def step_at(self, position: Position) -> DocumentStep | None:
         """The command at the position, or else one on its line."""
         spans = [(step, step.command.text.span) for step in self.steps]
         near = [(s, span) for s, span in spans if span.start.line <= position.line <= span.end.line]
-        exact = [step for step, span in near if covers(span, position)]
+        exact = [step for step, span in near if span.covers(position)]
         return exact[0] if exact else near[0][0] if near else None
 
     def context_at(self, position: Position) -> Context:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from itertools import accumulate
 
 from lsprotocol import types
 
-from maudlin.grammar.spans import Position, Span
+from maudlin.grammar.spans import Locator, Position, Span, Text
 
 # For each of the protocol's encodings: Python's codec, and the bytes in a code unit.
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -21,18 +19,13 @@ def normalised(text: str) -> str:
     return " " + text[1:] if text.startswith("\ufeff") else text
 
 
-def covers(span: Span, position: Position) -> bool:
-    """Whether the position is in the span or just after it."""
-    return span.start <= position <= span.end
-
-
 class Lines:
     """A normalised text. Positions that lie outside it are moved to its nearest edge."""
 
     def __init__(self, text: str, encoding: str) -> None:
         self.text = text
         self._lines = text.split("\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._locator = Locator(Text(text))
         self._codec, self._unit = _CODECS[encoding]
 
     def units(self, text: str) -> int:
@@ -42,14 +35,13 @@ class Lines:
         return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
 
     def position(self, offset: int) -> Position:
-        line = bisect_right(self._starts, min(offset, len(self.text)))
-        return Position(line, offset - self._starts[line - 1] + 1)
+        return self._locator.position(offset)
 
     def offset(self, position: Position) -> int:
         if position.line > len(self._lines):
             return len(self.text)
-        column = min(position.column - 1, len(self.line(position.line)))
-        return self._starts[position.line - 1] + column
+        column = min(position.column, len(self.line(position.line)) + 1)
+        return self._locator.offset(position._replace(column=column))
 
     def from_client(self, position: types.Position) -> Position:
         if position.line >= len(self._lines):
@@ -67,4 +59,4 @@ class Lines:
         return types.Range(self.to_client(span.start), self.to_client(span.end))
 
     def between(self, start: int, end: int) -> types.Range:
-        return self.range(Span("", self.position(start), self.position(end)))
+        return self.range(self._locator.span(start, end))

@@ -61,7 +61,7 @@ def _moved(value: Any, moves: list[tuple[Span, Position]]) -> Any:
 
 def _span(span: Span, moves: list[tuple[Span, Position]]) -> Span:
     for old, start in moves:
-        if old.file == span.file and old.start <= span.start <= old.end:
+        if old.covers_start(span):
             ends = (_position(end, old.start, start) for end in (span.start, span.end))
             return Span(span.file, *ends)
     return span

@@ -17,7 +17,7 @@ from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.session.outcome import Outcome
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message, Position
-from maudlin.lsp.documents.answers import AnswerCache, CommandResult, Invocation
+from maudlin.lsp.documents.answers import AnswerCache, CommandKey, CommandRecord
 from maudlin.lsp.documents.relocation import Relocation
 from maudlin.lsp.documents.sources import Fingerprints
 
@@ -26,27 +26,27 @@ ANALYSIS, VERDICT = "analysis", "verdict"
 
 @dataclass
 class PlacedResult:
-    """A result, with its spans where its invocation now stands."""
+    """A result, with its spans where its key now stands."""
 
-    command_result: CommandResult
-    invocation: Invocation
+    record: CommandRecord
+    key: CommandKey
     consulted: Fingerprints
     edited: frozenset[str] = frozenset()  # files whose lines may have moved since it was found
 
     @property
     def relocation(self) -> Relocation:
-        return Relocation(self.command_result.invocation, self.invocation)
+        return Relocation(self.record.key, self.key)
 
     @cached_property
     def outcome(self) -> Outcome:
-        outcome = self.command_result.outcome
+        outcome = self.record.outcome
         return outcome._replace(
-            command=self.invocation.command, error=self.relocation.apply(outcome.error)
+            command=self.key.command, error=self.relocation.apply(outcome.error)
         )
 
     @cached_property
     def changes(self) -> tuple[tuple[str, Any], ...]:
-        return self.relocation.apply(self.command_result.changes)
+        return self.relocation.apply(self.record.changes)
 
     @cached_property
     def warnings(self) -> tuple[Message, ...]:
@@ -67,7 +67,7 @@ class PlacedResult:
 class DocumentStep:
     """A command of a document, with its context and what is known about it.
 
-    `analysis` comes from a dry run, and `verdict` from a real one. `invocation` is None until the
+    `analysis` comes from a dry run, and `verdict` from a real one. `key` is None until the
     commands above are analysed, and until then the contexts are those of the last pass.
     """
 
@@ -77,7 +77,7 @@ class DocumentStep:
     context: Context = field(default_factory=Context)
     after: Context = field(default_factory=Context)
     last_check: PastQuery | None = None  # the nearest check above, as it is written
-    invocation: Invocation | None = None
+    key: CommandKey | None = None
     analysis: PlacedResult | None = None
     verdict: PlacedResult | None = None
     # The failed command above, without which any verdict would be about something else.
@@ -154,17 +154,17 @@ class DocumentStep:
     def mark_stale(self) -> None:
         self.stale_analysis = self.analysis or self.stale_analysis
         self.stale_verdict = self.verdict.outcome if self.verdict else self.stale_verdict
-        self.invocation = self.analysis = self.verdict = None
+        self.key = self.analysis = self.verdict = None
 
     def lookup_verdict(self, cache: AnswerCache) -> None:
-        runs = self.invocation is not None and self.analysis is not None and self.runnable
-        self.verdict = lookup(cache, VERDICT, self.invocation) if runs else None
+        runs = self.key is not None and self.analysis is not None and self.runnable
+        self.verdict = lookup(cache, VERDICT, self.key) if runs else None
 
 
-def lookup(cache: AnswerCache, kind: str, invocation: Invocation | None) -> PlacedResult | None:
-    if invocation is None or (answer := cache.lookup((kind, invocation))) is None:
+def lookup(cache: AnswerCache, kind: str, key: CommandKey | None) -> PlacedResult | None:
+    if key is None or (answer := cache.lookup((kind, key))) is None:
         return None
-    return PlacedResult(answer.value, invocation, answer.consulted, cache.edited_since(answer))
+    return PlacedResult(answer.value, key, answer.consulted, cache.edited_since(answer))
 
 
 def carry_over(old: Sequence[DocumentStep], new: Sequence[DocumentStep]) -> list[DocumentStep]:
@@ -194,6 +194,6 @@ def carry_over(old: Sequence[DocumentStep], new: Sequence[DocumentStep]) -> list
         if match is not None:
             step.written = former.written
             if (analysis := former.stale_analysis) is not None:
-                invocation = analysis.invocation._replace(command=step.command)
-                step.stale_analysis = replace(analysis, invocation=invocation)
+                key = analysis.key._replace(command=step.command)
+                step.stale_analysis = replace(analysis, key=key)
     return steps

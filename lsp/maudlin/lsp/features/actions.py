@@ -24,7 +24,7 @@ def offers(client: Client, document: Document, step: DocumentStep) -> Iterator[t
     if step.runnable and (run is None or run.automatic):
         unknown = step.verdict is not None and step.verdict.outcome.status is Status.UNKNOWN
         yield "Run without a time limit" if unknown or run else "Run", RUN
-    if client.shows_traces and step.verdict is not None and step.verdict.command_result.has_trace:
+    if client.shows_traces and step.verdict is not None and step.verdict.record.has_trace:
         yield "Show trace", SHOW_TRACE
 
 

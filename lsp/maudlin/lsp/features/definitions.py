@@ -19,7 +19,6 @@ from maudlin.grammar.formula_syntax.parser import parse_formula
 from maudlin.grammar.spans import MaudlinError, Position, Text
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
-from maudlin.lsp.documents.positions import covers
 
 
 class NameBinding(NamedTuple):
@@ -68,7 +67,7 @@ def binding_at(document: Document, position: Position) -> NameBinding | None:
     defined = (definition_in(step.command) for step in document.steps)
     for name in {each.name.text for each in defined if each and each.name.text in line}:
         for binding in bindings(document, name):
-            if any(covers(use.span, position) for use in binding.places):
+            if any(use.span.covers(position) for use in binding.places):
                 return binding
     return None
 
@@ -78,7 +77,7 @@ def _uses(command: Command, name: str) -> Iterator[Text]:
         try:
             tree = parse_formula(formula, lambda atom: atom == name)
         except MaudlinError:  # half typed, so every word that looks like it counts
-            yield from _matches(rf"(?<![\w'?-])({re.escape(name)})(?![\w'?(]|-(?!>))", formula)
+            yield from _matches(_as_word(name) + r"(?!\()", formula)
         else:
             atoms = (part.text for part in f.subformulas(tree) if isinstance(part, f.Atom))
             yield from (atom for atom in atoms if atom.text == name)
@@ -88,6 +87,11 @@ def _uses(command: Command, name: str) -> Iterator[Text]:
             yield text
         elif slot is Slot.QUATEX and not is_formula(text.text, slot):
             yield from _matches(rf'rval\s*\(\s*"\s*({re.escape(name)})\s*"', text)
+
+
+def _as_word(name: str) -> str:
+    """A pattern for the name where it is not part of a longer one."""
+    return rf"(?<![\w'?-])({re.escape(name)})(?![\w'?]|-(?!>))"
 
 
 def _matches(pattern: str, text: Text) -> Iterator[Text]:
@@ -107,7 +111,7 @@ def prepare_rename(
 ) -> types.Range:
     cursor = document.lines.from_client(params.position)
     spans = (each.span for each in _renamed(document, cursor))
-    return document.lines.range(next(span for span in spans if covers(span, cursor)))
+    return document.lines.range(next(span for span in spans if span.covers(cursor)))
 
 
 def rename(client: Client, document: Document, params: types.RenameParams) -> types.WorkspaceEdit:
@@ -133,10 +137,9 @@ def _check_new_name(document: Document, name: str) -> None:
     vocabularies = document.vocabularies.values()
     if any(each.name == name for vocabulary in vocabularies for each in vocabulary.propositions):
         raise MaudlinError(f"`{name}` is a proposition of the model")
-    word = rf"(?<![\w'?-])({re.escape(name)})(?![\w'?]|-(?!>))"
     for step in document.steps:
         defined = [*step.context.definitions, definition_in(step.command)]
         if any(each and each.name.text == name for each in defined) or any(
-            re.search(word, formula.text) for formula in formulas(step.command)
+            re.search(_as_word(name), formula.text) for formula in formulas(step.command)
         ):
             raise MaudlinError(f"`{name}` is already in use on line {step.command.text.start.line}")

@@ -84,10 +84,8 @@ def _of_step(step: DocumentStep) -> Iterator[Problem]:
         yield from _of_result(step, placed)
     elif outcome.result.status is Status.UNKNOWN:
         yield _unknown(step, placed)
-    if not step.setup:  # in a Maude file, `_of_model` gives the model's warnings
-        yield from _warnings(step, placed.warnings)
-    else:
-        yield from _warnings(step, [each for each in placed.warnings if _inside(step, each)])
+    # In a Maude file, `_of_model` gives the warnings about the model.
+    yield from _warnings(step, [w for w in placed.warnings if not step.setup or _inside(step, w)])
 
 
 def _of_result(step: DocumentStep, placed: PlacedResult) -> Iterator[Problem]:
@@ -107,7 +105,7 @@ def _of_result(step: DocumentStep, placed: PlacedResult) -> Iterator[Problem]:
 
 def _unknown(step: DocumentStep, placed: PlacedResult) -> Problem:
     text = f"no answer: {', '.join(placed.outcome.result.remarks())}"
-    if placed.command_result.hung:
+    if placed.record.hung:
         return Problem(step.command.subject, text + _HUNG, Severity.Warning)
     return Problem(step.command.subject, text, Severity.Information)
 
@@ -122,8 +120,7 @@ def _warnings(step: DocumentStep, warnings: Sequence[Message]) -> Iterator[Probl
 
 
 def _inside(step: DocumentStep, message: Message) -> bool:
-    span, whole = message.span, step.command.text.span
-    return span is not None and span.file == whole.file and whole.start <= span.start <= whole.end
+    return step.command.text.span.covers_start(message.span)
 
 
 def _within(step: DocumentStep, message: Message, severity: Severity) -> Problem:

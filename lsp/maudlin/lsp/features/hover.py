@@ -17,7 +17,6 @@ from maudlin.grammar.quatex_syntax.tree import BUILT_IN_OBSERVATIONS
 from maudlin.grammar.spans import Position, Text
 from maudlin.lsp.client import Block, Client
 from maudlin.lsp.documents.document import Document, Language
-from maudlin.lsp.documents.positions import covers
 from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.documents.worker_queries import READING, FormulaReading
 from maudlin.lsp.features.definitions import formulas
@@ -90,8 +89,8 @@ def _option(option: Option[Any]) -> Block:
 async def _reading(
     project: Project, document: Document, step: DocumentStep, position: Position
 ) -> list[Block]:
-    under = [formula for formula in formulas(step.command) if covers(formula.span, position)]
-    if not under or step.invocation is None or step.setup:
+    under = [formula for formula in formulas(step.command) if formula.span.covers(position)]
+    if not under or step.key is None or step.setup:
         return []
     with suppress(TimeoutError):
         async with asyncio.timeout(READING_SECONDS):

@@ -22,10 +22,9 @@ from maudlin.grammar.editing.highlight import highlight
 from maudlin.grammar.editing.kinds import Kind
 from maudlin.grammar.editing.quatex import definition_at
 from maudlin.grammar.quatex_syntax.tree import Function
-from maudlin.grammar.spans import MaudlinError, Position, Span, Text
+from maudlin.grammar.spans import Locator, MaudlinError, Position, Span, Text
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document, Language
-from maudlin.lsp.documents.positions import Lines, covers
 from maudlin.lsp.documents.sources import SourceFiles
 from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.features.definitions import binding_at
@@ -93,7 +92,7 @@ def _in_script(
         yield _defined(binding.definition)
         return
     for text, slot in step.command.values(SIGNATURES):
-        if slot in (Slot.PATH, Slot.QUATEX) and covers(text.span, position):
+        if slot in (Slot.PATH, Slot.QUATEX) and text.span.covers(position):
             yield from _file(sources, document, text, ("", ".maude", ".maudlin"))
     piece, kind = piece_at(document, step, position)
     word, vocabulary = piece.text, document.vocabulary(step.context)
@@ -154,7 +153,7 @@ def _declaration(declaration: Declaration, keyword: str) -> str:
 
 def _in_model(sources: SourceFiles, document: Document, position: Position) -> Iterator[Target]:
     for item in scan(document.text, document.path).items:
-        if item.kind == "load" and covers(item.span, position):
+        if item.kind == "load" and item.span.covers(position):
             name = os.path.basename(item.name.text)
             for path in document.report.sources:
                 if os.path.basename(path) in (name, f"{name}.maude"):
@@ -168,12 +167,12 @@ def _in_model(sources: SourceFiles, document: Document, position: Position) -> I
     for text, entries in model_entries(sources, document) if word else ():
         found = [each for each in entries if each.kind != "equation" and _named(each.name, word)]
         # A variable is known in its own module only, and hides everything else there.
-        around = [e.span for e in entries if e.kind == "module" and covers(e.span, position)]
+        around = [e.span for e in entries if e.kind == "module" and e.span.covers(position)]
         local = [
             each
             for each in found
             if each.kind == "variable"
-            and any(span.file == document.path and covers(span, each.span.start) for span in around)
+            and any(span.file == document.path and span.covers(each.span.start) for span in around)
         ]
         found = local or [each for each in found if each.kind != "variable"]
         found = [each for each in found if each.name == word] or found
@@ -189,13 +188,13 @@ def _quoted(text: str, entry: Entry) -> str:
 
 
 def _excerpt(text: str, span: Span) -> str:
-    lines = Lines(text, "utf-32")
-    return text[lines.offset(span.start) : lines.offset(span.end)]
+    offset = Locator(Text(text)).offset
+    return text[offset(span.start) : offset(span.end)]
 
 
 def _in_quatex(sources: SourceFiles, document: Document, position: Position) -> Iterator[Target]:
     for written in document.program.imports:
-        if written.file == document.path and covers(written.span, position):
+        if written.file == document.path and written.span.covers(position):
             yield from _file(sources, document, written, ("",))
     found = definition_at(document.program, document.path, position)
     if isinstance(found, Function):

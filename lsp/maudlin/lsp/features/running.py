@@ -22,7 +22,7 @@ from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.spans import MaudlinError, Text
 from maudlin.lsp.client import Client
-from maudlin.lsp.documents.answers import Invocation, run_command
+from maudlin.lsp.documents.answers import CommandKey, run_command
 from maudlin.lsp.documents.document import Document
 from maudlin.lsp.documents.sources import Fingerprints
 from maudlin.lsp.documents.steps import DocumentStep
@@ -38,7 +38,7 @@ class _ShownTrace(NamedTuple):
     """What the page in the client's trace panel was made from."""
 
     uri: str
-    invocation: Invocation | None
+    key: CommandKey | None
     consulted: Fingerprints
     outdated: bool = False
 
@@ -87,11 +87,11 @@ class LensCommands:
         if step.writes:
             raise MaudlinError("showing its trace would run this command again, and it writes")
         command = parse_command(Text(TRACE_COMMAND), SIGNATURES)
-        asked = step.invocation
-        invocation = Invocation(command, step.context, (*step.setup, step.command))
-        session_setup = document.session_setup(step.context, Limits(), step.excerpt)
+        asked = step.key
+        key = CommandKey(command, step.context, (*step.setup, step.command))
+        config = document.config(step.context, Limits(), step.excerpt)
         job = SessionJob(
-            lambda session: run_command(session, session_setup, invocation, dry=False),
+            lambda session: run_command(session, config, key, dry=False),
             WorkerRole.CHECKING,
             step.system,
         )
@@ -120,7 +120,7 @@ class LensCommands:
         document = self._project.documents.get(shown.uri)
         outdated = (
             document is None
-            or all(step.invocation != shown.invocation for step in document.steps)
+            or all(step.key != shown.key for step in document.steps)
             or not self._project.sources.unchanged(shown.consulted)
         )
         if outdated != shown.outdated:
@@ -145,7 +145,7 @@ class LensCommands:
         if document is None or not steps:
             raise MaudlinError("that command has changed; run it from where it is now")
         step = min(steps, key=lambda step: abs(step.command.text.start.line - line))
-        if not step.runnable or step.invocation is None:
+        if not step.runnable or step.key is None:
             number = (step.blocker or step).command.text.start.line
             raise MaudlinError(f"that command cannot run: see line {number}")
         return document, step

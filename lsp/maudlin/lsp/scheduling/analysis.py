@@ -13,8 +13,8 @@ from maudlin.engine.commands.context import Context
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message, Text
-from maudlin.lsp.documents.answers import CacheEntry, SessionSetup, query_worker, run_command
-from maudlin.lsp.documents.contexts import ContextPass, whole_invocation
+from maudlin.lsp.documents.answers import CacheEntry, SessionConfig, query_worker, run_command
+from maudlin.lsp.documents.contexts import ContextPass, whole_key
 from maudlin.lsp.documents.document import Document, Language
 from maudlin.lsp.documents.steps import ANALYSIS, DocumentStep
 from maudlin.lsp.documents.worker_queries import MODEL_REPORT, VOCABULARY, ModelReport
@@ -39,7 +39,7 @@ class Analyser:
         self._on_step = on_step
         self._due = asyncio.Event()
         self._quiet_at = 0.0
-        self._asking: tuple[SessionJob[CacheEntry], SessionSetup, Command | None] | None = None
+        self._asking: tuple[SessionJob[CacheEntry], SessionConfig, Command | None] | None = None
         self._task = services.spawn(self._serve())
 
     def schedule(self, delay: float) -> None:
@@ -48,9 +48,9 @@ class Analyser:
         self.settled.clear()
         self._due.set()
         if self._asking is not None:
-            job, session_setup, command = self._asking
+            job, config, command = self._asking
             gone = command and all(step.command != command for step in self._document.steps)
-            if gone or not self._services.sources.unchanged(session_setup.assumed):
+            if gone or not self._services.sources.unchanged(config.assumed):
                 job.stop()
 
     def close(self) -> None:
@@ -61,9 +61,9 @@ class Analyser:
 
     async def query_worker(self, context: Context, function: str, *arguments: object) -> Any:
         """The value of a function of `worker_queries`, or the `Message` of its error."""
-        session_setup = self._session_setup(context)
+        config = self._config(context)
         job = SessionJob(
-            lambda session: query_worker(session, session_setup, function, *arguments),
+            lambda session: query_worker(session, config, function, *arguments),
             WorkerRole.ANALYSIS,
         )
         try:
@@ -95,7 +95,7 @@ class Analyser:
         contexts = ContextPass(document.cache)
         for step in document.steps:
             contexts.enter(step)
-            if step.invocation is not None and step.analysis is None:
+            if step.key is not None and step.analysis is None:
                 await self._analyse(step)
                 contexts.enter(step)
                 self._on_step()
@@ -105,26 +105,23 @@ class Analyser:
                 await self._learn_vocabulary(step.after)
         found = [each for s in document.steps for each in (s.analysis, s.verdict) if each]
         document.watched = watched.union(*(placed.consulted for placed in found))
-        document.cache.trim(placed.command_result for placed in found)
+        document.cache.trim(placed.record for placed in found)
         if not any(step.blocker for step in document.steps):
             for unused in document.vocabularies.keys() - selections:
                 del document.vocabularies[unused]
         self._on_step()
 
     async def _analyse(self, step: DocumentStep) -> None:
-        session_setup = self._session_setup(step.context, step.excerpt)
-        invocation, whole = step.invocation, whole_invocation(step)
-        assert invocation is not None
+        config = self._config(step.context, step.excerpt)
+        key, whole = step.key, whole_key(step)
+        assert key is not None
 
         def keep(answer: CacheEntry) -> None:
-            key = invocation if answer.value.outcome.error is None else whole
-            command_result = answer.value._replace(invocation=key)
-            self._document.cache.keep((ANALYSIS, key), answer._replace(value=command_result))
+            record = answer.value._replace(key=key if answer.value.outcome.error is None else whole)
+            self._document.cache.keep((ANALYSIS, record.key), answer._replace(value=record))
 
-        work = partial(
-            run_command, session_setup=session_setup, invocation=whole, dry=step.analysed_dry
-        )
-        await self._ask(work, session_setup, step.command, keep)
+        work = partial(run_command, config=config, key=whole, dry=step.analysed_dry)
+        await self._ask(work, config, step.command, keep)
 
     async def _report(self) -> list[str]:
         """Updates a Maude file's report, and returns the files that it depends on."""
@@ -148,19 +145,19 @@ class Analyser:
         cache, key = self._document.cache, (function, context)
         if (answer := cache.lookup(key)) is not None:
             return answer
-        session_setup = self._session_setup(context)
-        work = partial(query_worker, session_setup=session_setup, function=function)
-        return await self._ask(work, session_setup, None, partial(cache.keep, key))
+        config = self._config(context)
+        work = partial(query_worker, config=config, function=function)
+        return await self._ask(work, config, None, partial(cache.keep, key))
 
     async def _ask(
         self,
         work: Callable[[Session], CacheEntry],
-        session_setup: SessionSetup,
+        config: SessionConfig,
         command: Command | None,
         keep: Callable[[CacheEntry], None],
     ) -> CacheEntry:
         job = SessionJob(work, WorkerRole.ANALYSIS)
-        self._asking = job, session_setup, command
+        self._asking = job, config, command
         try:
             answer = await self._services.pool.run(self._document, job)
         finally:
@@ -174,6 +171,6 @@ class Analyser:
             raise _Outdated
         return answer
 
-    def _session_setup(self, context: Context, excerpt: str | None = None) -> SessionSetup:
+    def _config(self, context: Context, excerpt: str | None = None) -> SessionConfig:
         limits = self._services.settings.analysis_limits
-        return self._document.session_setup(context, limits, excerpt)
+        return self._document.config(context, limits, excerpt)

@@ -14,8 +14,8 @@ from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.grammar.spans import Text
 from maudlin.lsp.documents.answers import (
     CacheEntry,
-    Invocation,
-    SessionSetup,
+    CommandKey,
+    SessionConfig,
     repeat_check,
     run_command,
 )
@@ -36,10 +36,10 @@ GRACE_SECONDS = 5.0
 class CheckRun:
     """One run of a step's command, waiting or under way."""
 
-    def __init__(self, step: DocumentStep, session_setup: SessionSetup, automatic: bool) -> None:
-        assert step.invocation is not None
-        self.invocation = step.invocation
-        self.session_setup = session_setup
+    def __init__(self, step: DocumentStep, config: SessionConfig, automatic: bool) -> None:
+        assert step.key is not None
+        self.key = step.key
+        self.config = config
         self.automatic = automatic
         self.job = SessionJob(self._work, WorkerRole.CHECKING, step.system)
         self.requested = monotonic()
@@ -51,7 +51,7 @@ class CheckRun:
         self.inputs = list(step.analysis.consulted) if step.analysis else []  # paths
         self.code: Fingerprints | None = None  # of the inputs, when the user asked for the run
         self.outdated = False  # whether an input has changed in more than its comments
-        self.expiry: asyncio.TimerHandle | None = None  # set while no step has its invocation
+        self.expiry: asyncio.TimerHandle | None = None  # set while no step has its key
         self._repeats = step.last_check if step.uses_last_check else None
         self._prepared = False
 
@@ -66,21 +66,17 @@ class CheckRun:
 
     def _work(self, session: Session) -> CacheEntry:
         # Starting a worker and loading the model do not count against the time budget.
-        limits = self.session_setup.limits._replace(seconds=None)
-        ready = run_command(
-            session, self.session_setup._replace(limits=limits), self.invocation, True
-        )
+        limits = self.config.limits._replace(seconds=None)
+        ready = run_command(session, self.config._replace(limits=limits), self.key, True)
         self._prepared = True
-        session_setup = self.session_setup
+        config = self.config
         if self._repeats is not None and not self.job.stopped:
-            check = repeat_check(session, session_setup, self._repeats)
-            session_setup = session_setup._replace(
-                context=replace(session_setup.context, last_check=check)
-            )
+            check = repeat_check(session, config, self._repeats)
+            config = config._replace(context=replace(config.context, last_check=check))
         if self.job.stopped:
             self.abandoned = True
             return ready
-        return run_command(session, session_setup, self.invocation, dry=False)
+        return run_command(session, config, self.key, dry=False)
 
     def note(self, progress: Progress) -> bool:
         """Records a progress report, and returns whether the run has become a long one."""
@@ -95,20 +91,20 @@ class CheckScheduler:
     def __init__(self, services: Services, document: Document) -> None:
         self._services = services
         self._document = document
-        self._runs: dict[Invocation, CheckRun] = {}
+        self._runs: dict[CommandKey, CheckRun] = {}
         self._closed = False
 
     def visible_run(self, step: DocumentStep) -> CheckRun | None:
         """The step's run, if the user asked for it or it is a long one."""
         for run in self._runs.values():
             visible = not run.abandoned and (run.progress is not None or not run.automatic)
-            if visible and run.invocation == step.invocation:
+            if visible and run.key == step.key:
                 return run
         return None
 
     def cancel(self, text: str) -> None:
-        for invocation, run in self._runs.items():
-            if invocation.command.text.text == text:
+        for key, run in self._runs.items():
+            if key.command.text.text == text:
                 run.cancel()
 
     def close(self) -> None:
@@ -127,14 +123,14 @@ class CheckScheduler:
         A change of its files stops an automatic run only. A requested one is marked as outdated.
         """
         sources = self._services.sources
-        for invocation, run in self._runs.items():
+        for key, run in self._runs.items():
             wanted = any(
-                step.command == invocation.command
-                and (step.invocation in (None, invocation) or step.blocker is not None)
+                step.command == key.command
+                and (step.key in (None, key) or step.blocker is not None)
                 for step in self._document.steps
             )
             if run.automatic:
-                if not wanted or not sources.unchanged(run.session_setup.assumed):
+                if not wanted or not sources.unchanged(run.config.assumed):
                     run.abandon()
                 continue
             run.outdated = sources.code(run.inputs) != run.code
@@ -153,14 +149,14 @@ class CheckScheduler:
         waiting = [step for step in self._document.steps if step.awaits_automatic_run]
         # What was written last is what the user is looking at.
         for step in sorted(waiting, key=lambda step: -step.written):
-            if step.invocation not in self._runs and _may_start_beside(step, running):
+            if step.key not in self._runs and _may_start_beside(step, running):
                 self._start(step, settings.check_limits, automatic=True)
                 return
 
     async def run_now(self, step: DocumentStep) -> CheckRun | None:
         """Starts the step with no limits but its own. None if it is running so already."""
-        assert step.invocation is not None
-        while (run := self._runs.get(step.invocation)) is not None:
+        assert step.key is not None
+        while (run := self._runs.get(step.key)) is not None:
             if not run.automatic and not run.abandoned:
                 return None
             run.abandon()  # its worker keeps what it explored
@@ -173,11 +169,11 @@ class CheckScheduler:
             context = replace(context, settings=(("jobs", Text("1")), *context.settings))
         elif not step.uses_last_check:  # a walk shows the propositions of the last check
             context = replace(context, last_check=step.last_check)
-        session_setup = self._document.session_setup(context, limits, step.excerpt)
-        run = CheckRun(step, session_setup, automatic)
+        config = self._document.config(context, limits, step.excerpt)
+        run = CheckRun(step, config, automatic)
         run.code = None if automatic else self._services.sources.code(run.inputs)
         run.job.on_progress = lambda progress: self._on_progress(run, progress)
-        self._runs[run.invocation] = run
+        self._runs[run.key] = run
         self._services.spawn(self._finish(run))
         return run
 
@@ -195,16 +191,16 @@ class CheckScheduler:
             answer = await self._services.pool.run(document, run.job)
             if answer is not None and not run.abandoned:
                 run.outcome = answer.value.outcome
-                unchanged_at_start = answer.consulted.items() <= run.session_setup.assumed.items()
+                unchanged_at_start = answer.consulted.items() <= run.config.assumed.items()
                 if run.code is not None and unchanged_at_start and run.outcome.error is None:
                     answer = answer._replace(code={**answer.consulted, **run.code})
-                document.cache.keep((VERDICT, run.invocation), answer)
+                document.cache.keep((VERDICT, run.key), answer)
                 self._services.is_current(document, answer.consulted)
                 for step in document.steps:
-                    if step.command.text == run.invocation.command.text:
+                    if step.command.text == run.key.command.text:
                         step.lookup_verdict(document.cache)
         finally:
-            del self._runs[run.invocation]
+            del self._runs[run.key]
             run.finished.set()
         if not self._closed:
             self._services.on_change(document)
