@@ -7,7 +7,7 @@ from itertools import groupby
 from math import floor, isfinite, isnan, log10
 from typing import NamedTuple
 
-from maudlin.engine.base.layout import cut
+from maudlin.engine.base.layout import columns, cut
 from maudlin.engine.base.results import Expected, Line, Range, Result, Status, count
 from maudlin.engine.reporting.pictures.plots import Series, terminal_plot
 from maudlin.grammar.spans import Span
@@ -217,19 +217,11 @@ def _discarded(estimate: Estimate) -> str:
 
 def _table(rows: list[tuple[str, Estimate]], mixed: bool) -> list[Line]:
     """If `mixed`, the headline cannot speak for all rows, and each says if it is approximate."""
-    cells = [(label, *e.figures(), f"σ {e.deviation:.3g}") for label, e in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines: list[Line] = []
-    for (label, mean, interval, deviation), (_, estimate) in zip(cells, rows, strict=True):
+    width, cells = max(len(estimate.figures()[0]) for _, estimate in rows), []
+    for label, estimate in rows:
+        mean, interval = estimate.figures()
         runs = count(estimate.samples + estimate.discarded, "run")
         runs += f", {_discarded(estimate)}" if estimate.discarded else ""
         runs += ", approximate" * (mixed and estimate.approximate)
-        lines.append(
-            [
-                ("code", f"  {label:<{widths[0]}}"),
-                ("strong", f"  {mean:>{widths[1]}}"),
-                ("", f"  {interval:<{widths[2]}}"),
-                ("faint", f"  {deviation:<{widths[3]}}  {runs}"),
-            ]
-        )
-    return lines
+        cells.append((label, mean.rjust(width), interval, f"σ {estimate.deviation:.3g}", runs))
+    return columns(cells, ("code", "strong", "", "faint", "faint"), "  ")

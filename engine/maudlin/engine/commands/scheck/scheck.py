@@ -1,4 +1,4 @@
-"""`scheck`."""
+"""The command `scheck`: makes runs until its stopping rules are met, and builds the result."""
 
 from __future__ import annotations
 
@@ -123,8 +123,7 @@ def _result(
         estimate.span: estimate
         for estimate, rule in zip(estimates, simulation.rules, strict=True)
         if estimate.samples > 1 and not estimate.deviation and not estimate.exact
-        if isinstance(rule, Gaffke) and not rule.is_bounded
-        if not estimate.parameters
+        if isinstance(rule, Gaffke) and not rule.is_bounded and not estimate.parameters
     }
     warnings = tuple(
         Message(

@@ -22,9 +22,7 @@ from maudlin.engine.checking.simulation.statistics.stopping_rules import (
     make_rule,
 )
 from maudlin.engine.commands.options import given
-from maudlin.engine.commands.pcheck.unsupported import (
-    warn_of_fairness,
-)
+from maudlin.engine.commands.pcheck.unsupported import warn_of_fairness
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.results import Estimate
@@ -41,7 +39,7 @@ NO_ESTIMATE = Estimate(nan, nan, nan, nan, 0)
 
 
 class Simulation:
-    """Each quantity to estimate has an entry in `rules`, and one without numbers in `blanks`."""
+    """For each quantity, `rules` has its stopping rule, and `blanks` its estimate's labels."""
 
     def __init__(self, request: Request, seed: int) -> None:
         self._request, self.seed = request, seed
@@ -75,7 +73,7 @@ class Simulation:
         )
 
     def bound_by_states(self) -> None:
-        """Gives the quantities that the query does not bound the bounds of the reachable states."""
+        """Where the query leaves its samples unbounded, takes bounds from the reachable states."""
         rules = self.rules
         wanted = [n for n, r in enumerate(rules) if isinstance(r, Gaffke) and not r.is_bounded]
         if wanted and isinstance(self.walker, ChainWalker):
