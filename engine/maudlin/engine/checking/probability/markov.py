@@ -8,13 +8,14 @@ from fractions import Fraction
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits
-from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.algorithms.graphs.sets import bits, members
 from maudlin.engine.base.attachments import Attachment
-from maudlin.engine.checking.probability.chain import Chain, Numbers
+from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.solvers.bounded import StepOperator
 from maudlin.engine.checking.probability.solvers.model import EXACT, NORMAL, SparseModel, Values
+from maudlin.engine.checking.probability.weights.reachable import chain_of
+from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.engine.checking.temporal.structure import Structure
-from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 
 # A chain's matrix in floats, and in fractions.
@@ -24,8 +25,9 @@ _SYSTEMS = Attachment[SparseModel](), Attachment[SparseModel]()
 class LabelledChain:
     """Gives a chain's matrix and rates, and where the atoms of a formula hold in it."""
 
-    def __init__(self, space: StateSpace, chain: Chain) -> None:
-        self.space, self.chain = space, chain
+    def __init__(self, weights: Weights, depth: int | None) -> None:
+        self._weights, self.space = weights, weights.space
+        self.chain = chain = chain_of(weights, depth)
         self.continuous = chain.kind == "ctmc"
         # For each value that a question has, whether it is the maximum.
         self.optima = (False, True) if chain.kind == "mdp" else (True,)
@@ -60,8 +62,12 @@ class LabelledChain:
                 return self.space.holds(formula, chain.states)
             case f.Enabled(rules):
                 return Structure(self.space).enabled(rules)[chain.states]
-        weightless: Bits = chain.expanded & (np.diff(chain.choice_offsets) == 0)
-        return weightless | Structure(self.space).deadlocks[chain.states]
+        targets = np.diff(chain.transitions.offsets[chain.choice_offsets])
+        states = members(chain.expanded & (targets <= self._weights.most_deadlock_targets))
+        found = map(
+            self._weights.is_deadlock, chain.states[states].tolist(), targets[states].tolist()
+        )
+        return bits(chain.size, states[np.array(list(found), dtype=np.bool_)])
 
     def text(self, state: int) -> str:
         return self.space.explorer.text(int(self.chain.states[state]))

@@ -16,7 +16,6 @@ from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.questions import MarkovQuestion, answer
 from maudlin.engine.checking.probability.solvers import storm
-from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
 from maudlin.engine.commands.check.backends import chosen_backends
 from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
@@ -71,7 +70,7 @@ def pcheck(request: Request) -> Job:
     def job() -> Answer:
         weights = weights_of(request, method)
         known = weights.space.graph()
-        markov = LabelledChain(weights.space, chain_of(weights, horizon))
+        markov = LabelledChain(weights, horizon)
         refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
         found = replace(
             solve(markov),

@@ -58,6 +58,8 @@ class Weights(ABC):
         self.space, self.method = space, method
         # Whether a label is a free choice.
         self.free = method.kind == "mdp"
+        # A deadlock has no target, or under a strategy the one that finishing leads to.
+        self.most_deadlock_targets = int(any(rule.finished for rule in space.explorer.rules))
         self.values = [Fraction(0), Fraction(1)]
         self.label_names: list[str | None] = []
         self.attached: dict[object, object] = {}
@@ -100,7 +102,9 @@ class Weights(ABC):
 
         It does if no edge has a weight, or if only the loop of a finished strategy is left.
         """
-        return not targets or (targets == 1 and is_deadlock(self.space, state))
+        return not targets or (
+            targets <= self.most_deadlock_targets and is_deadlock(self.space, state)
+        )
 
     def choices(self, state: int, exact: bool = False) -> list[WeightedChoice]:
         """The state's moves, added up. A deadlock has no choice, and only an MDP has several.
