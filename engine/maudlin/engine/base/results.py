@@ -68,6 +68,9 @@ class Result:
     """By itself, an empty result. Subclasses describe themselves to every interface."""
 
     warnings: tuple[Message, ...] = ()
+    # For a Maude model, "maude" or "compiled", and why or with what left to Maude.
+    explorer: str | None = None
+    explorer_detail: str = ""
 
     @property
     def status(self) -> Status:

@@ -11,7 +11,16 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, TypeVar, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    NamedTuple,
+    TypeVar,
+    cast,
+    get_type_hints,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,6 +30,11 @@ U8 = Annotated[int, "uint8"]
 U16 = Annotated[int, "uint16"]
 I32 = Annotated[int, "int32"]
 U32 = Annotated[int, "uint32"]
+
+
+def _by_class(function: F) -> F:
+    """`cache`, whose signature refuses the subclasses of `int`."""
+    return cast(F, cache(function))
 
 
 class Array(int):
@@ -67,14 +81,14 @@ class Record(int):
 INLINE = "inline"
 
 
-class Field(NamedTuple):
+class RecordField(NamedTuple):
     offset: int
     stored: str  # the type in memory, or INLINE
     type: type
 
 
-@cache
-def layout(record: type[Record]) -> tuple[dict[str, Field], int]:
+@_by_class
+def layout(record: type) -> tuple[dict[str, RecordField], int]:
     """The fields of a record, and its size in bytes."""
     fields, offset = {}, 0
     for name, hint in get_type_hints(record, include_extras=True).items():
@@ -88,7 +102,7 @@ def layout(record: type[Record]) -> tuple[dict[str, Field], int]:
         else:
             size = alignment = ctypes.sizeof(getattr(ctypes, f"c_{stored}"))
         offset += -offset % alignment
-        fields[name] = Field(offset, stored, kind)
+        fields[name] = RecordField(offset, stored, kind)
         offset += size
     return fields, offset + -offset % 8
 
@@ -110,8 +124,8 @@ def offset_of(record: type[Record], name: str) -> int:
     return layout(record)[0][name].offset
 
 
-@cache
-def _structure(record: type[Record]) -> type[ctypes.Structure]:
+@_by_class
+def _structure(record: type) -> type[ctypes.Structure]:
     members = [
         (name, _structure(kind) if stored == INLINE else getattr(ctypes, f"c_{stored}"))
         for name, (_, stored, kind) in layout(record)[0].items()

@@ -1,0 +1,38 @@
+"""Compiles the runtime, or takes it from the cache, and links it into the process."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from maudlin.engine.base.native.machine_code import LinkedCode, optimise, source_key
+
+# The functions that Python or generated code calls, by their modules.
+EXPORTS = {
+    "nodes": "equal",
+    "control": "unsupported",
+    "store": "move_entries stored_state",
+    "evaluation": "constant_value reduce_in_maude sort_in_maude",
+    "alternatives": "match_evaluated match_wanted",
+    "construction": "apply apply1 apply2 apply3 apply4 element_count reduced_part splice",
+    "matching": "after_prefix difference next_pair next_subset remainder segment unwrapped",
+    "rewriting": "add_rewrite reachable rewritten test_anywhere test_at_top",
+    "jobs": "finish_row gather_edges number_rows state_number store_node work work_onwards",
+}
+
+
+@cache
+def runtime() -> LinkedCode:
+    code = optimise(source_key(Path(__file__).parent.glob("*.py")), _translate)
+    return LinkedCode(code, " ".join(EXPORTS.values()).split())
+
+
+def _translate() -> object:
+    from maudlin.engine.base.native.translation import Translator
+
+    translator = Translator()
+    for module, names in EXPORTS.items():
+        for name in names.split():
+            translator.export(getattr(import_module(f"{__package__}.{module}"), name))
+    return translator.module
