@@ -1,0 +1,1 @@
+"""How to match each statement and build its result, as plain data."""

@@ -1,0 +1,1 @@
+"""A flattened Maude module as frozen values."""
