@@ -6,6 +6,7 @@ from maudlin.engine import Session
 from support.paths import EXAMPLES
 
 os.environ.setdefault("MAUDLIN_DEBUG", "1")
+os.environ.setdefault("MAUDLIN_CACHE", str(EXAMPLES.parent / ".pytest_cache" / "maudlin"))
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ import pytest
 
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.workspace import Workspace
-from maudlin.engine.models.maude.explorer import RewriteExplorer
+from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
+from maudlin.engine.models.maude.selection import SelectingExplorer
 from maudlin.engine.models.maude.strategies.explorer import InterpretedExplorer
 from maudlin.engine.models.maude.strategies.kleene import Determinised
 from maudlin.engine.models.maude.strategies.markov import MarkovExplorer, markov_space
@@ -89,7 +90,14 @@ class TestMaude(Conformance):
     @pytest.fixture
     def case(self, load):
         model = load("grid.maude", GRID)
-        return maude_case(model, RewriteExplorer, lambda: model.explorer(START))
+        return maude_case(model, SelectingExplorer, lambda: model.explorer(START))
+
+
+class TestCompiled(Conformance):
+    @pytest.fixture
+    def case(self, load):
+        model = load("grid.maude", GRID)
+        return maude_case(model, CompiledExplorer, lambda: model.explorer(START).select("compiled"))
 
 
 class TestRooted(Conformance):

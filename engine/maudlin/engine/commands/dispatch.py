@@ -1,14 +1,16 @@
 """Running one command in the worker."""
 
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 from maudlin.engine.base.overwriting import require_replaceable
+from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import FORCE, MAX_STATES
 from maudlin.engine.commands.pcheck.specs import ASSIGN
-from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.specs import PASSIGN
 from maudlin.engine.commands.sweep.specs import FOR
 from maudlin.engine.commands.sweep.sweep import Handler, sweep
@@ -30,10 +32,46 @@ def dispatch(
             require_replaceable(request.path(written), written.span, force, _inputs(request))
     module, function = spec.handler.split(":")
     handler: Handler = getattr(import_module(f"maudlin.engine.commands.{module}"), function)
+    handler = partial(_restarting, handler)
+    workspace.selecting, workspace.explores_maude = None, False
     result = sweep(request, handler) if FOR in spec.options else handler(request)
     if not isinstance(result, Result):
-        result = Result() if dry else result()
+        result = Result() if dry else _with_explorer(result(), workspace)
     return request.context, replace(result, warnings=(*request.warnings, *result.warnings))
+
+
+def _restarting(handler: Handler, request: Request) -> Result | Job:
+    """What the handler gives, but starting again whenever the explorer changes."""
+    context, warnings = request.context, [*request.warnings]
+
+    def prepare() -> Result | Job:
+        while True:
+            request.context, request.warnings = context, [*warnings]
+            try:
+                return handler(request)
+            except NeedsOtherExplorer as change:
+                request.workspace.change_explorer(change)
+
+    def finish(work: Result | Job) -> Result:
+        while not isinstance(work, Result):
+            try:
+                return work()
+            except NeedsOtherExplorer as change:
+                request.workspace.change_explorer(change)
+            work = prepare()
+        return work
+
+    prepared = prepare()
+    return prepared if isinstance(prepared, Result) else partial(finish, prepared)
+
+
+def _with_explorer(result: Result, workspace: Workspace) -> Result:
+    if workspace.selecting is not None and (report := workspace.selecting.report()) is not None:
+        warnings = (*result.warnings, *report.warnings)
+        return replace(
+            result, explorer=report.name, explorer_detail=report.detail, warnings=warnings
+        )
+    return replace(result, explorer="maude") if workspace.explores_maude else result
 
 
 def _inputs(request: Request) -> list[str]:

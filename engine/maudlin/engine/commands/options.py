@@ -8,6 +8,7 @@ from maudlin.engine.base.results import Expected, Range
 from maudlin.engine.commands import values
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import Option
+from maudlin.engine.statespace.control import ExplorerChoice
 from maudlin.grammar.commands import Command, Slot
 from maudlin.grammar.spans import MaudlinError, Text
 
@@ -101,6 +102,10 @@ HERE = flag("here", "Start from the current state of the walk.", settable=False)
 LENIENT = flag(
     "lenient", "Take Maude's own reading of dropped statements and of stuck propositions."
 )
+EXPLORER: Option[ExplorerChoice] = choice(
+    "explorer", "What explores a Maude model; by default Maude, and compiled code for a large job.",
+    "auto", "maude", "compiled",
+)  # fmt: skip
 
 MAX_STATES: Option[int | None] = Option(
     "max-states", "Give up after this many states.", values.positive, None, placeholder="N"

@@ -11,6 +11,7 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.commands import options
 from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.model import Model
@@ -45,9 +46,18 @@ class Request:
 
     @property
     def scope(self) -> Context:
-        """The context as this command sees it, which `--lenient` changes for it alone."""
-        lenient = [("lenient", value) for value in options.given(self.command, options.LENIENT)]
-        return replace(self.context, settings=(*self.context.settings, *lenient))
+        """The context as this command sees it, with the options that choose its model and explorer.
+
+        Walks and simulations take no `--explorer`: their choices follow Maude's order of rewrites.
+        """
+        settings = [
+            (option.name, value)
+            for option in (options.LENIENT, options.EXPLORER)
+            for value in options.given(self.command, option)
+        ]
+        if options.EXPLORER not in COMMANDS[self.command.name.text].options:
+            settings.append((options.EXPLORER.name, Text("maude")))
+        return replace(self.context, settings=(*self.context.settings, *settings))
 
     def option(self, option: Option[T]) -> T:
         return options.value_of(option, self.command, self.context)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.base.files import Files
+from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.commands.context import Context
-from maudlin.engine.commands.options import LENIENT, setting
+from maudlin.engine.commands.options import EXPLORER, LENIENT, setting
 from maudlin.engine.models.formats.recognition import format_of
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.model import Model
@@ -43,6 +44,9 @@ class Workspace:
         self._systems: dict[Hashable, dict[Hashable, StateSpace]] = {}
         self._listed: ListedModel | None = None
         self._forgotten = 0
+        # Whether this command has explored a Maude model, and what has selected its explorer.
+        self.explores_maude = False
+        self.selecting: Explorer | None = None
 
     @cached_property
     def library(self) -> Library:
@@ -81,7 +85,11 @@ class Workspace:
         """The state space from the initial term, under the strategy if there is one."""
         model = self.model(context)
         if context.strategy is None:
-            return self.cached_space(context, "plain", lambda: model.explorer(context.initial))
+            return self._selected_space(context)
+        if setting(context, EXPLORER) == "compiled":
+            raise MaudlinError(
+                "the compiled explorer does not run strategies", context.strategy.span
+            )
         from maudlin.engine.models.maude.model import MaudeModel
         from maudlin.engine.models.maude.strategies.spaces import controlled_space
 
@@ -97,6 +105,25 @@ class Workspace:
             lambda key, make: self.cached_space(context, key, make),
         )
 
+    def _selected_space(self, context: Context) -> StateSpace:
+        """The space without a strategy, from the explorer that the context's setting selects."""
+        plain = self.validate_system(context)
+        self.selecting = plain.explorer
+        selected = plain.explorer.select(setting(context, EXPLORER))
+        if selected is plain.explorer:
+            return plain
+        return self.cached_space(context, selected, lambda: selected)
+
+    def change_explorer(self, change: NeedsOtherExplorer) -> None:
+        """Prepares for the command that raised this to run again."""
+        if self.selecting is None:
+            raise change
+        self.selecting.recover(change)
+        if change.reason is not None:
+            spaces = next(reversed(self._systems.values()))
+            for key in [key for key in spaces if key != "plain"]:
+                del spaces[key]
+
     def cached_space(
         self, context: Context, key: Hashable, make: Callable[[], Explorer]
     ) -> StateSpace:
@@ -105,6 +132,7 @@ class Workspace:
 
         model = self.model(context)
         model.require_intact()  # the space may date from a lenient command
+        self.explores_maude = model.is_maude
         system = (model, context.initial, context.strategy)
         spaces = self._systems.pop(system, {})
         self._forget_old_systems()

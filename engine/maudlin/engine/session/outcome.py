@@ -76,6 +76,7 @@ class Outcome(NamedTuple):
             "line": self.command.text.start.line,
             "seconds": round(self.seconds, 6),
             **(facts or {}),
+            **({"explorer": self.result.explorer} if self.result.explorer else {}),
             "status": self.status.name.lower(),
             "warnings": [message_facts(warning) for warning in self.result.warnings],
         }

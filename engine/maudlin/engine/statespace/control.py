@@ -1,9 +1,10 @@
-"""How a strategy shapes the state space."""
+"""The choices that shape a state space: its explorer, and the reading of a strategy."""
 
 from typing import Literal, NamedTuple
 
 from maudlin.grammar.spans import Text
 
+ExplorerChoice = Literal["auto", "maude", "compiled"]
 Merge = Literal["no", "state", "edge"]
 
 

@@ -6,17 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
 from maudlin.engine.base.budget import Budget
+from maudlin.engine.base.restart import NeedsOtherExplorer
+from maudlin.engine.statespace.control import ExplorerChoice
 from maudlin.engine.statespace.trees import NameTree, TermTree
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
-from maudlin.grammar.spans import MaudlinError, Text
+from maudlin.grammar.spans import MaudlinError, Message, Text
 
 Value = TypeVar("Value")
 
@@ -58,6 +60,14 @@ class RuleInstance(NamedTuple):
 
     rule: int
     values: tuple[tuple[str, Hashable], ...]
+
+
+class ExplorerReport(NamedTuple):
+    """Which explorer a command has used, why or with what help from Maude, and its warnings."""
+
+    name: Literal["maude", "compiled"]
+    detail: str
+    warnings: tuple[Message, ...] = ()
 
 
 class Explorer(ABC):
@@ -175,6 +185,23 @@ class Explorer(ABC):
         Here each state has a term of its own. Under a strategy, several may share one.
         """
         return states
+
+    def select(self, choice: ExplorerChoice) -> Explorer:
+        """This explorer, or another of the same system that the next command is to use.
+
+        Either may raise `NeedsOtherExplorer`, which must then be passed to this one's `recover`.
+        """
+        return self
+
+    def recover(self, change: NeedsOtherExplorer) -> None:
+        raise change
+
+    def report(self) -> ExplorerReport | None:
+        """About the explorer that was last selected, if the model is Maude's."""
+        return None
+
+    def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:  # noqa: B027
+        """Has Maude confirm the propositions in the states, and the rows of the expanded ones."""
 
     # The rest is about one state. A depth-first search calls three of them for every state.
 

@@ -8,6 +8,7 @@ from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of, mentio
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
 from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.engine.checking.temporal.evidence.kinds import states_of
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness
 from maudlin.engine.commands.check.backends import chosen_backends, consult
 from maudlin.engine.commands.check.specs import BOUND
@@ -96,6 +97,8 @@ def checked(request: Request, question: Question) -> Checked:
         from maudlin.engine.checking.temporal.evidence.merged_states import as_execution
 
         decision = decision._replace(evidence=as_execution(decision.evidence, space))
+    if decision.evidence is not None:
+        space.explorer.replay(*states_of(decision.evidence))
     answer = Checked(request, question, space, decision, space.size, space.size == known)
     return _LAST_CHECK.set(space, answer)
 

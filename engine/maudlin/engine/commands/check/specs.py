@@ -3,6 +3,7 @@
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.options import (
+    EXPLORER,
     HERE,
     KLEENE,
     QUERY_OPTIONS,
@@ -29,7 +30,7 @@ SPECS = (
         Effect.QUERY,
         Slot.FORMULA,
         (
-            *(*QUERY_OPTIONS, *STRATEGY_OPTIONS, KLEENE, HERE, BOUND, VERBOSE, BACKEND),
+            *(*QUERY_OPTIONS, *STRATEGY_OPTIONS, KLEENE, HERE, EXPLORER, BOUND, VERBOSE, BACKEND),
             *(*TRACE_OPTIONS, *SWEEP_OPTIONS),
         ),
         description="The state space is explored only as far as the answer needs, and is kept "

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
-from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS, flag
+from maudlin.engine.commands.options import (
+    EXPLORER,
+    HERE,
+    QUERY_OPTIONS,
+    STRATEGY_OPTIONS,
+    flag,
+)
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot
@@ -47,7 +53,7 @@ SPECS = (
         Slot.QUERY,
         (
             *(ASSIGN, STEPS, REWARD, EXACT, FRACTION, EXPLAIN, TOP, RAW_FORMULA, HERE, BACKEND),
-            *(*SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
+            *(*SWEEP_OPTIONS, *QUERY_OPTIONS, EXPLORER, *STRATEGY_OPTIONS),
         ),
         description="A path formula gives its probability, and one under `P`, `A` or `E` a "
         "verdict. `@steady` and `@transient(N)` give distributions, or with `--reward` its mean; "

@@ -6,6 +6,7 @@ from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import EXPORT_LANGUAGES
 from maudlin.engine.commands.options import (
     EXPECT,
+    EXPLORER,
     FORCE,
     FORMAT,
     KLEENE,
@@ -63,7 +64,7 @@ PASSIGN: Option[Text | None] = Option(
     values.verbatim, None, Slot.METHOD, "METHOD", aliases=("--assign",), settable=False,
 )  # fmt: skip
 _COMMON = (OUTPUT, FORCE, EXPECT, LENIENT, MAX_STATES, TIMEOUT, MAX_MEMORY)
-_SYSTEM = (*TRACE_OPTIONS, *STRATEGY_OPTIONS, KLEENE, *_COMMON)
+_SYSTEM = (*TRACE_OPTIONS, *STRATEGY_OPTIONS, KLEENE, EXPLORER, *_COMMON)
 
 SPECS = (
     CommandSpec(
@@ -86,7 +87,7 @@ SPECS = (
         "show.coverage:show_coverage",
         Effect.QUERY,
         Slot.NOTHING,
-        (*QUERY_OPTIONS, *STEP_OPTIONS),
+        (*QUERY_OPTIONS, EXPLORER, *STEP_OPTIONS),
         description="It explores every state. A limit or Ctrl-C gives the counts so far. "
         "`--expect true` asks that every rule fires.",
         examples=("show coverage", "show coverage --max-states 10000"),

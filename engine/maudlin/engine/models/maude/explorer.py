@@ -42,6 +42,11 @@ class RewriteExplorer(TermExplorer, StatewiseExplorer):
         size: int = _maude.RewriteGraph_getNrStates(self._graph)
         return size
 
+    def rewrite_count(self) -> int:
+        """Of equations and rules, in all the states so far."""
+        count: int = self._owner.getNrRewrites()
+        return count
+
     def successors(self, state: int) -> list[int]:
         graph, targets, index = self._graph, [], 0
         while (target := _next_state(graph, state, index)) >= 0:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from maudlin.engine.models.maude.loading.units import Units
-from maudlin.engine.models.maude.runtime import Kind, Module, Term, capture_warnings, show
+from maudlin.engine.models.maude.runtime import BUNDLED, Kind, Module, Term, capture_warnings, show
 from maudlin.engine.models.maude.terms import describing, hooks
 from maudlin.engine.models.maude.terms import parsing as terms
 from maudlin.engine.models.maude.terms.functions import StateFunction
@@ -23,7 +24,7 @@ from maudlin.engine.models.maude.terms.propositions import (
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Rule, Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
-from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spans import MaudlinError, Message, Span, Text
 from maudlin.grammar.spelling import similar
 
 T = TypeVar("T")
@@ -215,6 +216,15 @@ class MaudeModel(Model):
         # Truth values are cached by proposition, so lenient ones must not pass for strict ones.
         self._tests[key] = test
         return Proposition(name, (key, self.lenient), span=test.text.span)
+
+    def own_span(self, statement: Any) -> Span | None:
+        """Where a statement is written, unless that is in Maude's own library."""
+        span = self._units.span(statement.getLineNumber())
+        return None if span is None or os.path.dirname(span.file) == BUNDLED else span
+
+    def test_of(self, proposition: Proposition) -> StateTest:
+        assert isinstance(proposition.meaning, tuple)
+        return self._tests[proposition.meaning[0]]
 
     def lacks_equations(self, proposition: Proposition) -> bool:
         term = self._prop_term(proposition)

@@ -44,16 +44,19 @@ class TermExplorer(Explorer):
         return self.model.evaluate(proposition, self.terms([state]))[0]
 
     def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
-        measure = self._measure(quantity, quantity.text.start)
+        measure = self.measure(quantity)
         if measure.constant:
             return super().values(quantity, states)
         return np.array(list(map(measure, self.terms(states.tolist()))), dtype=np.float64)
 
     def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
-        measure = self._measure(quantity, quantity.text.start)
+        measure = self.measure(quantity)
         terms = self.terms((states[:1] if measure.constant else states).tolist())
         codes, table = Coded.of(list(map(measure.exact, terms)))
         return Coded(np.zeros_like(states) if measure.constant else codes, table)
+
+    def measure(self, quantity: Quantity) -> Measure:
+        return self._measure(quantity, quantity.text.start)
 
     def edge_weights(
         self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids

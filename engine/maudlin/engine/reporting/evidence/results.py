@@ -72,7 +72,12 @@ class Verdict(TraceResult):
             )
             for name, states, edges, seconds in (self.stages if self.document is None else ())
         ]
-        return columns(rows, ("faint",) * 4, "   ") + super().details(width)
+        lines = columns(rows, ("faint",) * 4, "   ")
+        if rows and self.explorer is not None:
+            explored = "compiled code" if self.explorer == "compiled" else "Maude"
+            said = ": ".join(filter(None, (f"explored by {explored}", self.explorer_detail)))
+            lines.append([("faint", f"   {said}")])
+        return lines + super().details(width)
 
     def facts(self) -> dict[str, object]:
         stages = [
@@ -83,6 +88,7 @@ class Verdict(TraceResult):
             "bound": self.bound,
             "advice": self.advice,
             "stages": stages,
+            "explorer_detail": self.explorer_detail if stages else "",
             "backends": list(self.backends),
         }
         return {

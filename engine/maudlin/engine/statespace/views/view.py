@@ -68,6 +68,10 @@ class View(Explorer):
     def term(self, state: int) -> Any:
         return self.base.explorer.term(self.origins[state])
 
+    def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:
+        origins = self.origins
+        self.base.explorer.replay([origins[n] for n in states], [origins[n] for n in expanded])
+
     def term_ids(self, states: Ids) -> Ids:
         return self.base.explorer.term_ids(self.origins_of(states))
 

@@ -68,6 +68,18 @@ class Part(NamedTuple):
     evidence: Evidence
 
 
+def states_of(evidence: Evidence) -> tuple[Sequence[int], Sequence[int]]:
+    """The states that the evidence shows, and those whose steps it shows."""
+    if isinstance(evidence, Claim):
+        return [evidence.state], []
+    if isinstance(evidence, Region):
+        return evidence.states, evidence.sources
+    shown, left = evidence.states, evidence.states[: len(evidence.choices)]
+    for more_shown, more_left in (states_of(part.evidence) for part in evidence.parts):
+        shown, left = [*shown, *more_shown], [*left, *more_left]
+    return shown, left
+
+
 def rule_of(space: StateSpace, state: int, choice: int) -> int | None:
     """The index in `space.explorer.rules` of a step's rule, or None where a deadlock repeats."""
     if choice == STUTTER:

@@ -36,9 +36,9 @@ class _LoadedModel(MaudeModel):
     """Joins a module to its explorer, which needs the module and so is imported here."""
 
     def explorer(self, initial: Text | None) -> Explorer:
-        from maudlin.engine.models.maude.explorer import RewriteExplorer
+        from maudlin.engine.models.maude.selection import SelectingExplorer
 
-        return RewriteExplorer(self, self.initial_term(initial))
+        return SelectingExplorer(self, self.initial_term(initial))
 
 
 class Library:

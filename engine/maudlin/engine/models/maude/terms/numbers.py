@@ -174,6 +174,10 @@ class Measure:
     def constant(self) -> bool:
         return self.reduced.variable is None
 
+    @property
+    def is_ambiguous(self) -> bool:
+        return bool(self._expression.rivals)
+
     def _result(self, state: Term) -> Term:
         result = self.reduced(state)
         if self._expression.rivals:

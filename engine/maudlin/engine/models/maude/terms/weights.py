@@ -86,6 +86,18 @@ class Metadata:
         weight = self.weight(rule, source)
         return weight(tuple([bindings[name] for name in weight.names]), source)
 
+    def variables(self, rule: int) -> list[Term]:
+        """Those that a rule's weight needs. A weight that is in error needs none."""
+        if self.constant(rule) is None:
+            with suppress(MaudlinError):
+                return self._expression(rule).variables
+        return []
+
+    def of_values(self, rule: int, values: tuple[Term, ...], source: Term) -> Fraction:
+        """`of_match`, given the values of the rule's `variables`."""
+        constant = self.constant(rule)
+        return self.weight(rule, source)(values, source) if constant is None else constant
+
     def weight(self, rule: int, source: Term) -> Weight:
         """The metadata of a rule that has no `constant`. Errors name the state `source`."""
         if (weight := self._weights.get(rule)) is None:

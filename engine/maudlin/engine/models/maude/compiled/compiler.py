@@ -1,0 +1,159 @@
+"""Fills in each `Code` when it is first needed, and again, optimised, when it is much used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from maudlin.engine.base.native import machine_code
+from maudlin.engine.base.native.language import access, offset_of, size_of
+from maudlin.engine.models.maude.compiled.emission import functions as emission
+from maudlin.engine.models.maude.compiled.emission.builder import FUNCTION_NAME, Integers
+from maudlin.engine.models.maude.compiled.emission.functions import CodeUnit
+from maudlin.engine.models.maude.compiled.planning import statements as planning
+from maudlin.engine.models.maude.compiled.planning.plans import Data, TermTemplate
+from maudlin.engine.models.maude.compiled.reading.values import (
+    FunctionSymbol,
+    Sentence,
+    Term,
+    TermVariable,
+    Unsupported,
+)
+from maudlin.engine.models.maude.compiled.runtime.library import runtime
+from maudlin.engine.models.maude.compiled.runtime.records import MAX_SYMBOLS, Code, Symbol
+from maudlin.engine.models.maude.compiled.symbols import Symbols
+
+# Code is optimised after this many calls for each line of its IR, which about repays the time.
+CALLS_PER_LINE = 1000
+RULE_CALLS_PER_LINE = 100
+
+
+class Recipe(NamedTuple):
+    """How to make a `Code`, and the runtime's function to use if that is not possible."""
+
+    emit: Callable[[FunctionSymbol], CodeUnit]
+    fallback: str = "unsupported"
+    calls_per_line: int = CALLS_PER_LINE
+
+
+class Compiler:
+    """`left_to_maude` says what could not be compiled, and why."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self.symbols, self.program = symbols, symbols.program
+        self.left_to_maude: dict[str, str] = {}
+        self.refused_rules: str | None = None
+        self._own = {
+            offset_of(Symbol, "equations"): Recipe(self._equations, "reduce_in_maude"),
+            offset_of(Symbol, "memberships"): Recipe(self._memberships, "sort_in_maude"),
+            offset_of(Symbol, "rules"): Recipe(self._rules, calls_per_line=RULE_CALLS_PER_LINE),
+        }
+        self._others: list[tuple[range, Recipe]] = []
+        self._unoptimised: dict[int, CodeUnit] = {}
+        self._linked: list[machine_code.LinkedCode] = []
+
+    def _equations(self, operator: FunctionSymbol) -> CodeUnit:
+        equations = self.program.equations(operator)
+        plans = [planning.plan_equation(self.program, each, operator) for each in equations]
+        return emission.emit_equations(plans, operator)
+
+    def _memberships(self, operator: FunctionSymbol) -> CodeUnit:
+        memberships = self.program.memberships(operator)
+        plans = [planning.plan_membership(self.program, each) for each in memberships]
+        return emission.emit_memberships(plans, operator)
+
+    def _rules(
+        self,
+        operator: FunctionSymbol,
+        reported: Callable[[Sentence], Sequence[TermVariable]] | None = None,
+    ) -> CodeUnit:
+        if any(map(self.program.rules, self.program.inner_operators(operator))):
+            raise Unsupported("it matches inside a numeral")
+        plans = [
+            planning.plan_rule(self.program, rule, operator, reported and reported(rule))
+            for rule in self.program.rules(operator)
+        ]
+        return emission.emit_rules(plans, operator)
+
+    def _codes(self, count: int, recipe: Recipe) -> int:
+        start = self.symbols.memory.reserve(count * size_of(Code)).address
+        self._others.append((range(start, start + count * size_of(Code)), recipe))
+        return start
+
+    def reporting_rules(self, reported: Callable[[Sentence], Sequence[TermVariable]]) -> int:
+        """For each symbol, the `Code` of rules that report the values of some variables."""
+        recipe = Recipe(lambda operator: self._rules(operator, reported))
+        return self._codes(MAX_SYMBOLS, recipe._replace(calls_per_line=RULE_CALLS_PER_LINE))
+
+    def query(self, term: Term) -> int:
+        """The `Code` that evaluates a term whose variable stands for the state."""
+        plan = planning.plan_query(self.program, term)
+        return self._codes(1, Recipe(lambda _: emission.emit_equations([plan], None)))
+
+    def test(self, test: Sentence, depth: int) -> int:
+        """The `Code` that gives the test's result if it matches, and otherwise 0.
+
+        The depth is negative for the whole term, 0 for the top with extension, or else any.
+        """
+        program = self.program
+
+        def emit(operator: FunctionSymbol) -> CodeUnit:
+            if depth >= 0 and any(
+                program.may_match(test.pattern, inner)
+                for inner in program.inner_operators(operator)
+            ):
+                raise Unsupported("it matches inside a numeral")
+            plans = []
+            if program.may_match(test.pattern, operator):
+                plans = [planning.plan_test(program, test, operator if depth >= 0 else None)]
+            return emission.emit_equations(plans, operator)
+
+        code = access(Code, address := self._codes(1, Recipe(emit)))
+        code.function = runtime().address("test_anywhere" if depth > 0 else "test_at_top")
+        code.constants = self._codes(MAX_SYMBOLS, Recipe(emit))
+        return address
+
+    def compile(self, address: int, operator: FunctionSymbol) -> None:
+        """Answers `HostRequest.COMPILE`, which several threads may have made for one `Code`."""
+        code = access(Code, address)
+        if code.function:
+            if code.countdown <= 1 and address in self._unoptimised:
+                hot = self._unoptimised.pop(address)
+                self._link(code, hot, machine_code.optimise(hot.text, lambda: hot.text))
+            return
+        recipe = self._own.get(address - self.symbols.address(operator.identifier))
+        recipe = recipe or next(each for codes, each in self._others if address in codes)
+        try:
+            unit = recipe.emit(operator)
+            code.constants = self.symbols.keep("q", [self._constant(k) for k in unit.constants])
+        except Unsupported as reason:
+            name = operator.name.replace("`", "")
+            self.left_to_maude.setdefault(f"`{name}`", str(reason))
+            if recipe.calls_per_line == RULE_CALLS_PER_LINE:
+                self.refused_rules = f"a rule for `{name}` has no compiled form, as {reason}"
+            code.function = runtime().address(recipe.fallback)
+            return
+        if (object_file := machine_code.cached(unit.text)) is None:
+            object_file = machine_code.compile_ir(unit.text, optimised=False)
+            code.countdown = recipe.calls_per_line * unit.text.count("\n")
+            self._unoptimised[address] = unit
+        self._link(code, unit, object_file)
+
+    def _link(self, code: Code, unit: CodeUnit, object_file: bytes) -> None:
+        imports = {name: runtime().address(name) for name in unit.imports}
+        self._linked.append(machine_code.LinkedCode(object_file, [FUNCTION_NAME], imports))
+        code.function = self._linked[-1].address(FUNCTION_NAME)
+
+    def _constant(self, key: Hashable) -> int:
+        symbols = self.symbols
+        match key:
+            case FunctionSymbol():
+                return symbols.symbol(key)
+            case Data(term):
+                return symbols.memory.node(symbols.data(term))
+            case TermTemplate():
+                return symbols.template_symbol(key)
+            case Integers(items):
+                return symbols.keep("q", items)
+        assert isinstance(key, int)
+        return symbols.address(key)

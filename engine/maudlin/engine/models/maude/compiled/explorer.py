@@ -1,0 +1,243 @@
+"""The compiled explorer, under the contract that Maude's own meets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.models.maude.compiled.bindings import Bindings
+from maudlin.engine.models.maude.compiled.machine import JOB_STATES, NativeMachine
+from maudlin.engine.models.maude.compiled.memory import MAX_STATES
+from maudlin.engine.models.maude.compiled.queries import Queries
+from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
+from maudlin.engine.models.maude.compiled.reports import delegation, order_warnings
+from maudlin.engine.models.maude.compiled.successors import RULE, Successors
+from maudlin.engine.models.maude.model import MaudeModel
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.models.maude.terms.parsing import brief
+from maudlin.engine.models.maude.terms.weights import metadata_of
+from maudlin.engine.models.maude.terms.describing import rule_variables
+from maudlin.engine.statespace.explorer import (
+    Coded,
+    ExplorerReport,
+    Quantity,
+    Rewrite,
+    RuleInstance,
+)
+from maudlin.grammar.formulas import Proposition
+
+# With no more states than this waiting, one thread goes on from level to level by itself.
+NARROW = 64
+# The states that Maude checks have numbers that grow by this factor, and at least by this much.
+SAMPLE_GROWTH, SAMPLE_GAP = 1.5, 100
+# Maude replays all the steps of evidence up to this many, and otherwise this many spread over it.
+MAX_REPLAYED = 500
+# In the first states of a trial, every match of an equation is tried, to find those that differ.
+AUDITED_STATES = 32
+# The microseconds of work that it may leave to Maude, besides `state_work` for each state.
+SPARE_WORK = 500_000
+MAX_RULES, MAX_EDGES = 1 << 16, 1 << 35
+
+
+class CompiledExplorer(TermExplorer):
+    """A row is sorted by rule. A method that raises `Unsupported` leaves the explorer spent.
+
+    If it is `strict`, rules that cannot be compiled are such a failure.
+    """
+
+    def __init__(self, model: MaudeModel, initial: Term, threads: int | None = None) -> None:
+        self.model, self.rules, self.strict = model, model.rules, False
+        if len(self.rules) > MAX_RULES:
+            raise Unsupported(f"the module has more than {MAX_RULES:,} rules")
+        self.machine = NativeMachine(model.module, threads)
+        self._successors = Successors(self.machine, model.rule_id)
+        self._queries = Queries(model, self.machine, self._successors)
+        self._bindings = Bindings(self._successors)
+        self._successors.number(self.machine.symbols.node(initial))
+        # The rules of the expanded states' edges, and where each state's begin.
+        self._edge_rules = self.machine.memory.reserve(2 * MAX_EDGES).array(np.uint16)
+        self._starts = self.machine.memory.reserve(8 * MAX_STATES).array(np.int64)
+        self._edges = self._expanded = self._next_sample = 0
+        self._reported = False
+        # Leaving Maude more work than this for each state is slower than Maude's own explorer.
+        self.state_work = float("inf")
+
+    @property
+    def budget(self) -> Budget:
+        return self.machine.budget
+
+    @budget.setter
+    def budget(self, budget: Budget) -> None:
+        self.machine.budget = budget
+
+    def size(self) -> int:
+        return self.machine.memory.heap.state_count
+
+    def term(self, state: int) -> Term:
+        if not 0 <= state < self.size():
+            raise IndexError(state)
+        return self._successors.state_term(state)
+
+    def term_ids(self, states: Ids) -> Ids:
+        return states
+
+    def report(self) -> ExplorerReport:
+        warnings = () if self._reported else order_warnings(self.model, self.machine)
+        self._reported = True
+        return ExplorerReport("compiled", delegation(self.machine), warnings)
+
+    def trial(self, count: int, allowed_work: float) -> str | None:
+        """Expands so many more states on one thread. Says why not, if Maude has too much to do."""
+        machine, successors = self.machine, self._successors
+        stop, limit = self._expanded + count, machine.maude_work + allowed_work
+        while (first := self._expanded) < min(stop, self.size()):
+            machine.poll()
+            states = np.arange(
+                first, min(first + 1 + first // 2, stop, self.size()), dtype=np.int32
+            )
+            with machine.on_trial(auditing=first < AUDITED_STATES):
+                done = successors.expand(states)
+            self._finish(states[: successors.number_rows(done, None)])
+            if machine.maude_work > limit:
+                if machine.compiler.refused_rules:
+                    raise Unsupported(machine.compiler.refused_rules)
+                return f"compiled code would be no faster, as {delegation(machine)}"
+        return None
+
+    def forget_states(self) -> None:
+        """Starts the numbering afresh. The code, and the results that it remembers, stay."""
+        self._successors.forget_numbers()
+        self._edges = self._expanded = 0
+
+    def expand(self, states: Ids) -> Iterator[Graph]:
+        while len(states):
+            self.budget.before_growing(self.size())
+            count = self._successors.expand(states)
+            count = self._successors.number_rows(count, self.budget.max_states)
+            yield self._finish(states[:count])
+            states = states[count:]
+
+    def expand_range(self, first: int, stop: int) -> Iterator[Graph]:
+        if self.size() - first <= NARROW:
+            self.budget.before_growing(self.size())
+            states = np.arange(first, min(stop, first + JOB_STATES), dtype=np.int32)
+            self.machine.begin(states)
+            if count := self.machine.run_onwards(self.budget.max_states or MAX_STATES // 2, NARROW):
+                return iter([self._finish(states[:count])])
+        return super().expand_range(first, stop)
+
+    def _finish(self, states: Ids) -> Graph:
+        """The rows of the last job, whose rules it keeps and a sample of which Maude checks."""
+        rows, rules = self._successors.rows(len(states)), self._successors.edges(len(states), RULE)
+        self._starts[states] = self._edges + rows.offsets[:-1]
+        self._edge_rules[self._edges : self._edges + len(rules)] = rules
+        self._edges, self._expanded = self._edges + len(rules), self._expanded + len(states)
+        if self.machine.maude_work:
+            self._require_little_by_maude()
+        while states.max() >= self._next_sample:
+            place = int(np.argmax(states >= self._next_sample))
+            state, row = int(states[place]), slice(*rows.offsets[place : place + 2])
+            self._confirm_row(state, rules[row].tolist(), rows.targets[row].tolist())
+            self._next_sample = int(state * SAMPLE_GROWTH) + SAMPLE_GAP
+        return rows
+
+    def _require_little_by_maude(self) -> None:
+        refused = self.machine.compiler.refused_rules
+        is_slow = self.machine.maude_work > SPARE_WORK + self.state_work * self._expanded
+        if refused if self.strict else is_slow:
+            raise Unsupported(refused or f"it is no faster, as {delegation(self.machine)}")
+
+    def _confirm_row(self, state: int, rules: list[int], targets: list[int]) -> None:
+        if not self._successors.agrees_with_maude(state, rules, targets):
+            raise Disagreement(f"Maude finds other successors of {brief(self.term(state))}")
+
+    def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:
+        for state in expanded[:: 1 + len(expanded) // MAX_REPLAYED]:
+            targets = self.successors(state)
+            self._confirm_row(state, self.rule_ids(state, targets), targets)
+        spread = [*states[:: 1 + len(states) // MAX_REPLAYED], *states[-1:]]
+        self._queries.confirm(np.array(spread, dtype=np.int32))
+
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
+        return self._edge_rules[gather_rows(self._starts[states], rows.degrees)].astype(np.int32)
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        targets, successors = self.successors(state), self._successors
+        self._confirm_row(state, self.rule_ids(state, targets), targets)
+        return [
+            Rewrite(rule, successors.number(node), self.model.bindings(rule, substitution))
+            for rule, node, substitution in successors.maude_rewrites(state)
+        ]
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        return self._queries.holds(proposition, states)
+
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+
+    def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
+        codes, examples = self._queries.classes(self.measure(quantity), states)
+        return super().values(quantity, examples)[codes]
+
+    def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
+        codes, examples = self._queries.classes(self.measure(quantity), states)
+        found = super().exact_values(quantity, examples)
+        return Coded(found.codes[codes], found.table)
+
+    def edge_weights(
+        self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
+    ) -> Coded[Fraction]:
+        metadata = metadata_of(self.model)
+        varying = [rule for rule in np.unique(rules).tolist() if metadata.constant(rule) is None]
+        if weight is not None or not varying:
+            return super().edge_weights(weight, states, rows, rules)
+
+        def source(edge: int) -> Term:
+            return self.term(int(states[rows.sources_of(np.array(edge))]))
+
+        codes, matches = self._bindings.matches(metadata, metadata.variables, states)
+        table = [metadata.of_values(rule, values, source(edge)) for rule, values, edge in matches]
+        return Coded(codes, table)
+
+    def metadata_weights(self, state: int, edges: Sequence[tuple[int, int]]) -> list[Fraction]:
+        rules, targets = np.array(edges, dtype=np.int32).reshape(-1, 2).T
+        row = Graph(np.array([0, len(edges)]), targets)
+        codes, table = self.edge_weights(None, np.array([state], dtype=np.int32), row, rules)
+        return [table[code] for code in codes.tolist()]
+
+    def edge_instances(
+        self, variables: Sequence[str], states: Ids, rows: Graph
+    ) -> tuple[Offsets, Coded[RuleInstance]]:
+        statements, model = self.machine.reader.rules.originals, self.model
+        chosen = [
+            model.bindings(number, ((x, x) for x in rule_variables(rule)))
+            for number, rule in enumerate(statements)
+        ]
+        chosen = [{name: each[name] for name in variables if name in each} for each in chosen]
+        codes, matches = self._bindings.matches(
+            tuple(variables), lambda rule: list(chosen[rule].values()), states
+        )
+        numbers: dict[RuleInstance, int] = {}
+        named = (
+            RuleInstance(r, tuple(zip(chosen[r], values, strict=True))) for r, values, _ in matches
+        )
+        codes = np.array([numbers.setdefault(one, len(numbers)) for one in named], np.int32)[codes]
+        edges, others = _pairs_in_steps(rows, self.edge_rules(states, rows))
+        return edges, Coded(codes[others], list(numbers))
+
+
+def _pairs_in_steps(rows: Graph, rules: Ids) -> tuple[Offsets, Offsets]:
+    """All pairs of edges with one source, rule and target. Such edges are adjacent."""
+    begins = np.ones(len(rules) + 1, np.bool_)
+    begins[1:-1] = (rules[1:] != rules[:-1]) | (rows.targets[1:] != rows.targets[:-1])
+    begins[rows.offsets] = True
+    starts = np.flatnonzero(begins)
+    sizes = np.repeat(np.diff(starts), np.diff(starts))
+    firsts = np.repeat(starts[:-1], np.diff(starts))
+    return np.repeat(np.arange(len(rules)), sizes), gather_rows(firsts, sizes)

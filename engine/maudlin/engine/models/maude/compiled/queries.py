@@ -1,0 +1,142 @@
+"""Propositions in compiled code. Maude has the last word on any value but true and false."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.models.maude.compiled.machine import JOB_STATES, NativeMachine
+from maudlin.engine.models.maude.compiled.reading import values as v
+from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
+from maudlin.engine.models.maude.compiled.successors import Successors
+from maudlin.engine.models.maude.model import MaudeModel
+from maudlin.engine.models.maude.terms.numbers import Measure
+from maudlin.engine.models.maude.terms.parsing import brief
+from maudlin.engine.models.maude.terms.propositions import BooleanTerm, Matches, Satisfied
+from maudlin.grammar.formulas import Proposition
+from maudlin.grammar.spans import MaudlinError
+
+# In place of a reference, for a state that compiled code has left to Maude.
+UNKNOWN = 1
+# Maude checks this many of a batch whenever the states evaluated have grown by this factor.
+SAMPLE_SIZE, SAMPLE_GROWTH = 12, 3
+MAX_CONFIRMED = 16
+# Maude is as quick for fewer states than this.
+SMALLEST_BATCH = 8
+
+
+@dataclass
+class StateQuery:
+    """A `Code` to run in states. Its result is 0 if it has none, or has the symbol `ignored`."""
+
+    code: int
+    ignored: int = -1
+    state_seconds: float = 1e-6
+    # The states evaluated so far, and after how many Maude next checks one.
+    evaluated: int = 0
+    next_sample: int = 0
+
+
+class Queries:
+    def __init__(self, model: MaudeModel, machine: NativeMachine, successors: Successors) -> None:
+        self._model, self._machine, self._term = model, machine, successors.state_term
+        self._propositions: dict[Proposition, StateQuery] = {}
+        self._measures: dict[Measure, StateQuery] = {}
+
+    @cached_property
+    def _truth_values(self) -> list[int]:
+        """The references of false and true. A module without them has other results."""
+        truths = map(v.FunctionTerm, self._machine.reader.truth_values)
+        return [*map(self._machine.symbols.data, truths), -1, -1][:2]
+
+    def results(self, query: StateQuery, states: Ids) -> NDArray[np.uint32]:
+        """The references of the query's results."""
+        machine, results = self._machine, np.full(len(states), UNKNOWN, np.uint32)
+        for start in range(0, len(states) if query.code else 0, JOB_STATES):
+            machine.poll()
+            piece, began = states[start : start + JOB_STATES], perf_counter()
+            machine.begin(piece, query.code, query.ignored)
+            count = machine.run(len(piece) * query.state_seconds)
+            done = machine.outcomes[:count] == 0
+            np.copyto(results[start : start + count], machine.values[:count], where=done)
+            query.state_seconds = (perf_counter() - began) / count
+        return results
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        if not len(states):
+            return np.zeros(0, np.bool_)
+        if proposition not in self._propositions:
+            self._in_maude(proposition, states[0])  # for its errors about kinds
+            self._propositions[proposition] = self._query(proposition)
+        query = self._propositions[proposition] = self._propositions.pop(proposition)
+        results, (false, true) = self.results(query, states), self._truth_values
+        truths, learnt = np.equal(results, true), dict[int, bool]()
+        for place in np.flatnonzero(~truths & (results != false) & (results != 0)).tolist():
+            if (result := int(results[place])) == UNKNOWN or result not in learnt:
+                learnt[result] = self._in_maude(proposition, states[place])
+            truths[place] = learnt[result]
+        query.evaluated += len(states)
+        if query.evaluated >= query.next_sample:
+            query.next_sample = SAMPLE_GROWTH * query.evaluated
+            spread = range(len(states) - 1, 0, -1 - len(states) // SAMPLE_SIZE)
+            for place in sorted({int(truths.argmin()), int(truths.argmax()), *spread}):
+                self._confirm(proposition, states[place], truths[place])
+        return truths
+
+    def confirm(self, states: Ids) -> None:
+        """Has Maude check the latest propositions in the states, where they have a value."""
+        for proposition in list(self._propositions)[-MAX_CONFIRMED:]:
+            with suppress(MaudlinError):
+                for state, truth in zip(states, self.holds(proposition, states), strict=True):
+                    self._confirm(proposition, state, truth)
+
+    def _confirm(self, proposition: Proposition, state: np.integer, truth: bool) -> None:
+        if self._in_maude(proposition, state) != truth:
+            where = brief(self._term(int(state)))
+            raise Disagreement(f"Maude gives `{proposition.name}` another value in {where}")
+
+    def classes(self, measure: Measure, states: Ids) -> tuple[Ids, Ids]:
+        """Groups the states by the measure's value: each state's class, and the first of each."""
+        if measure.constant or measure.is_ambiguous or len(states) < SMALLEST_BATCH:
+            return np.arange(len(states), dtype=np.int32), states
+        if measure not in self._measures:
+            measure.reduced.accept(self._term(0))
+            self._measures[measure] = StateQuery(0)
+            with suppress(Unsupported):
+                term = self._machine.reader.term(measure.reduced.term)
+                self._measures[measure] = StateQuery(self._machine.compiler.query(term))
+        results = self.results(self._measures[measure], states).astype(np.int64)
+        results = np.where(results == UNKNOWN, -1 - np.arange(len(states)), results)
+        _, firsts, codes = np.unique(results, True, True)
+        return np.argsort(np.argsort(firsts)).astype(np.int32)[codes], states[np.sort(firsts)]
+
+    def _in_maude(self, proposition: Proposition, state: np.integer) -> bool:
+        self._machine.poll()
+        return self._model.evaluate(proposition, [self._term(int(state))])[0]
+
+    def _query(self, proposition: Proposition) -> StateQuery:
+        reader, compiler = self._machine.reader, self._machine.compiler
+        test, state = self._model.test_of(proposition), self._term(0)
+        try:
+            if isinstance(test, Satisfied):
+                satisfies = reader.operator(test.logic.satisfaction(state, test.proposition))
+                variable = v.TermVariable("", v.Sort(satisfies.domain[0], 0))
+                term = v.FunctionTerm(satisfies, (variable, reader.term(test.proposition)))
+                return StateQuery(compiler.query(term), satisfies.identifier)
+            if isinstance(test, BooleanTerm):
+                return StateQuery(compiler.query(reader.term(test.function.term)))
+            assert isinstance(test, Matches)
+            if not reader.truth_values:
+                raise Unsupported("the module has no truth values")
+            true = v.FunctionTerm(reader.truth_values[-1])
+            pattern, conditions = reader.pattern(test.pattern), reader.conditions(test.condition)
+            return StateQuery(compiler.test(v.Sentence(0, pattern, conditions, true), test.depth))
+        except Unsupported as reason:
+            compiler.left_to_maude[f"`{proposition.name}`"] = str(reason)
+            return StateQuery(0)
