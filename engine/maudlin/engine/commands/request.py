@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from maudlin.engine.base.files import locate
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands import options
+from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import COMMANDS
@@ -49,13 +50,16 @@ class Request:
         """The context as this command sees it, with the options that choose its model and explorer.
 
         Walks and simulations take no `--explorer`: their choices follow Maude's order of rewrites.
+        Maude's own checker needs its own explorer too.
         """
         settings = [
             (option.name, value)
             for option in (options.LENIENT, options.EXPLORER)
             for value in options.given(self.command, option)
         ]
-        if options.EXPLORER not in COMMANDS[self.command.name.text].options:
+        offered = COMMANDS[self.command.name.text].options
+        backends = self.option(BACKEND) if BACKEND in offered else ()
+        if options.EXPLORER not in offered or any(name.text == "maude" for name in backends):
             settings.append((options.EXPLORER.name, Text("maude")))
         return replace(self.context, settings=(*self.context.settings, *settings))
 

@@ -16,13 +16,14 @@ from maudlin.engine.models.maude.compiled.memory import MAX_STATES
 from maudlin.engine.models.maude.compiled.queries import Queries
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
 from maudlin.engine.models.maude.compiled.reports import delegation, order_warnings
+from maudlin.engine.models.maude.compiled.sampling import SpotCheck
 from maudlin.engine.models.maude.compiled.successors import RULE, Successors
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.parsing import brief
 from maudlin.engine.models.maude.terms.weights import metadata_of
-from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.statespace.explorer import (
     Coded,
     ExplorerReport,
@@ -34,8 +35,6 @@ from maudlin.grammar.formulas import Proposition
 
 # With no more states than this waiting, one thread goes on from level to level by itself.
 NARROW = 64
-# The states that Maude checks have numbers that grow by this factor, and at least by this much.
-SAMPLE_GROWTH, SAMPLE_GAP = 1.5, 100
 # Maude replays all the steps of evidence up to this many, and otherwise this many spread over it.
 MAX_REPLAYED = 500
 # In the first states of a trial, every match of an equation is tried, to find those that differ.
@@ -63,7 +62,8 @@ class CompiledExplorer(TermExplorer):
         # The rules of the expanded states' edges, and where each state's begin.
         self._edge_rules = self.machine.memory.reserve(2 * MAX_EDGES).array(np.uint16)
         self._starts = self.machine.memory.reserve(8 * MAX_STATES).array(np.int64)
-        self._edges = self._expanded = self._next_sample = 0
+        self._edges = self._expanded = 0
+        self._spot_check = SpotCheck(growth=1.5, gap=100)
         self._reported = False
         # Leaving Maude more work than this for each state is slower than Maude's own explorer.
         self.state_work = float("inf")
@@ -140,11 +140,9 @@ class CompiledExplorer(TermExplorer):
         self._edges, self._expanded = self._edges + len(rules), self._expanded + len(states)
         if self.machine.maude_work:
             self._require_little_by_maude()
-        while states.max() >= self._next_sample:
-            place = int(np.argmax(states >= self._next_sample))
+        for place in self._spot_check.places(states):
             state, row = int(states[place]), slice(*rows.offsets[place : place + 2])
             self._confirm_row(state, rules[row].tolist(), rows.targets[row].tolist())
-            self._next_sample = int(state * SAMPLE_GROWTH) + SAMPLE_GAP
         return rows
 
     def _require_little_by_maude(self) -> None:

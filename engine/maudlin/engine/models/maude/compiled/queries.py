@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from time import perf_counter
 
@@ -14,6 +14,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.models.maude.compiled.machine import JOB_STATES, NativeMachine
 from maudlin.engine.models.maude.compiled.reading import values as v
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
+from maudlin.engine.models.maude.compiled.sampling import SpotCheck
 from maudlin.engine.models.maude.compiled.successors import Successors
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.terms.numbers import Measure
@@ -24,8 +25,6 @@ from maudlin.grammar.spans import MaudlinError
 
 # In place of a reference, for a state that compiled code has left to Maude.
 UNKNOWN = 1
-# Maude checks this many of a batch whenever the states evaluated have grown by this factor.
-SAMPLE_SIZE, SAMPLE_GROWTH = 12, 3
 MAX_CONFIRMED = 16
 # Maude is as quick for fewer states than this.
 SMALLEST_BATCH = 8
@@ -38,9 +37,7 @@ class StateQuery:
     code: int
     ignored: int = -1
     state_seconds: float = 1e-6
-    # The states evaluated so far, and after how many Maude next checks one.
-    evaluated: int = 0
-    next_sample: int = 0
+    spot_check: SpotCheck = field(default_factory=lambda: SpotCheck(growth=1.15, gap=20))
 
 
 class Queries:
@@ -81,12 +78,8 @@ class Queries:
             if (result := int(results[place])) == UNKNOWN or result not in learnt:
                 learnt[result] = self._in_maude(proposition, states[place])
             truths[place] = learnt[result]
-        query.evaluated += len(states)
-        if query.evaluated >= query.next_sample:
-            query.next_sample = SAMPLE_GROWTH * query.evaluated
-            spread = range(len(states) - 1, 0, -1 - len(states) // SAMPLE_SIZE)
-            for place in sorted({int(truths.argmin()), int(truths.argmax()), *spread}):
-                self._confirm(proposition, states[place], truths[place])
+        for place in query.spot_check.places(states):
+            self._confirm(proposition, states[place], truths[place])
         return truths
 
     def confirm(self, states: Ids) -> None:

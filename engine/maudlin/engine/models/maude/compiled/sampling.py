@@ -1,0 +1,23 @@
+"""Which states Maude checks, out of all that compiled code handles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Ids
+
+
+class SpotCheck:
+    """Picks states whose numbers grow by a factor and a gap, so that it covers a whole run."""
+
+    def __init__(self, growth: float, gap: int) -> None:
+        self._growth, self._gap, self._next = growth, gap, 0
+
+    def places(self, states: Ids) -> Iterator[int]:
+        """Those of the states to check in a batch that is not empty."""
+        largest = states.max()
+        while largest >= self._next:
+            yield (place := int(np.argmax(states >= self._next)))
+            self._next = int(states[place] * self._growth) + self._gap
