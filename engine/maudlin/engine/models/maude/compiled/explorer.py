@@ -16,8 +16,9 @@ from maudlin.engine.models.maude.compiled.memory import MAX_STATES
 from maudlin.engine.models.maude.compiled.queries import Queries
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
 from maudlin.engine.models.maude.compiled.reports import delegation, order_warnings
+from maudlin.engine.models.maude.compiled.runtime.jobs import EDGE_WORDS
 from maudlin.engine.models.maude.compiled.sampling import SpotCheck
-from maudlin.engine.models.maude.compiled.successors import RULE, Successors
+from maudlin.engine.models.maude.compiled.successors import Successors
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
@@ -41,7 +42,7 @@ MAX_REPLAYED = 500
 AUDITED_STATES = 32
 # The microseconds of work that it may leave to Maude, besides `state_work` for each state.
 SPARE_WORK = 500_000
-MAX_RULES, MAX_EDGES = 1 << 16, 1 << 35
+MAX_RULES = 1 << 16
 
 
 class CompiledExplorer(TermExplorer):
@@ -59,10 +60,7 @@ class CompiledExplorer(TermExplorer):
         self._queries = Queries(model, self.machine, self._successors)
         self._bindings = Bindings(self._successors)
         self._successors.number(self.machine.symbols.node(initial))
-        # The rules of the expanded states' edges, and where each state's begin.
-        self._edge_rules = self.machine.memory.reserve(2 * MAX_EDGES).array(np.uint16)
-        self._starts = self.machine.memory.reserve(8 * MAX_STATES).array(np.int64)
-        self._edges = self._expanded = 0
+        self._expanded = 0
         self._spot_check = SpotCheck(growth=1.5, gap=100)
         self._reported = False
         # Leaving Maude more work than this for each state is slower than Maude's own explorer.
@@ -113,7 +111,7 @@ class CompiledExplorer(TermExplorer):
     def forget_states(self) -> None:
         """Starts the numbering afresh. The code, and the results that it remembers, stay."""
         self._successors.forget_numbers()
-        self._edges = self._expanded = 0
+        self._expanded = 0
 
     def expand(self, states: Ids) -> Iterator[Graph]:
         while len(states):
@@ -132,17 +130,29 @@ class CompiledExplorer(TermExplorer):
                 return iter([self._finish(states[:count])])
         return super().expand_range(first, stop)
 
+    def successors(self, state: int) -> list[int]:
+        if state >= self._spot_check.due or (count := self.machine.run_one(state)) < 0:
+            return super().successors(state)
+        self._expanded += 1
+        if self.machine.maude_work:
+            self._require_little_by_maude()
+        return self.machine.memory.first_rows[: EDGE_WORDS * count : EDGE_WORDS].tolist()
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        first = self.machine.memory.first_edges[state]
+        rules: list[int] = self.machine.memory.edge_rules[first : first + len(successors)].tolist()
+        return rules
+
     def _finish(self, states: Ids) -> Graph:
-        """The rows of the last job, whose rules it keeps and a sample of which Maude checks."""
-        rows, rules = self._successors.rows(len(states)), self._successors.edges(len(states), RULE)
-        self._starts[states] = self._edges + rows.offsets[:-1]
-        self._edge_rules[self._edges : self._edges + len(rules)] = rules
-        self._edges, self._expanded = self._edges + len(rules), self._expanded + len(states)
+        """The numbered rows of the last job, a sample of which Maude checks."""
+        rows = self._successors.rows(len(states))
+        self._expanded += len(states)
         if self.machine.maude_work:
             self._require_little_by_maude()
         for place in self._spot_check.places(states):
-            state, row = int(states[place]), slice(*rows.offsets[place : place + 2])
-            self._confirm_row(state, rules[row].tolist(), rows.targets[row].tolist())
+            self._confirm_row(
+                int(states[place]), rows.targets[slice(*rows.offsets[place:][:2])].tolist()
+            )
         return rows
 
     def _require_little_by_maude(self) -> None:
@@ -151,23 +161,24 @@ class CompiledExplorer(TermExplorer):
         if refused if self.strict else is_slow:
             raise Unsupported(refused or f"it is no faster, as {delegation(self.machine)}")
 
-    def _confirm_row(self, state: int, rules: list[int], targets: list[int]) -> None:
-        if not self._successors.agrees_with_maude(state, rules, targets):
+    def _confirm_row(self, state: int, targets: list[int]) -> None:
+        if not self._successors.agrees_with_maude(state, self.rule_ids(state, targets), targets):
             raise Disagreement(f"Maude finds other successors of {brief(self.term(state))}")
 
     def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:
         for state in expanded[:: 1 + len(expanded) // MAX_REPLAYED]:
-            targets = self.successors(state)
-            self._confirm_row(state, self.rule_ids(state, targets), targets)
+            self._confirm_row(state, self.successors(state))
         spread = [*states[:: 1 + len(states) // MAX_REPLAYED], *states[-1:]]
         self._queries.confirm(np.array(spread, dtype=np.int32))
 
     def edge_rules(self, states: Ids, rows: Graph) -> Ids:
-        return self._edge_rules[gather_rows(self._starts[states], rows.degrees)].astype(np.int32)
+        memory = self.machine.memory
+        edges = gather_rows(memory.first_edges[states], rows.degrees)
+        return memory.edge_rules[edges].astype(np.int32)
 
     def rewrites(self, state: int) -> list[Rewrite]:
-        targets, successors = self.successors(state), self._successors
-        self._confirm_row(state, self.rule_ids(state, targets), targets)
+        self._confirm_row(state, self.successors(state))
+        successors = self._successors
         return [
             Rewrite(rule, successors.number(node), self.model.bindings(rule, substitution))
             for rule, node, substitution in successors.maude_rewrites(state)
@@ -177,7 +188,7 @@ class CompiledExplorer(TermExplorer):
         return self._queries.holds(proposition, states)
 
     def holds_in(self, proposition: Proposition, state: int) -> bool:
-        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+        return self._queries.holds_in(proposition, state)
 
     def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
         codes, examples = self._queries.classes(self.measure(quantity), states)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import os
 import resource
@@ -9,12 +10,12 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.base.budget import Budget
+from maudlin.engine.base.budget import POLL_SECONDS, Budget
 from maudlin.engine.base.native.language import Bytes, Longs, Words, access, size_of
 from maudlin.engine.models.maude.compiled.compiler import Compiler
 from maudlin.engine.models.maude.compiled.memory import AddressRange, Memory, native
@@ -78,6 +79,7 @@ class NativeMachine:
         self.delegated: Counter[str] = Counter()
         self.maude_work = 0.0
         self._max_threads = len(self.memory.threads) - 1
+        self._work_on_one = native("work_on_one", 5)
         self._answers: dict[int, int] = {}
         self._lock, self._error = threading.Lock(), list[BaseException]()
         answer = weakref.WeakMethod(self._answer)
@@ -159,6 +161,15 @@ class NativeMachine:
             outcomes[outcomes > WorkOutcome.NEEDS_MAUDE] = WorkOutcome.WAITING
             memory.share_tables(coming := 8 * coming)
 
+    def run_one(self, state: int, query: int = 0, ignored: int = -1) -> int:
+        """`work_on_one`, which takes a tenth of the time that setting up a job does."""
+        result = self._work_on_one(
+            self.memory.addresses[1], self.job_address, state, query, ignored
+        )
+        if self._error:
+            self._raise_error()
+        return result
+
     def run_onwards(self, max_states: int, max_width: int) -> int:
         """`work_onwards`, on this thread."""
         address = self.memory.addresses[1]
@@ -167,21 +178,24 @@ class NativeMachine:
         return done
 
     def _on_threads(self, count: int) -> None:
+        """Nobody waits for a thread that starts only when the work is done."""
         work, (own, *others) = native("work", 2), self.memory.addresses[1 : count + 1]
-        helpers = [threading.Thread(target=work, args=(a, self.job_address)) for a in others]
-        if helpers:
+        claims = [threading.Lock() for _ in others]
+
+        def help_with(claim: threading.Lock, address: int) -> None:
+            if claim.acquire(blocking=False):
+                work(address, self.job_address)
+                claim.release()
+
+        if others:
             usual = threading.stack_size(STACK_BYTES)
-            try:
-                for helper in helpers:
-                    helper.start()
-            except RuntimeError:  # The system has no more threads to give.
-                helpers = [helper for helper in helpers if helper.ident]
-            finally:
-                threading.stack_size(usual)
+            with suppress(RuntimeError):  # The system has no more threads to give.
+                for helper in zip(claims, others, strict=True):
+                    _thread.start_new_thread(help_with, helper)
+            threading.stack_size(usual)
         work(own, self.job_address)
-        for helper in helpers:
-            while helper.is_alive():
-                helper.join(0.02)
+        for claim in claims:
+            while not claim.acquire(timeout=POLL_SECONDS):
                 self._answer(own, HostRequest.POLL, 0, 0)
         self._raise_error()
 

@@ -16,7 +16,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.base.native.language import Longs, Words, access, offset_of, size_of
+from maudlin.engine.base.native.language import Longs, Shorts, Words, access, offset_of, size_of
 from maudlin.engine.models.maude.compiled.reading.values import Unsupported
 from maudlin.engine.models.maude.compiled.runtime.evaluation import MEMO_ENTRIES, MemoEntry
 from maudlin.engine.models.maude.compiled.runtime.library import runtime
@@ -31,7 +31,7 @@ from maudlin.engine.models.maude.compiled.runtime.records import (
 
 Item = TypeVar("Item", bound=np.integer)
 
-MAX_STATES = (1 << 31) - 1
+MAX_STATES, MAX_EDGES = (1 << 31) - 1, 1 << 35
 FIRST_CAPACITY, MAX_CAPACITY, MAX_LOAD = 1 << 15, 1 << 31, 0.7
 MAX_SCRATCH_BYTES = 512 << 20
 # For the rewrites of one state, and for the rows of one job. The second has room for one more row.
@@ -81,6 +81,10 @@ class Memory:
         self.heap.store_top = self.base + STORE_START
         self._roots = AddressRange(4 * MAX_STATES)
         self.heap.roots, self.roots = Words(self._roots.address), self._roots.bytes.cast("I")
+        rules, first_edges = AddressRange(2 * MAX_EDGES, dense=True), AddressRange(8 * MAX_STATES)
+        self.heap.edge_rules, self.edge_rules = Shorts(rules.address), rules.array(np.uint16)
+        self.heap.first_edges = Longs(first_edges.address)
+        self.first_edges = first_edges.array(np.int64)
         self._tables: dict[str, AddressRange] = {}
         self._entries = {"terms": 0, "states": 0}
         self._granted = {"terms": 0, "states": 0}
@@ -89,6 +93,9 @@ class Memory:
         self.addresses = [self._new_thread(n * scratch, scratch) for n in range(workers + 1)]
         self.threads = [access(Thread, address) for address in self.addresses]
         self.share_tables()
+        # Where the rows of the first thread that runs jobs begin.
+        own = self._regions[1]
+        self.first_rows = own.bytes[self.threads[1].found_limit - own.address :].cast("I")
 
     def reserve(self, size: int) -> AddressRange:
         """Zeroed bytes that last as long as the heap."""

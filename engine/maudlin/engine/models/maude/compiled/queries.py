@@ -82,6 +82,15 @@ class Queries:
             self._confirm(proposition, states[place], truths[place])
         return truths
 
+    def holds_in(self, proposition: Proposition, state: int) -> bool:
+        query = self._propositions.get(proposition)
+        if query is not None and query.code and state < query.spot_check.due:
+            result = self._machine.run_one(state, query.code, query.ignored)
+            false, true = self._truth_values
+            if result in (0, false, true) and result >= 0:
+                return result == true
+        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+
     def confirm(self, states: Ids) -> None:
         """Has Maude check the latest propositions in the states, where they have a value."""
         for proposition in list(self._propositions)[-MAX_CONFIRMED:]:

@@ -10,14 +10,17 @@ from maudlin.engine.algorithms.graphs.graph import Ids
 
 
 class SpotCheck:
-    """Picks states whose numbers grow by a factor and a gap, so that it covers a whole run."""
+    """Picks states whose numbers grow by a factor and a gap, so that it covers a whole run.
+
+    The next is the first that has the number `due`, or a larger one.
+    """
 
     def __init__(self, growth: float, gap: int) -> None:
-        self._growth, self._gap, self._next = growth, gap, 0
+        self._growth, self._gap, self.due = growth, gap, 0
 
     def places(self, states: Ids) -> Iterator[int]:
         """Those of the states to check in a batch that is not empty."""
         largest = states.max()
-        while largest >= self._next:
-            yield (place := int(np.argmax(states >= self._next)))
-            self._next = int(states[place] * self._growth) + self._gap
+        while largest >= self.due:
+            yield (place := int(np.argmax(states >= self.due)))
+            self.due = int(states[place] * self._growth) + self._gap

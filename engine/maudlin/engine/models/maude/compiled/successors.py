@@ -26,11 +26,9 @@ Reporter = Callable[[int, Any], Sequence[Term]]
 
 
 class Successors:
-    """`by_maude` counts the states that Maude has had to expand."""
-
     def __init__(self, machine: NativeMachine, rule_id: Callable[[Any], int]) -> None:
         self.machine, self._rule_id = machine, rule_id
-        self.by_maude = self._rewrites = 0
+        self._rewrites = 0
         self._state_seconds = 1e-4
 
     def state_term(self, state: int) -> Term:
@@ -41,7 +39,7 @@ class Successors:
         memory = self.machine.memory
         roots = np.array(memory.roots[1 : memory.heap.state_count], dtype=np.int64)
         memory.region.array(np.uint32)[roots + offset_of(Node, "link") // 4] = 0
-        memory.heap.state_count, self.by_maude = 1, 0
+        memory.heap.state_count, memory.heap.edge_count = 1, 0
 
     def state_of(self, node: int) -> int:
         """The node that stands for the state with this node's term."""
@@ -86,7 +84,6 @@ class Successors:
         return own.edges > own.edges_limit
 
     def _expand_in_maude(self, state: int, place: int, reporter: Reporter | None) -> None:
-        self.by_maude += 1
         symbols, memory = self.machine.symbols, self.machine.memory
         rewrites, counts = [], (symbols.work, self._rewrites)
         for rule, target, substitution in self.maude_rewrites(state):

@@ -10,6 +10,7 @@ from maudlin.engine.base.native.language import (
     Bytes,
     Longs,
     Record,
+    Shorts,
     Words,
     fetch_and_add,
     prefetch,
@@ -187,10 +188,25 @@ def number_rows(heap: Heap, job: Job, count: int, max_states: int) -> int:
 
 
 def number_row(heap: Heap, job: Job, place: int) -> None:
-    """Replaces the references of the targets by their numbers."""
-    row = Words(job.rows[place])
-    for index in range(0, EDGE_WORDS * job.values[place], 3):
-        row[index] = state_number(heap, node_at(heap, row[index]))
+    """Replaces the references of the targets by their numbers, and keeps the rules."""
+    row, rules = Words(job.rows[place]), Shorts(heap.edge_rules + 2 * heap.edge_count)
+    heap.first_edges[job.states[place]] = heap.edge_count
+    heap.edge_count += job.values[place]
+    for index in range(job.values[place]):
+        edge = Words(row + 4 * EDGE_WORDS * index)
+        edge[0], rules[index] = state_number(heap, node_at(heap, edge[0])), edge[1]
+
+
+def work_on_one(thread: Thread, job: Job, state: int, query: Code, ignored: int) -> int:
+    """A whole job for one state. Gives its value or its numbered row's length, or else -1."""
+    job.count, job.query, job.ignored, job.rule_codes = 1, query, ignored, 0
+    job.states[0], thread.edges = state, Words(thread.found_limit)
+    thread.stack_limit = stack_memory(8) - thread.stack_bytes
+    if not work_on(thread, job, 0) or job.outcomes[0] != WorkOutcome.DONE:
+        return -1
+    if not query:
+        number_row(thread.heap, job, 0)
+    return job.values[0]
 
 
 def work_onwards(thread: Thread, job: Job, max_states: int, max_width: int) -> int:

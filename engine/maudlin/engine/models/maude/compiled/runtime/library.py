@@ -18,7 +18,8 @@ EXPORTS = {
     "construction": "apply apply1 apply2 apply3 apply4 element_count reduced_part splice",
     "matching": "after_prefix difference next_pair next_subset remainder segment unwrapped",
     "rewriting": "add_rewrite reachable rewritten test_anywhere test_at_top",
-    "jobs": "finish_row gather_edges number_rows state_number store_node work work_onwards",
+    "jobs": "finish_row gather_edges number_rows state_number store_node work"
+    " work_on_one work_onwards",
 }
 
 

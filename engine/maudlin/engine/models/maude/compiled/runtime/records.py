@@ -9,7 +9,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import Annotated
 
-from maudlin.engine.base.native.language import INLINE, U8, U16, U32, Longs, Record, Words
+from maudlin.engine.base.native.language import INLINE, U8, U16, U32, Longs, Record, Shorts, Words
 
 # A reference is a node's place in the heap, in words of four bytes.
 HEAP_BYTES = 1 << 34
@@ -122,6 +122,10 @@ class Heap(Record):
     states: Annotated[Table, INLINE]
     roots: Words  # by state number
     state_count: int
+    # The rules of the edges of all the rows that were numbered, and where each state's begin.
+    edge_rules: Shorts
+    edge_count: int
+    first_edges: Longs
     host: int  # the Python function that answers a `HostRequest`
     stopping: int
 
