@@ -162,3 +162,39 @@ def test_rewards_and_term_weights_may_be_ambiguous_too(first_step, session):
     assert session.execute("pcheck @transient(1) --reward 3 * worth(S) / 2").meets(3)
     with pytest.raises(MaudlinError, match="ambiguous: with S = "):
         session.execute("pcheck @transient(1) --reward 2 * worth(S) quo 2")
+
+
+def test_wide_levels_are_weighed_like_narrow_ones(session, model):
+    """Nine racers leave with weights 0 to 8. Levels have up to 70 states, so they go in batches."""
+    pytest.importorskip("stormpy")
+    body = """
+      op __ : Node Node -> Node [ctor assoc comm] .  var S : Node .
+      op sum : Node -> Nat .  eq sum(n(I)) = I .  eq sum(n(I) S) = I + sum(S) .
+      eq n(I) S |= at(I) = true .
+      rl [leave] : n(I) n(100) => n(100) [metadata "I"] .
+    """
+    model(PRELUDE + module("M", body))
+    session.execute(f"init n(100) {' '.join(f'n({n})' for n in range(9))}")
+    for method in ("metadata", "term(sum(L) - sum(R))", "mdp-metadata", "ctmc-metadata"):
+        for strategy in ("off", "leave ! ; amatch n(100)"):
+            session.execute(f"strategy {strategy}\nassign {method}")
+            for bound in ("", "<= 8") if method != "ctmc-metadata" else ("",):
+                result = session.execute(f"pcheck at(3) U {bound} (at(3) /\\ ~ at(5)) --exact")
+                assert result.figures[0].value == Fraction(5, 8), (method, strategy, bound)
+                assert result.states == 2**8
+
+
+def test_a_branch_that_the_strategy_discards_needs_no_weight(session, model):
+    pytest.importorskip("stormpy")
+    body = "rl n(0) => n(1) . rl n(0) => n(2) . rl n(0) => n(3) . ceq worth(n(I)) = I if I < 3 ."
+    model(PRELUDE + module("M", body))
+    session.execute("init n(0)\nstrategy all ; not(match n(3))")
+    assert session.execute("pcheck <> at(2) --assign term(worth(R))").meets(Fraction(2, 3))
+
+
+def test_weights_on_merged_states_count_a_match_once(session, model):
+    pytest.importorskip("stormpy")
+    model(PRELUDE + module("M", FORK))
+    session.execute("init n(0)\nassign metadata\nstrategy (y ; idle *) | y | x")
+    for merge, value in (("no", Fraction(35, 36)), ("state", Fraction(19, 20))):
+        assert session.execute(f"pcheck O at(2) --merge-states {merge} --exact").meets(value)

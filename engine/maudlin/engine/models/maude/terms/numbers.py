@@ -87,10 +87,8 @@ class Expression:
         self.variables = variables_of(self.term)
         self.rivals: list[tuple[Term, Term]] = []
         if readings:
-            try:
+            with suppress(MaudlinError):
                 self.rivals = _rival_readings(model, text, implicit)
-            except MaudlinError:
-                self.rivals = []
             used = (v for pair in self.rivals for term in pair for v in variables_of(term))
             if not self.rivals or any(v not in self.variables for v in used):
                 model.parse_term(text, variables=implicit)  # This reports the ambiguity.
