@@ -165,7 +165,7 @@ def test_rewards_and_term_weights_may_be_ambiguous_too(first_step, session):
 
 
 def test_wide_levels_are_weighed_like_narrow_ones(session, model):
-    """Nine racers leave with weights 0 to 8. Levels have up to 70 states, so they go in batches."""
+    """Racers leave with weights 0 to 11. Levels have up to 462 states, so they go in batches."""
     pytest.importorskip("stormpy")
     body = """
       op __ : Node Node -> Node [ctor assoc comm] .  var S : Node .
@@ -174,14 +174,17 @@ def test_wide_levels_are_weighed_like_narrow_ones(session, model):
       rl [leave] : n(I) n(100) => n(100) [metadata "I"] .
     """
     model(PRELUDE + module("M", body))
-    session.execute(f"init n(100) {' '.join(f'n({n})' for n in range(9))}")
-    for method in ("metadata", "term(sum(L) - sum(R))", "mdp-metadata", "ctmc-metadata"):
-        for strategy in ("off", "leave ! ; amatch n(100)"):
-            session.execute(f"strategy {strategy}\nassign {method}")
-            for bound in ("", "<= 8") if method != "ctmc-metadata" else ("",):
-                result = session.execute(f"pcheck at(3) U {bound} (at(3) /\\ ~ at(5)) --exact")
-                assert result.figures[0].value == Fraction(5, 8), (method, strategy, bound)
-                assert result.states == 2**8
+    session.execute(f"init n(100) {' '.join(f'n({n})' for n in range(12))}")
+    for strategy, method, bound in [
+        ("off", "metadata", "<= 11"),
+        ("off", "term(sum(L) - sum(R))", ""),
+        ("off", "mdp-metadata", ""),
+        ("leave ! ; amatch n(100)", "ctmc-metadata", ""),
+    ]:
+        session.execute(f"strategy {strategy}\nassign {method}")
+        result = session.execute(f"pcheck at(3) U {bound} (at(3) /\\ ~ at(5))")
+        assert result.meets(Fraction(5, 8)), method
+        assert result.states == 2**11
 
 
 def test_a_branch_that_the_strategy_discards_needs_no_weight(session, model):

@@ -70,16 +70,18 @@ class RewriteExplorer(TermExplorer, StatewiseExplorer):
 
     def metadata_weights(self, state: int, edges: Sequence[tuple[int, int]]) -> list[Fraction]:
         """Reads only the variables that weights use, which is several times quicker than all."""
-        metadata = metadata_of(self.model)
-        weights: list[Any] = [metadata.constant(rule) for rule, _ in edges]
-        if varying := [n for n, weight in enumerate(weights) if weight is None]:
-            source = _state_term(self._graph, state)
-            search = _apply(source, None)
-            for n in range(varying[-1] + 1):
-                _next_rewrite(search)
-                if weights[n] is None:
-                    weight, match = metadata.weight(edges[n][0], source), _substitution(search)
-                    weights[n] = weight(tuple([_value(match, x) for x in weight.variables]), source)
+        metadata, search, passed = metadata_of(self.model), None, 0
+        weights: list[Any] = []
+        for rule, _ in edges:
+            if (weight := metadata.constants[rule]) is None:
+                if search is None:
+                    search = _apply(source := _state_term(self._graph, state), None)
+                while passed <= len(weights):
+                    _next_rewrite(search)
+                    passed += 1
+                term, match = metadata.weight(rule, source), _substitution(search)
+                weight = term(tuple([_value(match, x) for x in term.variables]), source)
+            weights.append(weight)
         return weights
 
     def _applications(self, state: int, targets: Sequence[int]) -> Iterator[tuple[int, int, Any]]:

@@ -14,7 +14,7 @@ from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.grammar.spans import MaudlinError
 
 # The states of one level are weighed in batches of these sizes. Fewer go quicker one by one.
-SMALLEST_BATCH, LARGEST_BATCH = 32, 8192
+SMALLEST_BATCH, LARGEST_BATCH = 256, 8192
 
 _BUILDER = Attachment["_ChainBuilder"]()
 _DEPTHS = Attachment[Ids]()
@@ -71,14 +71,16 @@ class _ChainBuilder:
         return depth is not None and len(self._level_ends) > depth
 
     def _search(self, depth: int | None) -> Chain:
-        reached, ends = self._reached, self._level_ends
+        reached, numbers, ends = self._reached, self._numbers, self._level_ends
         while (first := self._expanded) < len(reached) and not self._has_searched(depth):
             self._space.budget.tick()
             if ends[-1] - first >= SMALLEST_BATCH and self._weights.batched:
                 self._expand_batch(reached[first : min(ends[-1], first + LARGEST_BATCH)])
             else:
                 for label, target, amount in self._weights.moves(reached[first]):
-                    self._moves.extend((first, label, self._number(target), amount))
+                    if (number := numbers.setdefault(target, len(reached))) == len(reached):
+                        reached.append(target)
+                    self._moves.extend((first, label, number, amount))
                 self._expanded += 1
             if self._expanded == ends[-1]:
                 ends.append(len(reached))
@@ -89,17 +91,12 @@ class _ChainBuilder:
     def _expand_batch(self, states: list[int]) -> None:
         sources, labels, targets, amounts = self._weights.batch_moves(np.array(states, np.int32))
         distinct, firsts, places = np.unique(targets, return_index=True, return_inverse=True)
-        order, numbers = np.argsort(firsts), np.empty_like(distinct)
-        numbers[order] = list(map(self._number, distinct[order].tolist()))
+        order, numbers, known = np.argsort(firsts), np.empty_like(distinct), self._numbers
+        numbers[order] = [known.setdefault(state, len(known)) for state in distinct[order].tolist()]
+        self._reached += distinct[order][numbers[order] >= len(self._reached)].tolist()
         columns = sources + self._expanded, labels, numbers[places], amounts
         self._moves.frombytes(np.column_stack(columns).astype(np.int32).tobytes())
         self._expanded += len(states)
-
-    def _number(self, state: int) -> int:
-        number = self._numbers.setdefault(state, len(self._reached))
-        if number == len(self._reached):
-            self._reached.append(state)
-        return number
 
     def _within(self, chain: Chain, depth: int) -> Chain:
         transitions = chain.transitions

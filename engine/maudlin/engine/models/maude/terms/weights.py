@@ -78,7 +78,7 @@ class Metadata:
 
     def constant(self, rule: int) -> Fraction | None:
         """The rule's weight, if it is valid and the same for every match."""
-        return self._constants[rule] if rule < len(self._statements) else ONE
+        return self.constants[rule] if rule < len(self._statements) else ONE
 
     def of_match(self, rule: int, bindings: Mapping[str, Term], source: Term) -> Fraction:
         if (constant := self.constant(rule)) is not None:
@@ -111,7 +111,8 @@ class Metadata:
         return weight
 
     @cached_property
-    def _constants(self) -> list[Fraction | None]:
+    def constants(self) -> list[Fraction | None]:
+        """The `constant` of each of the model's rules."""
         values = [parse_number(text or "1") for text in self._written]
         for rule in [rule for rule, value in enumerate(values) if value is None]:
             with suppress(MaudlinError):
