@@ -84,9 +84,6 @@ class System(StatewiseExplorer):
     def text(self, state):
         return str(self.names[state])
 
-    def term(self, state):
-        return self.names[state]
-
 
 def ring(size):
     """One cycle, with `q` in its first state and `p` in its last."""

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +24,15 @@ Value = TypeVar("Value")
 
 
 class Rewrite(NamedTuple):
-    """One way to leave a state. `bindings` maps the rule's variables to terms."""
+    """One way to leave a state.
+
+    `bindings` maps the rule's variables to values that can be compared and printed. A name that
+    the rule uses with two sorts is written with its sort. `binding_trees` gives them as trees.
+    """
 
     rule: int
     target: int
-    bindings: Mapping[str, Any]
+    bindings: Mapping[str, Hashable]
 
 
 class Quantity(NamedTuple):
@@ -143,10 +147,8 @@ class Explorer(ABC):
         leave out all the edges to some targets. Raises `MaudlinError` where a weight is no number,
         or negative.
         """
-        weights, edges = (
-            list[Fraction](),
-            list(zip(rules.tolist(), rows.targets.tolist(), strict=True)),
-        )
+        weights: list[Fraction] = []
+        edges = list(zip(rules.tolist(), rows.targets.tolist(), strict=True))
         for state, (start, end) in zip(
             states.tolist(), pairwise(rows.offsets.tolist()), strict=True
         ):
@@ -232,10 +234,6 @@ class Explorer(ABC):
 
     def tree(self, state: int) -> TermTree:
         return NameTree(self.text(state))
-
-    def term(self, state: int) -> Any:
-        """The state as the model knows it: a Maude term, or a name."""
-        return self.text(state)
 
     def rewrites(self, state: int) -> list[Rewrite]:
         """The slow, complete view of a state's transitions, in no particular order."""

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,8 +44,7 @@ class StateSpace:
 
     def __init__(self, explorer: Explorer) -> None:
         self.explorer = explorer
-        # For what other parts of the engine compute from this space and want to keep with it.
-        self.derived: dict[Hashable, Any] = {}
+        # What higher layers keep with this space, each through a typed `Attachment`.
         self.attached: dict[object, object] = {}
         self._targets, self._rules = RowStore(), RowStore("H")
         self._targets.grow(explorer.size())

@@ -106,7 +106,7 @@ def test_the_shortest_violation_may_pass_the_nearest_premise_by():
     labels = [(), "p", (), (), "q", (), "pq"]
     space = System(moves, labels).space()
     trace = decide(formula("[] (p -> [] ~ q)"), space).evidence
-    assert [space.explorer.term(state) for state in trace.states] == [0, 5, 6]
+    assert [space.explorer.names[state] for state in trace.states] == [0, 5, 6]
 
 
 def test_nested_evidence_says_where_each_part_starts():

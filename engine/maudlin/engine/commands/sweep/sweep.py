@@ -70,7 +70,7 @@ def sweep(request: Request, handler: Handler) -> Result | Job:
                     result = Unknown(str(interruption), budget.states)
             if result.status is Status.UNKNOWN and "reason" in (result.facts() or {}):
                 # Only a limit on states leaves the next value a chance.
-                stopped = budget.max_states is None or budget.states <= budget.max_states
+                stopped = not budget.over_state_limit
             cases.append(SweepCase(value, result))
             request.warnings += [w for w in result.warnings if w not in request.warnings]
             if not failed and (failed := result.status is Status.FAILED):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.views.view import View
 
+Value = TypeVar("Value")
 State = TypeVar("State", bound=Hashable)
 # At this depth, and at each doubling of it, the search tries a short breadth-first one.
 FIRST_WIDE_DEPTH = 256
@@ -97,7 +98,7 @@ class Purged(View, StatewiseExplorer):
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         return self.kept(state, self.base.explorer.rule_ids)
 
-    def kept(self, state: int, per_edge: Callable[[int, list[int]], list[Any]]) -> list[Any]:
+    def kept(self, state: int, per_edge: Callable[[int, list[int]], list[Value]]) -> list[Value]:
         """Of the values that `per_edge` gives to the base's edges, those of an expanded state."""
         origin = self.origins[state]
         targets = self.base.successors(origin)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,13 +63,6 @@ class View(Explorer):
     ) -> list[Fraction]:
         in_base = [(rule, self.origins[target]) for rule, target in edges]
         return self.base.explorer.row_weights(weight, self.origins[state], in_base)
-
-    def term(self, state: int) -> Any:
-        return self.base.explorer.term(self.origins[state])
-
-    def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:
-        origins = self.origins
-        self.base.explorer.replay([origins[n] for n in states], [origins[n] for n in expanded])
 
     def term_ids(self, states: Ids) -> Ids:
         return self.base.explorer.term_ids(self.origins_of(states))
