@@ -237,7 +237,7 @@ class Lockstep:
                 return self._where(chosen, then, lanes, others)
             case ir.Clock(reading):
                 return self._clock(reading, lanes)
-            case ir.Apply(function, operands):
+            case ir.PureCall(function, operands):
                 given = [self._value(operand, lanes) for operand in operands]
                 tuples, which = _distinct(given, len(lanes.ids))
                 return np.array([function(*values) for values in tuples])[which]

@@ -78,7 +78,7 @@ def evaluation(node: ir.Node, view: StateView) -> Evaluate:
         case ir.ObserveComputed(code, meaning):
             chosen = evaluation(code, view)
             return lambda given: evaluation(meaning(chosen(given)), view)(())
-        case ir.Apply(function, operands):
+        case ir.PureCall(function, operands):
             values = _all(operands, view)
             return lambda given: function(*values(given))
         case ir.Operate(name, (ir.Parameter(place), ir.Const(value))) if name in _TOTAL:

@@ -47,7 +47,7 @@ def compile_formula(formula: f.Formula, continuous: bool, budget: Budget) -> ir.
         code = ir.Operate("+", (ir.Operate("*", (code, ir.Const(2.0))), _test(atom.formula)))
     decided = ir.Operate("<", (ir.Parameter(0), ir.Const(2.0)))
     bodies: tuple[ir.Node, ir.Node] = (
-        ir.TailCall(1, (ir.Apply(monitor.step, (code,)),), next=False),
+        ir.TailCall(1, (ir.PureCall(monitor.step, (code,)),), next=False),
         ir.If(decided, ir.Parameter(0), ir.TailCall(0, (ir.Parameter(0),), next=True)),
     )
     if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):

@@ -41,7 +41,7 @@ class ObserveComputed(NamedTuple):
     meaning: Callable[[float], Observe | Clock]
 
 
-class Apply(NamedTuple):
+class PureCall(NamedTuple):
     """A pure function, which is called once for each distinct tuple of operands among many runs."""
 
     function: Callable[..., float]
@@ -80,7 +80,7 @@ Node = (
     | Observe
     | Clock
     | ObserveComputed
-    | Apply
+    | PureCall
     | Operate
     | If
     | TailCall

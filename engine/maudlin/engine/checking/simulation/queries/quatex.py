@@ -97,7 +97,7 @@ class _Compiler:
             case q.Identifier(_, name):
                 return ir.Parameter(names.index(name))
             case q.Format():
-                return ir.Apply(partial(self._format, expression), parts)
+                return ir.PureCall(partial(self._format, expression), parts)
             case q.Observation(span):
                 if isinstance(parts[0], ir.Const):
                     reading = self.meaning(parts[0].value, span)

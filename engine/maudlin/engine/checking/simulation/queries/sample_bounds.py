@@ -77,7 +77,7 @@ def _bounds(node: ir.Node, given: tuple[Bounds, ...], observed: Observed) -> Bou
             return _hull(_bounds(then, given, observed), _bounds(otherwise, given, observed))
         case ir.Operate(name, operands):
             return _operation(name, [_bounds(operand, given, observed) for operand in operands])
-        case ir.Apply(function, operands):
+        case ir.PureCall(function, operands):
             known = [_bounds(operand, given, observed) for operand in operands]
             if all(low == high for low, high in known):
                 with suppress(MaudlinError):

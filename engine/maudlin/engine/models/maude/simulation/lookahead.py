@@ -59,7 +59,7 @@ def may_finish(program: StrategyProgram) -> bool:
     """False only if every branch recurses for ever."""
     endless = set(program.nodes)
 
-    def ends(node: syntax.Node) -> bool:
+    def ends(node: syntax.StrategyNode) -> bool:
         match node:
             case syntax.Sequence() | syntax.Matchrew():
                 return endless.isdisjoint(node.parts())

@@ -41,7 +41,7 @@ def strategy_terms(program: StrategyProgram) -> list[Term]:
     return _written_terms(program.nodes) + rule_terms(applied_rules(program))
 
 
-def require_fresh_draws(program: StrategyProgram, nodes: Iterable[syntax.Node]) -> None:
+def require_fresh_draws(program: StrategyProgram, nodes: Iterable[syntax.StrategyNode]) -> None:
     """Refuses a strategy under which `counter` or `random` would be the same in every run.
 
     A ground term in one of the `nodes` is reduced only once, and then kept with the strategy.
@@ -61,7 +61,7 @@ def require_fresh_draws(program: StrategyProgram, nodes: Iterable[syntax.Node]) 
         )
 
 
-def _written_terms(nodes: Iterable[syntax.Node]) -> list[Term]:
+def _written_terms(nodes: Iterable[syntax.StrategyNode]) -> list[Term]:
     templates: list[syntax.Template] = []
     matchers = []
     for node in nodes:

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from functools import cached_property
 
 from maudlin.engine.models.maude.strategies import syntax
-from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Node
+from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, StrategyNode
 
 # A property of nodes, given the nodes that are known to have it.
-NodeProperty = Callable[[Node, set[Node]], bool]
+NodeProperty = Callable[[StrategyNode, set[StrategyNode]], bool]
 
 
 class Analysis:
     """The analysis of `nodes`, in which parts precede wholes. It sets `total` and `committing`."""
 
-    def __init__(self, root: Node, nodes: list[Node]) -> None:
+    def __init__(self, root: StrategyNode, nodes: list[StrategyNode]) -> None:
         self.root = root
         self.nodes = [IDLE, FAIL, *nodes]
         # Strategies that may have a solution without a rewrite.
@@ -37,7 +37,7 @@ class Analysis:
         return any(isinstance(n, syntax.Iteration | syntax.Normalization) for n in self.nodes)
 
     @cached_property
-    def slow_opaque_calls(self) -> set[Node]:
+    def slow_opaque_calls(self) -> set[StrategyNode]:
         """The opaque calls for which Maude may be exponentially slower than the interpreter.
 
         Maude runs a call with arguments again for every path that leads to it.
@@ -51,9 +51,9 @@ class Analysis:
         """Whether every state that the strategy reaches lies on an execution."""
         return self.root in self._total and not self._root_may_fail
 
-    def least(self, rule: NodeProperty) -> set[Node]:
+    def least(self, rule: NodeProperty) -> set[StrategyNode]:
         """The least set of nodes that is closed under the rule."""
-        found: set[Node] = set()
+        found: set[StrategyNode] = set()
         while True:
             before = len(found)
             for node in self.nodes:
@@ -62,11 +62,11 @@ class Analysis:
             if len(found) == before:
                 return found
 
-    def _find_total(self) -> set[Node]:
+    def _find_total(self) -> set[StrategyNode]:
         """The `total` nodes. Recursion counts only after a rewrite, so two fixpoints are nested."""
         assumed = set(self.nodes)
 
-        def is_total(node: Node, known: set[Node]) -> bool:
+        def is_total(node: StrategyNode, known: set[StrategyNode]) -> bool:
             match node:
                 case syntax.Normalization():
                     return node.body not in self.silent
@@ -78,11 +78,11 @@ class Analysis:
             assumed = total
         return total
 
-    def may_fail_after_rewrite(self, sure: set[Node]) -> set[Node]:
+    def may_fail_after_rewrite(self, sure: set[StrategyNode]) -> set[StrategyNode]:
         """The strategies in which a part outside `sure` may remain to be run after a rewrite."""
         rewriting = self.least(_may_rewrite)
 
-        def may_fail(node: Node, known: set[Node]) -> bool:
+        def may_fail(node: StrategyNode, known: set[StrategyNode]) -> bool:
             match node:
                 case syntax.Lookahead() | syntax.ConditionalApplication() | syntax.Opaque():
                     return False
@@ -106,33 +106,33 @@ class Analysis:
         return self.least(may_fail)
 
 
-def runs(node: Node) -> tuple[Node, ...]:
+def runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
     """The parts of a strategy, or the bodies of the one that it calls."""
     if isinstance(node, syntax.Call):
         return tuple(definition.body for definition in node.strategy.definitions)
     return node.parts()
 
 
-def _may_rewrite(node: Node, known: set[Node]) -> bool:
+def _may_rewrite(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Application | syntax.ConditionalApplication | syntax.Opaque):
         return True
     return not isinstance(node, syntax.Lookahead) and any(part in known for part in runs(node))
 
 
-def _passes_arguments(node: Node, known: set[Node]) -> bool:
+def _passes_arguments(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Call) and node.strategy.declared.arity():
         return True
     return not isinstance(node, syntax.FirstSolution) and any(part in known for part in runs(node))
 
 
-def _needs_printing(node: Node, known: set[Node]) -> bool:
+def _needs_printing(node: StrategyNode, known: set[StrategyNode]) -> bool:
     """Whether it runs a `one` that the interpreter must print and parse for each term."""
     if isinstance(node, syntax.FirstSolution):
         return bool(node.free) and not isinstance(node.branches[0], syntax.Call)
     return any(part in known for part in runs(node))
 
 
-def _may_be_silent(node: Node, known: set[Node]) -> bool:
+def _may_be_silent(node: StrategyNode, known: set[StrategyNode]) -> bool:
     match node:
         case syntax.Application() | syntax.ConditionalApplication() | syntax.Opaque():
             return False
@@ -145,7 +145,7 @@ def _may_be_silent(node: Node, known: set[Node]) -> bool:
     return True
 
 
-def has_solution(node: Node, known: set[Node]) -> bool:
+def has_solution(node: StrategyNode, known: set[StrategyNode]) -> bool:
     """Whether the strategy has a solution on every term, given that the `known` ones have."""
     match node:
         case syntax.Iteration():

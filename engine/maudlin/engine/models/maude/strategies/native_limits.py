@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import Analysis, has_solution, runs
-from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Node
+from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, StrategyNode
 
 
 def native_graph_is_right(analysis: Analysis, full_matchrew: bool) -> bool:
@@ -21,7 +21,7 @@ def native_graph_is_right(analysis: Analysis, full_matchrew: bool) -> bool:
     )
 
 
-def _is_mishandled(node: Node, full_matchrew: bool) -> bool:
+def _is_mishandled(node: StrategyNode, full_matchrew: bool) -> bool:
     match node:
         case syntax.Application(label=None, top=True):
             # Where it fails, it marks the term as one that `all` cannot rewrite either.
@@ -47,7 +47,7 @@ def _loops_silently(analysis: Analysis) -> bool:
     """Whether a loop may have no rewrite, as in `(a *) *`. Maude then loses edges or crashes."""
     silent = analysis.silent
 
-    def is_guarded(node: Node, known: set[Node]) -> bool:
+    def is_guarded(node: StrategyNode, known: set[StrategyNode]) -> bool:
         match node:
             case syntax.Iteration() | syntax.Normalization() if node.body in silent:
                 return False
@@ -65,13 +65,13 @@ def _loops_silently(analysis: Analysis) -> bool:
 class _MaudeTask(NamedTuple):
     """Maude runs conditions, the parts of `matchrew` and most calls as tasks with a stack each."""
 
-    owner: Node | None = None
+    owner: StrategyNode | None = None
     # Its end is followed by a test, or by the end of another task.
     runs_on: bool = False
 
 
 # A task and what remains to be done in it, the next thing first.
-_Point = tuple[_MaudeTask, tuple[Node, ...]]
+_Point = tuple[_MaudeTask, tuple[StrategyNode, ...]]
 
 
 def _confuses_states(analysis: Analysis) -> bool:
@@ -85,10 +85,14 @@ def _confuses_states(analysis: Analysis) -> bool:
     trailing = analysis.least(_may_end_without_rewrite)
     landings: set[_Point] = set()
     passed: set[_Point] = set()
-    pending: list[tuple[Node, _MaudeTask, tuple[Node, ...]]] = [(analysis.root, _MaudeTask(), ())]
+    pending: list[tuple[StrategyNode, _MaudeTask, tuple[StrategyNode, ...]]] = [
+        (analysis.root, _MaudeTask(), ())
+    ]
     seen = set()
 
-    def enter(part: Node, owner: Node, task: _MaudeTask, then: tuple[Node, ...]) -> None:
+    def enter(
+        part: StrategyNode, owner: StrategyNode, task: _MaudeTask, then: tuple[StrategyNode, ...]
+    ) -> None:
         runs_on = _starts_with_test(then[0]) if then else task.owner is not None
         pending.append((part, _MaudeTask(owner, runs_on), ()))
         if part in trailing:
@@ -135,14 +139,14 @@ def _confuses_states(analysis: Analysis) -> bool:
     return any((task.owner, stack) in tables for task, stack in passed)
 
 
-def _starts_with_test(node: Node) -> bool:
+def _starts_with_test(node: StrategyNode) -> bool:
     """`idle` and `fail` count as tests."""
     while isinstance(node, syntax.Sequence | syntax.Normalization) and node.parts():
         node = node.parts()[0]
     return node is FAIL or isinstance(node, syntax.Test | syntax.Sequence)
 
 
-def _may_end_without_rewrite(node: Node, known: set[Node]) -> bool:
+def _may_end_without_rewrite(node: StrategyNode, known: set[StrategyNode]) -> bool:
     match node:
         case syntax.Application() | syntax.ConditionalApplication() | syntax.Opaque():
             return False

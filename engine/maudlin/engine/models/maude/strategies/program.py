@@ -11,7 +11,13 @@ import maude
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import Analysis
-from maudlin.engine.models.maude.strategies.syntax import FAIL, IDLE, Matcher, Node, Template
+from maudlin.engine.models.maude.strategies.syntax import (
+    FAIL,
+    IDLE,
+    Matcher,
+    StrategyNode,
+    Template,
+)
 from maudlin.engine.models.maude.terms.parsing import variables_of
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import MaudlinError, Text
@@ -41,10 +47,10 @@ class StrategyProgram:
         # Whether it lies inside `test` or `not`, or solves a rewrite condition.
         self._in_test = False
         self.variables: list[Term] = []
-        self.nodes: list[Node] = []
+        self.nodes: list[StrategyNode] = []
         self._numbers: dict[tuple[str, Any], int] = {}
         self._named: dict[tuple[Any, bool, bool], syntax.NamedStrategy] = {}
-        self._plain_calls: dict[tuple[syntax.NamedStrategy, bool], Node] = {}
+        self._plain_calls: dict[tuple[syntax.NamedStrategy, bool], StrategyNode] = {}
         self._undefined: list[tuple[Any, bool, bool]] = []
         self.root = self._compile(self.expression, NOTHING)
         while self._undefined:
@@ -79,28 +85,28 @@ class StrategyProgram:
             rules.setdefault(rule.getLabel(), []).append(rule)
         return rules
 
-    def _compile(self, source: Any, scope: Scope) -> Node:
+    def _compile(self, source: Any, scope: Scope) -> StrategyNode:
         node = self._translate(source, scope)
         if node.source is None and node is not FAIL:
             self._register(node, source, scope)
         return node
 
-    def _register(self, node: Node, source: Any, scope: Scope) -> Node:
+    def _register(self, node: StrategyNode, source: Any, scope: Scope) -> StrategyNode:
         used = {*_own_variables(node), *(v for part in node.parts() for v in part.free)}
         node.free, node.source = tuple(sorted(used & scope)), source
         self.nodes.append(node)
         return node
 
-    def _each(self, sources: Iterable[Any], scope: Scope) -> tuple[Node, ...]:
+    def _each(self, sources: Iterable[Any], scope: Scope) -> tuple[StrategyNode, ...]:
         return tuple([self._compile(source, scope) for source in sources])
 
-    def _each_in_test(self, sources: Iterable[Any], scope: Scope) -> tuple[Node, ...]:
+    def _each_in_test(self, sources: Iterable[Any], scope: Scope) -> tuple[StrategyNode, ...]:
         outer, self._in_test = self._in_test, True
         nodes = self._each(sources, scope)
         self._in_test = outer
         return nodes
 
-    def _translate(self, source: Any, scope: Scope) -> Node:
+    def _translate(self, source: Any, scope: Scope) -> StrategyNode:
         match source:
             case maude.TrivialStrategy():
                 return syntax.Sequence(()) if source.getResult() else FAIL
@@ -141,7 +147,7 @@ class StrategyProgram:
         floats = self.model.module.findSort("Float")
         return floats is not None and floats.kind() == term.symbol().getRangeSort().kind()
 
-    def _conditional(self, source: Any, scope: Scope) -> Node:
+    def _conditional(self, source: Any, scope: Scope) -> StrategyNode:
         kind, initial = source.getType(), source.getInitialStrategy()
         if kind in (maude.TEST, maude.NOT):
             return syntax.Lookahead(self._each_in_test([initial], scope)[0], kind == maude.TEST)
@@ -154,7 +160,7 @@ class StrategyProgram:
         )
         return syntax.Conditional(condition, positive, negative)
 
-    def _application(self, source: Any, scope: Scope) -> Node:
+    def _application(self, source: Any, scope: Scope) -> StrategyNode:
         label, top = source.getLabel(), source.getTop()
         if label is None:
             return syntax.Application(None, top, (), None)
@@ -199,7 +205,7 @@ class StrategyProgram:
             return None
         return syntax.ConditionalRule(self.model.rule_id(rule), left, tuple(premises), right)
 
-    def _matchrew(self, source: Any, scope: Scope) -> Node:
+    def _matchrew(self, source: Any, scope: Scope) -> StrategyNode:
         matcher = self._matcher(
             source.getPattern(), source.getCondition(), source.getDepth(), scope
         )
@@ -215,7 +221,7 @@ class StrategyProgram:
         weight = self._value(source.getWeight(), scope) if weighted else None
         return syntax.Matchrew(matcher, subterms, self._each(source.getStrategies(), scope), weight)
 
-    def _call(self, source: Any, scope: Scope) -> Node:
+    def _call(self, source: Any, scope: Scope) -> StrategyNode:
         declared = source.getStrategy()
         rule = None if self._in_opaque else self.opaque.get(declared.getName())
         key = declared, self._in_opaque or rule is not None, self._in_test
@@ -223,7 +229,7 @@ class StrategyProgram:
             self._named[key] = syntax.NamedStrategy(declared.getName(), declared)
             self._undefined.append(key)
         call = syntax.Call(self._named[key], self._value(source.getTerm(), scope))
-        node: Node = call
+        node: StrategyNode = call
         if rule is not None:
             self._register(call, source, scope)
             node = syntax.Opaque(call, rule)
@@ -295,7 +301,7 @@ def premises_of(rule: Any) -> int:
     return sum(isinstance(fragment, maude.RewriteCondition) for fragment in rule.getCondition())
 
 
-def _own_variables(node: Node) -> Iterator[int]:
+def _own_variables(node: StrategyNode) -> Iterator[int]:
     templates = list(node.numbers())
     match node:
         case syntax.Application() | syntax.ConditionalApplication():

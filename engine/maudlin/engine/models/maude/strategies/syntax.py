@@ -69,7 +69,7 @@ class ConditionalRule:
     right: Template
 
 
-class Node:
+class StrategyNode:
     # The variables of the enclosing scope that the strategy depends on.
     free: Variables = ()
     # Maude's own expression, to print.
@@ -77,7 +77,7 @@ class Node:
     # Whether it is known to have a solution, or to rewrite forever, from every term.
     total = False
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         """The strategies written inside this one."""
         return ()
 
@@ -87,22 +87,22 @@ class Node:
 
 
 @dataclass(eq=False, repr=False)
-class Sequence(Node):
+class Sequence(StrategyNode):
     """`a ; b`. With no steps it is `idle`."""
 
-    steps: tuple[Node, ...]
+    steps: tuple[StrategyNode, ...]
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return self.steps
 
 
 @dataclass(eq=False, repr=False)
-class Union(Node):
+class Union(StrategyNode):
     """`a | b`. With no branches it is `fail`."""
 
-    branches: tuple[Node, ...]
+    branches: tuple[StrategyNode, ...]
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return self.branches
 
 
@@ -123,10 +123,10 @@ class Choice(Union):
 
 
 @dataclass(eq=False, repr=False)
-class WithBody(Node):
-    body: Node
+class WithBody(StrategyNode):
+    body: StrategyNode
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return (self.body,)
 
 
@@ -160,21 +160,21 @@ class Sample(WithBody):
 
 
 @dataclass(eq=False, repr=False)
-class Conditional(Node):
+class Conditional(StrategyNode):
     """`a ? b : c`, and so `a or-else c` and `try(a)`."""
 
-    condition: Node
-    positive: Node
-    negative: Node
+    condition: StrategyNode
+    positive: StrategyNode
+    negative: StrategyNode
     # Once the condition has made a rewrite, it cannot fail.
     committing: bool = False
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return self.condition, self.positive, self.negative
 
 
 @dataclass(eq=False, repr=False)
-class Application(Node):
+class Application(StrategyNode):
     """`label[X <- t]`, or `all` without a label. `rule` is set if only that one has the label."""
 
     label: str | None
@@ -184,27 +184,27 @@ class Application(Node):
 
 
 @dataclass(eq=False, repr=False)
-class ConditionalApplication(Node):
+class ConditionalApplication(StrategyNode):
     """`label[X <- t]{a, b}`, for the rules with that label and as many rewrite conditions."""
 
     rules: tuple[ConditionalRule, ...]
     substitution: tuple[tuple[int, Template], ...]
-    strategies: tuple[Node, ...]
+    strategies: tuple[StrategyNode, ...]
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return self.strategies
 
 
 @dataclass(eq=False, repr=False)
-class Test(Node):
+class Test(StrategyNode):
     matcher: Matcher
 
 
 @dataclass(eq=False, repr=False)
-class Matchrew(Node):
+class Matchrew(StrategyNode):
     matcher: Matcher
     subterms: Variables
-    strategies: tuple[Node, ...]
+    strategies: tuple[StrategyNode, ...]
     weight: Template | None
 
     def __post_init__(self) -> None:
@@ -219,7 +219,7 @@ class Matchrew(Node):
         # The variables whose values must be read from a match.
         self.wanted = tuple(x for x in self.matcher.binds if x in used)
 
-    def parts(self) -> tuple[Node, ...]:
+    def parts(self) -> tuple[StrategyNode, ...]:
         return self.strategies
 
     def numbers(self) -> tuple[Template, ...]:
@@ -230,7 +230,7 @@ class StrategyDefinition(NamedTuple):
     """One `sd` statement. `head` is None if it applies to every call."""
 
     head: Matcher | None
-    body: Node
+    body: StrategyNode
 
 
 @dataclass(eq=False, repr=False)
@@ -243,7 +243,7 @@ class NamedStrategy:
 
 
 @dataclass(eq=False, repr=False)
-class Call(Node):
+class Call(StrategyNode):
     strategy: NamedStrategy
     term: Template
 

@@ -112,7 +112,7 @@ class ReplayFrame(MachineFrame):
 class StackMachine:
     """Runs a program. With `kleene`, steps mark where iterations repeat and where they end."""
 
-    frame_types: Mapping[type[syntax.Node], type[MachineFrame]]
+    frame_types: Mapping[type[syntax.StrategyNode], type[MachineFrame]]
 
     def __init__(
         self,
@@ -150,7 +150,7 @@ class StackMachine:
     def start(self) -> Frame:
         return self.push(self.program.root, {}, DONE)
 
-    def push(self, node: syntax.Node, environment: Environment, rest: Frame) -> Frame:
+    def push(self, node: syntax.StrategyNode, environment: Environment, rest: Frame) -> Frame:
         """The frame that runs `node`, and then `rest`."""
         if type(node) is syntax.Sequence:
             for step in reversed(node.steps):
@@ -160,7 +160,11 @@ class StackMachine:
         return self.frame(self.frame_types[type(node)], node, values, rest)
 
     def frame(
-        self, kind: type[MachineFrame], node: syntax.Node, values: tuple[Any, ...], rest: Frame
+        self,
+        kind: type[MachineFrame],
+        node: syntax.StrategyNode,
+        values: tuple[Any, ...],
+        rest: Frame,
     ) -> Frame:
         key = kind, node, values, rest
         frame = self._frames.get(key)
