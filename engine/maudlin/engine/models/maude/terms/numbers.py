@@ -75,7 +75,7 @@ def variable(model: MaudeModel, name: str, like: Term) -> Term:
     return model.module.parseTerm(f"{name}:{kind_of(like)}")
 
 
-class Expression:
+class NumericTerm:
     """A term that stands for a number. `implicit` are variables that need no declaration.
 
     It may be ambiguous, as `2 * N / 3` is, as long as its readings come to the same value.
@@ -160,9 +160,9 @@ class Measure:
 
     def __init__(self, model: MaudeModel, text: Text, example: Term, role: str) -> None:
         try:
-            self._expression = Expression(model, text)
+            self._expression = NumericTerm(model, text)
         except MaudlinError:
-            self._expression = Expression(model, text, [variable(model, "S", example)])
+            self._expression = NumericTerm(model, text, [variable(model, "S", example)])
         self.text, self.role = text, role
         self.reduced = StateFunction(self._expression.term, text)
         # Zero and the truth values, which otherwise only printing them would tell apart.

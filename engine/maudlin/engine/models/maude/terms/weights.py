@@ -14,7 +14,7 @@ from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.numbers import (
-    Expression,
+    NumericTerm,
     bad_value,
     checked,
     number,
@@ -37,7 +37,7 @@ ONE = Fraction(1)
 class Weight:
     """A term for a weight. `names` has a name for each of its `variables`."""
 
-    def __init__(self, expression: Expression, name: Callable[[Term], str]) -> None:
+    def __init__(self, expression: NumericTerm, name: Callable[[Term], str]) -> None:
         self._expression, self.variables = expression, expression.variables
         self.names = list(map(name, self.variables))
         self._known: dict[tuple[Term, ...], Fraction] = {}
@@ -134,7 +134,7 @@ class Metadata:
         span = self._model.rules[rule].span
         return Text(self._written[rule], *span[:2]) if span else Text(self._written[rule])
 
-    def _expression(self, rule_id: int) -> Expression:
+    def _expression(self, rule_id: int) -> NumericTerm:
         """The metadata as a term over the rule's variables."""
         model, text = self._model, self._text(rule_id)
         rule, bound = model.rules[rule_id], rule_variables(self._statements[rule_id])
@@ -148,7 +148,7 @@ class Metadata:
                 raise error(f" has `{word}`, which may be {' or '.join(namesakes)}")
         bare = [one for one in bound if model.variable_name(rule_id, one) == one.getVarName()]
         try:
-            expression = Expression(model, text, bare)
+            expression = NumericTerm(model, text, bare)
         except MaudlinError as cause:
             raise error(f", `{text}`, is not a weight: {cause}") from None
         for used in expression.variables:
@@ -167,7 +167,7 @@ class EdgeWeight:
             examples["A"] = self._label(None)
         try:
             implicit = [variable(model, name, like) for name, like in examples.items()]
-            self._weight = Weight(Expression(model, text, implicit), maude.Term.getVarName)
+            self._weight = Weight(NumericTerm(model, text, implicit), maude.Term.getVarName)
         except MaudlinError as error:
             if "A" not in examples and str(error).startswith(("`A`", "`'")):
                 problem = f"labels are of sort Qid, so {model.name} must import QID"
