@@ -18,6 +18,8 @@ class Slot(Enum):
     PATH = auto()
     MODULE = auto()
     TERM = auto()
+    MAUDE = auto()  # the argument of one of Maude's own commands
+    UNIT = auto()  # a module or a view, after its first word
     STRATEGY = auto()
     FORMULA = auto()
     FORMULA_PAIR = auto()  # F ; G

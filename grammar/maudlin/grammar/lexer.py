@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from pygments.lexer import Lexer
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String, Text, _TokenType
 
+from maudlin.grammar.command_syntax.layout import ALIASES
 from maudlin.grammar.commands import Signature, Signatures, Slot
 from maudlin.grammar.editing.highlight import highlight
 from maudlin.grammar.editing.kinds import Kind
@@ -66,6 +67,8 @@ GUESSED_SLOTS = {
     "prop": Slot.PROP,
     "fair": Slot.FAIRNESS,
     "check": Slot.FORMULA,
+    "search": Slot.MAUDE,
+    "mod": Slot.UNIT,
     "pcheck": Slot.QUERY,
     "scheck": Slot.QUATEX,
     "assign": Slot.METHOD,
@@ -77,5 +80,6 @@ GUESSED_SLOTS = {
 
 def _guess_signatures(text: str) -> Signatures:
     options = dict.fromkeys(["-o", *re.findall(r"--[a-z][\w-]*", text)], Slot.FREE)
-    names = re.findall(r"^[ \t]*(show [a-z]+|[a-z]+\b)", text, re.MULTILINE)
+    words = re.findall(r"^[ \t]*(show [a-z]+|[a-z]+\b)", text, re.MULTILINE)
+    names = [ALIASES.get(word, word) for word in words]
     return {name: Signature(GUESSED_SLOTS.get(name, Slot.FREE), options) for name in names}

@@ -82,7 +82,7 @@ def test_scripts(text, commands):
         ("props", "unknown command", "props", "show props"),
         ("show prop", "unknown command", "prop", "props"),
         ("red modelCheck(a, p) .", "`check FORMULA`", "red", None),
-        ("select M .", "`module NAME`", "select", None),
+        ("sload m", "`load FILE`", "sload", None),
         ("show", "takes one of", "show", None),
         ("show props all", "takes no argument", "all", None),
         ("check p --expct true", "has no option", "--expct", "--expect"),

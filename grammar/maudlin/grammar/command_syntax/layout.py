@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from maudlin.grammar.brackets import QUOTED, depth_change
-from maudlin.grammar.lark_tables.terminals import terminal
+from maudlin.grammar.commands import Signatures, Slot
+from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
 
 _COMMENT = re.compile(
     rf"{QUOTED}|(?=[*-])(?:(?P<block>{terminal('commands', 'BLOCK_COMMENT')})"
@@ -15,6 +16,19 @@ _COMMENT = re.compile(
 )
 _PARENTHESIS = re.compile(r"`[()]|[()]")
 _NOT_NEWLINE = re.compile(r"[^\n]")
+_FIRST_WORD = re.compile(r"[^\s(\[{]+")
+_SEVERAL_SPELLINGS = (
+    "QUIT HELP MODULE REDUCE REWRITE FREWRITE SREWRITE DSREWRITE CONTINUE UNIT SHOW_MODULE"
+    " SHOW_SORTS SHOW_OPS SHOW_VARS SHOW_MBS SHOW_EQS SHOW_RLS"
+)
+# The name in the command table, for each spelling of a command that has several.
+ALIASES = {
+    spelling: terminal("commands", name)
+    for name in _SEVERAL_SPELLINGS.split()
+    for spelling in terminals("commands")[name]
+}
+# An end word that ends its line, apart from a period, which Maude skips, and any options.
+UNIT_END = rf"(?<!\S)(?:{any_of(terminals('commands')['UNIT_END'])})(?=(\s+\.)?(?:\s+--\w.*)?\Z)"
 
 
 class Comment(NamedTuple):
@@ -60,30 +74,58 @@ def blank(text: str, comments: list[Comment]) -> str:
     return " " + code[1:] if code.startswith("\ufeff") else code
 
 
-def extents(text: str, code: str, names: Collection[str]) -> Iterator[tuple[int, int]]:
-    """Where each command lies in `code`, which is `text` blanked.
+class Extent(NamedTuple):
+    """Where a command lies. It is `open` if it is a module or a view that lacks its end word."""
 
-    A line continues a command if it is indented more than the command's first line, with no empty
-    line between. It also does if a bracket is open, unless it starts with one of the command
-    `names` and closes nothing: then the open bracket is an error of the command above.
+    start: int
+    end: int
+    open: bool = False
+
+
+def extents(text: str, code: str, signatures: Signatures) -> Iterator[tuple[int, int]]:
+    """Where each command lies in `code`, which is `text` blanked."""
+    return (extent[:2] for extent in _extents(text, code, signatures))
+
+
+def ends_in_unit(text: str, code: str, signatures: Signatures) -> bool:
+    return any(extent.open for extent in _extents(text, code, signatures))
+
+
+def _extents(text: str, code: str, signatures: Signatures) -> Iterator[Extent]:
+    """A line continues a command if it is indented more than the command's first line, with no
+    empty line between. It also does if a bracket is open, unless it starts with the name of a
+    command and closes nothing: then the open bracket is an error of the command above.
+
+    A module or a view runs to its end word. One of Maude's own commands ends at its period, and
+    until then also takes the adjoining lines that start no command.
     """
-    first_words = {name.split()[0] for name in names}
+    slots = {name.split()[0]: signature.argument for name, signature in signatures.items()}
+    slots |= {word: slots[name] for word, name in ALIASES.items() if name in slots}
     start = end = margin = depth = offset = 0
-    after_gap = True
+    slot, after_gap, is_open = None, True, False
     for written, line in zip(text.split("\n"), code.split("\n"), strict=True):
         if words := line.strip():
-            indent = len(written) - len(written.lstrip())
-            change = depth_change(words)
-            continues = (indent > margin and not after_gap) or (
-                depth > 0 and (change < 0 or words.split(None, 1)[0] not in first_words)
-            )
+            indent, change = len(written) - len(written.lstrip()), depth_change(words)
+            first = _FIRST_WORD.match(words)
+            begun = slots.get(first[0]) if first else None
+            adjoins = indent > margin and not after_gap
+            if slot is Slot.UNIT or (slot is Slot.MAUDE and code[end - 1] == "." and depth <= 0):
+                continues = is_open or (adjoins and words.startswith("-"))
+            elif slot is Slot.MAUDE and not after_gap and begun is None:
+                continues = True
+            else:
+                continues = adjoins or (depth > 0 and (change < 0 or begun is None))
             if not continues:
                 if end:
-                    yield start, end
+                    yield Extent(start, end)
                 start, margin, depth = offset + len(line) - len(line.lstrip()), indent, 0
+                slot, is_open = begun, begun is Slot.UNIT
             end, depth, after_gap = offset + len(line.rstrip()), depth + change, False
+            if is_open and (ending := re.search(UNIT_END, words)):
+                # Terms of the metalevel have end words too.
+                is_open = indent > margin and (depth > 0 or bool(ending[1]))
         elif not written.strip():
             after_gap = True
         offset += len(line) + 1
     if end:
-        yield start, end
+        yield Extent(start, end, is_open)

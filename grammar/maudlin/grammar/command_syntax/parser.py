@@ -6,7 +6,14 @@ import re
 from collections.abc import Iterator
 
 from maudlin.grammar.brackets import bracket_error, depth_change, outside_brackets
-from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
+from maudlin.grammar.command_syntax.layout import (
+    ALIASES,
+    UNIT_END,
+    blank,
+    ends_in_unit,
+    extents,
+    find_comments,
+)
 from maudlin.grammar.commands import Command, OptionUse, Signature, Signatures, Slot
 from maudlin.grammar.lark_tables.terminals import keyword_pattern, terminal, terminals
 from maudlin.grammar.spans import Locator, Message, Text
@@ -17,16 +24,11 @@ _NAME = re.compile(terminal("commands", "COMMAND"))
 _FULL_STOP = re.compile(terminal("commands", "FULL_STOP"))
 _OPTION_AFTER_PATH = terminal("commands", "OPTION_AFTER_PATH")
 _REPEATABLE = terminals("commands")["REPEATABLE_OPTION"]
-_ALIASES = {
-    spelling: terminal("commands", name)
-    for name in ("QUIT", "HELP")
-    for spelling in terminals("commands")[name]
-}
 # A period after `mu X` belongs to the fixpoint.
 _BINDER_AT_END = re.compile(rf"(?<!\w)(?:{keyword_pattern('MU', 'NU')})\s*\S+\s*\.\Z")
 # In these slots, a word such as `--x` may be a token of the model.
-_MAUDE_SLOTS = (Slot.TERM, Slot.STRATEGY, Slot.PROP)
-_PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX)
+_MAUDE_SLOTS = (Slot.TERM, Slot.MAUDE, Slot.STRATEGY, Slot.PROP)
+_PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX, Slot.UNIT)
 # What to do instead of each of Maude's own commands.
 INSTEAD = {
     word: advice
@@ -34,7 +36,6 @@ INSTEAD = {
         "red reduce": "use `eval TERM`, or for `modelCheck` use `init TERM` and `check FORMULA`",
         "rew rewrite frew erew srew srewrite": "use `init TERM` and `simulate`",
         "search": "use `init TERM`, `prop goal := match PATTERN` and `check E <> goal`",
-        "select": "use `module NAME`",
         "in sload": "use `load FILE`",
         "fmod mod omod smod view sort op var eq ceq rl crl": (
             "put it in a `.maude` file and `load` that"
@@ -60,6 +61,11 @@ def parse_script(source: Text, signatures: Signatures) -> list[Command]:
         error = Message("this comment is never closed: add `)`", opener.span)
         commands.append(Command(opener, opener, opener.slice(3), errors=(error,)))
     return commands
+
+
+def is_in_unit(text: str, signatures: Signatures) -> bool:
+    """Whether a module or a view is still open, so that the prompt should read on."""
+    return ends_in_unit(text, blank(text, find_comments(text)), signatures)
 
 
 def is_incomplete(text: str) -> bool:
@@ -93,13 +99,13 @@ def _name(text: Text, signatures: Signatures) -> tuple[Text, Text, Message | Non
     match = _NAME.match(text.text)
     assert match is not None
     first, both = match[1], f"{match[1]} {match[2]}"
-    if both in signatures:
-        return Text(both, text.file, text.start), text.slice(match.end()), None
+    if (full := ALIASES.get(both, both)) in signatures:
+        return Text(full, text.file, text.start), text.slice(match.end()), None
     name, rest = text.slice(0, match.end(1)), text.slice(match.end(1))
     if first in signatures:
         return name, rest, None
-    if _ALIASES.get(first) in signatures:
-        return Text(_ALIASES[first], text.file, text.start), rest, None
+    if ALIASES.get(first) in signatures:
+        return Text(ALIASES[first], text.file, text.start), rest, None
     seconds = [known.split()[1] for known in signatures if known.startswith(f"{first} ")]
     if first in INSTEAD:
         return name, rest, Message(f"`{first}` is Maude's; here, {INSTEAD[first]}", name.span)
@@ -120,6 +126,11 @@ def _name(text: Text, signatures: Signatures) -> tuple[Text, Text, Message | Non
 def _option_marks(rest: Text, signature: Signature) -> Iterator[tuple[int, int]]:
     """The start and end of each option's name, misspelt options included."""
     if "-" not in rest.text:
+        return
+    if signature.argument is Slot.UNIT:  # Its options come after its end word.
+        if ending := re.search(UNIT_END, rest.text, re.DOTALL):
+            after = _option_marks(rest.slice(ending.end()), signature._replace(argument=Slot.WORD))
+            yield from ((start + ending.end(), end + ending.end()) for start, end in after)
         return
     unbalanced = depth_change(rest.text) != 0
     slot: Slot | None = signature.argument
@@ -149,7 +160,8 @@ def _value(text: Text, slot: Slot | None) -> Text:
     text = text.strip()
     if text.text == "." and slot is not Slot.PATH:
         return text.slice(0, 0)
-    if _FULL_STOP.search(text.text[-2:]) and not _BINDER_AT_END.search(text.text[-80:]):
+    stops = _FULL_STOP.search(text.text[-2:]) and not _BINDER_AT_END.search(text.text[-80:])
+    if stops or (slot is Slot.MAUDE and text.text.endswith(".")):  # Maude needs no space before it
         return text.slice(0, len(text.text) - 1).strip()
     return text
 

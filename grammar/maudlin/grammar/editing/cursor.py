@@ -34,6 +34,8 @@ class Category(Enum):
     PATH = auto()
     MODULE = auto()
     TERM = auto()
+    SORT = auto()
+    MAUDE_KEYWORD = auto()  # such as `such that`
     STRATEGY = auto()
     METHOD = auto()
     QUERY = auto()  # such as `@steady`
@@ -50,7 +52,7 @@ class Expected(NamedTuple):
     categories: tuple[Category, ...] = ()
     typed: str = ""
     subject: str = ""
-    variables: tuple[str, ...] = ()  # of the fixpoints around the cursor
+    variables: tuple[str, ...] = ()  # of the fixpoints around the cursor, or earlier in a term
     command: str = ""
     option: str = ""  # whose value the cursor is in
     defined: tuple[str, ...] = ()  # the names that earlier commands in the text define
@@ -130,6 +132,8 @@ def _in_value(text: str, slot: Slot) -> Expected:
             return Expected((Category.TERM,), word.rpartition(DEFINES)[2])
         case Slot.FORMULA_PAIR:
             return _in_formula(text[max(pair_separators(text), default=-1) + 1 :])
+        case Slot.MAUDE | Slot.UNIT:
+            return _in_maude(text, slot)
         case Slot.METHOD:
             return _in_method(text)
         case Slot.TOPIC:
@@ -155,6 +159,19 @@ def _in_value(text: str, slot: Slot) -> Expected:
         return expected
     others = {Slot.QUERY: (Category.QUERY,), Slot.QUATEX: (Category.PATH,)}.get(slot, ())
     return expected._replace(categories=(Category.CHOICE, *expected.categories, *others))
+
+
+def _in_maude(text: str, slot: Slot) -> Expected:
+    word = _last_word(text)
+    name, colon, sort = word.rpartition(":")
+    if name and colon:
+        return Expected((Category.SORT,), sort)
+    if slot is Slot.UNIT:
+        return Expected((Category.TERM, Category.SORT, Category.MODULE), word)
+    if re.fullmatch(rf"(?:{terminal('commands', 'BOUNDS')})?\s*in\s+\S*", text):
+        return Expected((Category.MODULE,), word)
+    written = tuple(re.findall(r"[^\s()\[\]{},:]+:[^\s()\[\]{},]+", text))
+    return Expected((Category.TERM, Category.MAUDE_KEYWORD), word, variables=written)
 
 
 def _in_method(text: str) -> Expected:

@@ -17,6 +17,7 @@ from maudlin.grammar.command_syntax.arguments import (
     pair_separators,
 )
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
+from maudlin.grammar.command_syntax.maude_commands import KEYWORDS
 from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.commands import Signatures, Slot
 from maudlin.grammar.editing.kinds import Highlight, Kind
@@ -37,6 +38,8 @@ _FIXED = {Slot.PATH: Kind.PATH, Slot.MODULE: Kind.MODULE}
 _KEYWORDS = {
     Slot.PROP: any_of(terminals("commands")["TEST_KEYWORD"]),
     Slot.STRATEGY: rf"\A{OFF}\Z|{any_of(terminals('commands')['STRATEGY_KEYWORD'])}",
+    Slot.MAUDE: rf"{any_of(KEYWORDS)}|in(?=\s+\S+\s+:\s)",
+    Slot.UNIT: any_of((*terminals("commands")["UNIT_END"], *terminals("commands")["UNIT_KEYWORD"])),
     Slot.METHOD: r"\A[a-z-]+",
     Slot.QUERY: r"@[a-z]+",
 }

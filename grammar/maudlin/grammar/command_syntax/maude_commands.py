@@ -1,0 +1,80 @@
+"""Splits the arguments of Maude's own commands. The terms in them stay text."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from maudlin.grammar.brackets import outside_brackets
+from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
+from maudlin.grammar.spans import MaudlinError, Text
+
+ARROWS = terminals("commands")["SEARCH_ARROW"]
+MATCHES = terminal("commands", "MATCHES")
+USING = terminal("commands", "USING")
+SUCH_THAT = terminals("commands")["SUCH_THAT"]
+KEYWORDS = (*ARROWS, MATCHES, USING, *SUCH_THAT)
+MAX_BOUND = 10**18
+MAX_DIVISIONS = 16
+
+
+class Modifiers(NamedTuple):
+    """`[FIRST, SECOND] in MODULE : REST`, of which any part may be left out."""
+
+    first: int | None
+    second: int | None
+    module: Text | None
+    rest: Text
+
+
+class Division(NamedTuple):
+    """A text divided at a keyword."""
+
+    before: Text
+    keyword: Text
+    after: Text
+
+
+def parse_modifiers(argument: Text, bounds: int) -> Modifiers:
+    """As in Maude, a command that takes no bounds reads `[3]` as the start of its term."""
+    numbers: list[int | None] = [None, None]
+    if bounds and (found := re.match(terminal("commands", "BOUNDS"), argument.text)):
+        numbers = [int(digits[:20]) if digits else None for digits in found.groups()]
+        written = argument.slice(0, found.end()).span
+        if bounds == 1 and numbers[1] is not None:
+            raise MaudlinError("this command takes one bound, as in `[10]`", written)
+        if any(number and number > MAX_BOUND for number in numbers):
+            raise MaudlinError("a bound may be at most 10^18", written)
+        argument = argument.slice(found.end()).strip()
+    if found := re.match(terminal("commands", "IN_MODULE"), argument.text):
+        module, rest = argument.slice(*found.span(1)), argument.slice(found.end()).strip()
+        return Modifiers(numbers[0], numbers[1], module, rest)
+    return Modifiers(numbers[0], numbers[1], None, argument)
+
+
+def with_bounds(argument: Text, first: int | None, second: int | None) -> Text:
+    """The argument with other bounds."""
+    if found := re.match(terminal("commands", "BOUNDS"), argument.text):
+        argument = argument.slice(found.end())
+    bounds = ("" if first is None else str(first)) + ("" if second is None else f", {second}")
+    return replace(argument, text=f"[{bounds}] {argument}") if bounds else argument.strip()
+
+
+def word_pattern(*keywords: str) -> str:
+    """A regular expression for any of the keywords, as whole tokens of Maude."""
+    words = any_of(keywords).replace("\\ ", r"\s+")
+    return rf"(?<![^\s)\]}}])(?:{words})(?![^\s(\[{{])"
+
+
+def divisions(text: Text, *keywords: str) -> list[Division]:
+    """The ways to divide the text at one of the keywords, which a model may declare too."""
+    marks = [m for m, outside in outside_brackets(word_pattern(*keywords), text.text) if outside]
+    return [
+        Division(
+            text.slice(0, mark.start()).strip(),
+            text.slice(*mark.span()),
+            text.slice(mark.end()).strip(),
+        )
+        for mark in marks[:MAX_DIVISIONS]
+    ]
