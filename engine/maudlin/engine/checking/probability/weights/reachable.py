@@ -11,10 +11,13 @@ from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.chain import Chain, Moves
 from maudlin.engine.checking.probability.weights.weights import Weights
+from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.grammar.spans import MaudlinError
 
 # The states of one level are weighed in batches of these sizes. Fewer go quicker one by one.
-SMALLEST_BATCH, LARGEST_BATCH = 256, 8192
+SMALLEST_BATCH, LARGEST_BATCH = 12, 8192
+# An explorer that works state by state gains only from much larger batches.
+SMALLEST_STATEWISE_BATCH = 256
 
 _BUILDER = Attachment["_ChainBuilder"]()
 _DEPTHS = Attachment[Ids]()
@@ -72,9 +75,11 @@ class _ChainBuilder:
 
     def _search(self, depth: int | None) -> Chain:
         reached, numbers, ends = self._reached, self._numbers, self._level_ends
+        statewise = isinstance(self._space.explorer, StatewiseExplorer)
+        smallest = SMALLEST_STATEWISE_BATCH if statewise else SMALLEST_BATCH
         while (first := self._expanded) < len(reached) and not self._has_searched(depth):
             self._space.budget.tick()
-            if ends[-1] - first >= SMALLEST_BATCH and self._weights.batched:
+            if ends[-1] - first >= smallest and self._weights.batched:
                 self._expand_batch(reached[first : min(ends[-1], first + LARGEST_BATCH)])
             else:
                 for label, target, amount in self._weights.moves(reached[first]):
