@@ -28,7 +28,7 @@ class Modifiers(NamedTuple):
     rest: Text
 
 
-class Division(NamedTuple):
+class KeywordSplit(NamedTuple):
     """A text divided at a keyword."""
 
     before: Text
@@ -67,11 +67,11 @@ def word_pattern(*keywords: str) -> str:
     return rf"(?<![^\s)\]}}])(?:{words})(?![^\s(\[{{])"
 
 
-def divisions(text: Text, *keywords: str) -> list[Division]:
+def divisions(text: Text, *keywords: str) -> list[KeywordSplit]:
     """The ways to divide the text at one of the keywords, which a model may declare too."""
     marks = [m for m, outside in outside_brackets(word_pattern(*keywords), text.text) if outside]
     return [
-        Division(
+        KeywordSplit(
             text.slice(0, mark.start()).strip(),
             text.slice(*mark.span()),
             text.slice(mark.end()).strip(),
