@@ -245,7 +245,7 @@ def test_the_model_in_the_help_works(session, model):
 def test_giving_up_on_many_states_suggests_that_the_model_is_infinite(session):
     session.execute("load counter\nmodule UNBOUNDED\ninit 0 of 9")
     assert shown(session.execute("check [] <> at(4) --max-states 100")) == ""
-    assert "may be infinite" in shown(session.execute("check [] <> at(4) --max-states 100000"))
+    assert "frontier" in shown(session.execute("check [] <> at(4) --max-states 100000"))
 
 
 def test_a_model_in_which_no_rule_fires_says_so(session, model):

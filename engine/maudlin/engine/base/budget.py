@@ -14,6 +14,7 @@ class Progress(NamedTuple):
     note: str = ""
     seconds: float = 0.0
     memory: int = 0
+    outlook: str = ""
 
 
 class Interrupted(Exception):
@@ -32,6 +33,7 @@ class Budget:
         self.max_states = max_states
         self.states = 0
         self.note = ""
+        self.outlook = ""  # for the answer "unknown": how the work was going, and what to try
         self._poll = poll
         self._next_poll = monotonic() + POLL_SECONDS
 
@@ -42,7 +44,7 @@ class Budget:
 
     def tick(self) -> None:
         if self._poll is not None and monotonic() >= self._next_poll:
-            self._poll(Progress(self.states, self.note))
+            self._poll(Progress(self.states, self.note, outlook=self.outlook))
             self._next_poll = monotonic() + POLL_SECONDS
 
     def before_growing(self, states: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,9 +16,6 @@ Style = Literal[
 ]
 # One line of output: pieces of text, each with what it means. Interfaces choose the colours.
 Line = list[tuple[Style, str]]
-
-
-SUSPICIOUSLY_MANY_STATES = 100_000
 
 
 def plain(line: Line) -> str:
@@ -123,6 +121,7 @@ class Unknown(Result):
 
     reason: str
     states: int = 0
+    outlook: str = ""
 
     @property
     def status(self) -> Status:
@@ -135,8 +134,9 @@ class Unknown(Result):
         return [self.reason] + ([f"{count(self.states, 'state')} explored"] if self.states else [])
 
     def details(self, width: int) -> list[Line]:
-        advice = "   The model may be infinite; `simulate 1000` can show what keeps growing."
-        return [[("faint", advice)]] if self.states >= SUSPICIOUSLY_MANY_STATES else []
+        lines = textwrap.wrap(self.outlook, max(width - 3, 20), break_on_hyphens=False)
+        return [[("faint", f"   {line}")] for line in lines]
 
     def facts(self) -> dict[str, object]:
-        return {"verdict": None, "states": self.states, "reason": self.reason}
+        facts = {"verdict": None, "states": self.states, "reason": self.reason}
+        return {**facts, "outlook": self.outlook} if self.outlook else {**facts}

@@ -38,8 +38,7 @@ def sample(job_id: str, job: ClusterJob, request: object) -> object:
         own.timer.cancel()
     try:
         with own.lock:
-            function = "maudlin.engine.commands.scheck.cluster_jobs:sample_in_worker"
-            return own.session.call(function, job._replace(texts={}), request)
+            return own.session.call(job.function, job._replace(texts={}), request)
     finally:
         own.timer = threading.Timer(IDLE_SECONDS, lambda: _sessions.pop(key, own).close())
         own.timer.daemon = True

@@ -181,7 +181,7 @@ class Session:
         except Stopped as stop:
             if spec.effect is not Effect.QUERY:
                 raise MaudlinError(f"`{spec.name}` did not finish: {stop.reason}") from None
-            result = Unknown(stop.reason, stop.states)
+            result = Unknown(stop.reason, stop.states, stop.outlook)
         except Crashed:
             if spec.name != "load":
                 raise

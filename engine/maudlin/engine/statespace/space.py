@@ -15,6 +15,7 @@ from maudlin.engine.algorithms.graphs.sets import distinct, members
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.statespace.batches import UNKNOWN, evaluate_into, timed_batches
 from maudlin.engine.statespace.explorer import Explorer
+from maudlin.engine.statespace.frontier import FrontierHistory
 from maudlin.engine.statespace.storage import RowStore
 from maudlin.grammar.formulas import Proposition, RuleSet
 
@@ -49,6 +50,7 @@ class StateSpace:
         self._targets, self._rules = RowStore(), RowStore("H")
         self._targets.grow(explorer.size())
         self._first_unexpanded = 0
+        self.frontier = FrontierHistory()
         self._truth: dict[Proposition, NDArray[np.int8]] = {}
         self._graph: ExploredGraph | None = None
 
@@ -99,6 +101,8 @@ class StateSpace:
         if (size := explorer.size()) > known:
             store.grow(size)
         store.add_row(state, targets)
+        if store.filled >= self.frontier.due:
+            self.budget.outlook = self.frontier.record(store.filled, store.size)
         return targets
 
     def expand(self, states: Ids) -> None:
@@ -128,6 +132,8 @@ class StateSpace:
         self._graph = None
         self._targets.grow(self.explorer.size())
         self._targets.add_rows(states, rows)
+        if self.expansions >= self.frontier.due:
+            self.budget.outlook = self.frontier.record(self.expansions, self.size)
 
     def rows(self, states: Ids) -> Graph:
         """The successors of each of the states, exploring them if need be."""

@@ -1,9 +1,9 @@
-"""A `scheck` command as a job for a cluster, and how a worker there runs it."""
+"""A command as a job for a cluster, and how a worker there runs that of `scheck`."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from maudlin.engine.base.budget import Budget
@@ -23,8 +23,10 @@ class ClusterJob(NamedTuple):
     """All that another machine needs to make a command's runs, so that it reads no file.
 
     `texts` has the files by path, and `environment` the variables that led to those paths.
+    `function` names what makes a batch there, in the manner of `sample_in_worker`.
     """
 
+    function: str
     command: Command
     context: Context
     directory: str
@@ -33,9 +35,12 @@ class ClusterJob(NamedTuple):
     environment: Mapping[str, str]
 
 
-def cluster_job(request: Request, simulation: Simulation) -> ClusterJob:
+def cluster_job(
+    request: Request, function: Callable[..., object], seed: int, files: Sequence[str] = ()
+) -> ClusterJob:
+    """`files` are those that the command reads besides the model."""
     context, workspace = request.context, request.workspace
-    paths = [*simulation.quatex_files, *(path.text for path in context.files)]
+    paths = [*files, *(path.text for path in context.files)]
     if request.model.is_maude:
         from maudlin.engine.models.maude.runtime import BUNDLED
 
@@ -45,9 +50,8 @@ def cluster_job(request: Request, simulation: Simulation) -> ClusterJob:
         paths.append(request.path(method.slice(1)))
     texts = {path: workspace.files.read(path) for path in paths}
     environment = {name: os.environ.get(name, "") for name in ("HOME", "MAUDE_LIB")}
-    return ClusterJob(
-        request.command, context, request.directory, simulation.seed, texts, environment
-    )
+    name = f"{function.__module__}:{function.__name__}"
+    return ClusterJob(name, request.command, context, request.directory, seed, texts, environment)
 
 
 def sample_in_worker(

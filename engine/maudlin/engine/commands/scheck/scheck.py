@@ -71,11 +71,12 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
 def _scheduler(request: Request, simulation: Simulation, estimation: Estimation) -> Scheduler:
     if (address := request.option(options.CLUSTER)) is not None:
         from maudlin.engine.checking.simulation.parallel.dask_pool import DaskPool
-        from maudlin.engine.commands.scheck.cluster_jobs import cluster_job
+        from maudlin.engine.commands.scheck.cluster_jobs import cluster_job, sample_in_worker
 
         request.workspace.budget.note = f"connecting to {address}"
         tick = request.workspace.budget.tick
-        return Scheduler(estimation, DaskPool(address, cluster_job(request, simulation), tick))
+        job = cluster_job(request, sample_in_worker, simulation.seed, simulation.quatex_files)
+        return Scheduler(estimation, DaskPool(address, job, tick))
     jobs = request.option(options.JOBS)
     forks = partial(ForkPool, simulation.sampler, jobs or cores())
     if jobs > 1:

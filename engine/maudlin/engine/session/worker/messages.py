@@ -29,7 +29,8 @@ class Reply(NamedTuple):
 class Stopped(Exception):
     """A task ended early and without a value."""
 
-    def __init__(self, reason: str, states: int) -> None:
-        super().__init__(reason, states)
+    def __init__(self, reason: str, states: int, outlook: str = "") -> None:
+        super().__init__(reason, states, outlook)
         self.reason = reason
         self.states = states
+        self.outlook = outlook

@@ -84,7 +84,7 @@ def answer(task: WorkerTask, workspace: Workspace, channel: Channel) -> Reply:
         channel.send(progress)
 
     workspace.files.overlays = task.overlays
-    workspace.budget = Budget(poll=poll)
+    budget = workspace.budget = Budget(poll=poll)
     try:
         module, function = task.function.split(":")
         call = getattr(import_module(module), function)
@@ -92,9 +92,9 @@ def answer(task: WorkerTask, workspace: Workspace, channel: Channel) -> Reply:
     except (MaudlinError, NeedsFreshWorker) as error:
         return Reply(raised=error)
     except Interrupted as interruption:
-        return Reply(raised=Stopped(str(interruption), workspace.budget.states))
+        return Reply(raised=Stopped(str(interruption), budget.states, budget.outlook))
     except MemoryError:
-        return Reply(raised=Stopped("out of memory", workspace.budget.states))
+        return Reply(raised=Stopped("out of memory", budget.states, budget.outlook))
     except Exception as error:
         return Reply(raised=internal_error(error))
 

@@ -112,7 +112,7 @@ class Supervisor:
                     self._on_progress(progress)
             if now >= kill_at:
                 self.discard_worker()
-                return Reply(raised=Stopped(reason, progress.states))
+                return Reply(raised=Stopped(reason, progress.states, progress.outlook))
             if reason:
                 continue
             if self.interrupted:

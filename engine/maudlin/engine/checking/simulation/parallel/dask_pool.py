@@ -13,8 +13,7 @@ from time import monotonic
 from typing import Any
 
 from maudlin.engine.base.budget import POLL_SECONDS
-from maudlin.engine.checking.simulation.parallel.pools import BatchPool
-from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest
+from maudlin.engine.checking.simulation.parallel.pools import BatchPool, Made, Wanted
 from maudlin.grammar.spans import MaudlinError, Text
 
 CONNECT_SECONDS = 10
@@ -27,7 +26,7 @@ PATIENCE_SECONDS = 60
 REMOTE_MODULE = "maudlin.engine.session.cluster_worker"
 
 
-class DaskPool(BatchPool):
+class DaskPool(BatchPool[Wanted, Made]):
     """Dask makes a batch again elsewhere if its worker is lost, and it comes out the same."""
 
     pace = 0.4
@@ -94,14 +93,14 @@ class DaskPool(BatchPool):
     def room(self) -> int:
         return 2 * self.size - len(self._futures)
 
-    def submit(self, request: BatchRequest) -> None:
+    def submit(self, request: Wanted) -> None:
         future = self._client.submit(
             _sample, self._job_id, self._job, _Opaque(request), pure=False, retries=2
         )
         future.add_done_callback(lambda _: self._arrived.set())
         self._futures.append(future)
 
-    def collect(self) -> list[Batch]:
+    def collect(self) -> list[Made]:
         self._arrived.wait(POLL_SECONDS)
         self._arrived.clear()
         self._count_threads()

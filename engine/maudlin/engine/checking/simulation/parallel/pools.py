@@ -5,18 +5,29 @@ from __future__ import annotations
 import os
 import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import cast
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from maudlin.engine.base.budget import POLL_SECONDS
-from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest, Sampler
 from maudlin.grammar.spans import MaudlinError
 
+Wanted = TypeVar("Wanted", contravariant=True)
+Made = TypeVar("Made", covariant=True)
 
-class BatchPool(ABC):
+
+class BatchMaker(Protocol[Wanted, Made]):
+    def sample(self, request: Wanted, /) -> Made:
+        """Makes one batch, which is the same in any process."""
+
+    def report_to(self, poll: Callable[[], None], /) -> None:
+        """Has it call `poll` now and then, in place of the command's own budget."""
+
+
+class BatchPool(ABC, Generic[Wanted, Made]):
     """Takes requests for batches, and returns the batches as they are finished."""
 
     # About how long a batch should take.
@@ -32,31 +43,31 @@ class BatchPool(ABC):
     def size(self) -> int: ...
 
     @abstractmethod
-    def submit(self, request: BatchRequest) -> None: ...
+    def submit(self, request: Wanted) -> None: ...
 
     @abstractmethod
-    def collect(self) -> list[Batch]:
+    def collect(self) -> list[Made]:
         """The batches that are ready, in any order. It may wait briefly, and return none."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Abandons what is under way."""
 
 
-class InProcessPool(BatchPool):
+class InProcessPool(BatchPool[Wanted, Made]):
     size = 1
 
-    def __init__(self, sampler: Sampler) -> None:
+    def __init__(self, sampler: BatchMaker[Wanted, Made]) -> None:
         self._sampler = sampler
-        self._requests: list[BatchRequest] = []
+        self._requests: list[Wanted] = []
 
     @property
     def room(self) -> int:
         return 1 - len(self._requests)
 
-    def submit(self, request: BatchRequest) -> None:
+    def submit(self, request: Wanted) -> None:
         self._requests.append(request)
 
-    def collect(self) -> list[Batch]:
+    def collect(self) -> list[Made]:
         return [self._sampler.sample(self._requests.pop())]
 
 
@@ -64,13 +75,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class ForkPool(BatchPool):
+class ForkPool(BatchPool[Wanted, Made]):
     """Copies of this process, which start with its model and its tables.
 
     They stay in its process group, so that whatever kills the worker kills them.
     """
 
-    def __init__(self, sampler: Sampler, size: int) -> None:
+    def __init__(self, sampler: BatchMaker[Wanted, Made], size: int) -> None:
         self._processes: dict[Connection, BaseProcess] = {}
         self._busy: set[Connection] = set()
         context = get_context("fork")
@@ -95,13 +106,13 @@ class ForkPool(BatchPool):
     def room(self) -> int:
         return self.size - len(self._busy)
 
-    def submit(self, request: BatchRequest) -> None:
+    def submit(self, request: Wanted) -> None:
         connection = next(one for one in self._processes if one not in self._busy)
         with suppress(OSError):  # `collect` reports a process that is gone.
             connection.send(request)
         self._busy.add(connection)
 
-    def collect(self) -> list[Batch]:
+    def collect(self) -> list[Made]:
         batches = []
         for connection in cast(list[Connection], wait(self._busy, POLL_SECONDS)):
             try:
@@ -127,7 +138,9 @@ class ForkPool(BatchPool):
         self._processes.clear()
 
 
-def _serve(sampler: Sampler, connection: Connection, others: list[Connection], parent: int) -> None:
+def _serve(
+    sampler: BatchMaker[Any, Any], connection: Connection, others: list[Connection], parent: int
+) -> None:
     def poll() -> None:
         if os.getppid() != parent:
             os._exit(0)

@@ -22,12 +22,17 @@ MAX_AHEAD = 32
 # Other processes are started once the job has taken this long, and has this long to go.
 SECONDS_ALONE, SECONDS_TO_SHARE = 0.05, 0.25
 
+SamplePool = BatchPool[BatchRequest, Batch]
+
 
 class Scheduler:
     """`larger` makes the pool that replaces the first one, once the job proves to be long."""
 
     def __init__(
-        self, estimation: Estimation, pool: BatchPool, larger: Callable[[], BatchPool] | None = None
+        self,
+        estimation: Estimation,
+        pool: SamplePool,
+        larger: Callable[[], SamplePool] | None = None,
     ) -> None:
         self._estimation, self.pool, self._larger = estimation, pool, larger
         self._requested, self._size = 0, 1
