@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of, mentions_rules
@@ -14,12 +15,12 @@ from maudlin.engine.commands.check.backends import chosen_backends, consult
 from maudlin.engine.commands.check.specs import BOUND
 from maudlin.engine.commands.context import PastQuery
 from maudlin.engine.commands.model.fair import fairness_in_force
-from maudlin.engine.commands.options import HERE, KLEENE
+from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.spans import MaudlinError, Message
+from maudlin.grammar.spans import MaudlinError, Message, Text
 
 
 class Question(NamedTuple):
@@ -115,9 +116,12 @@ def last_check(request: Request) -> Checked:
     past = past_check(request)
     earlier = request.earlier(past)
     question = question_of(earlier)
-    kept = _LAST_CHECK.get(space_of(earlier, question))
-    if kept is not None and (kept.question, kept.request.command) == (question, past.command):
-        return kept._replace(request=earlier)
+    # The compiled explorer may have taken over since, and Maude's space still has the answer.
+    settings = (*past.context.settings, (EXPLORER.name, Text("maude")))
+    for asked in (earlier, replace(earlier, context=replace(past.context, settings=settings))):
+        kept = _LAST_CHECK.get(space_of(asked, question))
+        if kept is not None and (kept.question, kept.request.command) == (question, past.command):
+            return kept._replace(request=earlier)
     answer = checked(earlier, question)
     if past.answered:
         note = "the last check had to be run again, so its evidence may not be what you saw"
