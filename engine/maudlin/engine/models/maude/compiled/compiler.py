@@ -50,7 +50,8 @@ class Compiler:
         }
         self._others: list[tuple[range, Recipe]] = []
         self._unoptimised: dict[int, CodeUnit] = {}
-        self._linked: list[machine_code.LinkedCode] = []
+        # By a function's text and whether it is optimised. Several `Code`s may have one text.
+        self._linked: dict[tuple[str, bool], machine_code.LinkedCode] = {}
 
     def _equations(self, operator: FunctionSymbol) -> CodeUnit:
         equations = self.program.equations(operator)
@@ -118,8 +119,7 @@ class Compiler:
         code = access(Code, address)
         if code.function:
             if code.countdown <= 1 and address in self._unoptimised:
-                hot = self._unoptimised.pop(address)
-                self._link(code, hot, machine_code.optimise(hot.text, lambda: hot.text))
+                self._link(code, self._unoptimised.pop(address), optimised=True)
             return
         recipe = self._own.get(address - self.symbols.address(operator.identifier))
         recipe = recipe or next(each for codes, each in self._others if address in codes)
@@ -133,16 +133,23 @@ class Compiler:
                 self.refused_rules = f"a rule for `{name}` has no compiled form, as {reason}"
             code.function = runtime().address(recipe.fallback)
             return
-        if (object_file := machine_code.cached(unit.text)) is None:
-            object_file = machine_code.compile_ir(unit.text, optimised=False)
+        optimised = (unit.text, True) in self._linked or (
+            (unit.text, False) not in self._linked and machine_code.cached(unit.text) is not None
+        )
+        if not optimised:
             code.countdown = recipe.calls_per_line * unit.text.count("\n")
             self._unoptimised[address] = unit
-        self._link(code, unit, object_file)
+        self._link(code, unit, optimised)
 
-    def _link(self, code: Code, unit: CodeUnit, object_file: bytes) -> None:
-        imports = {name: runtime().address(name) for name in unit.imports}
-        self._linked.append(machine_code.LinkedCode(object_file, [FUNCTION_NAME], imports))
-        code.function = self._linked[-1].address(FUNCTION_NAME)
+    def _link(self, code: Code, unit: CodeUnit, optimised: bool) -> None:
+        if (key := (unit.text, optimised)) not in self._linked:
+            if optimised:
+                object_file = machine_code.optimise(unit.text, lambda: unit.text)
+            else:
+                object_file = machine_code.compile_ir(unit.text, optimised=False)
+            imports = {name: runtime().address(name) for name in unit.imports}
+            self._linked[key] = machine_code.LinkedCode(object_file, [FUNCTION_NAME], imports)
+        code.function = self._linked[key].address(FUNCTION_NAME)
 
     def _constant(self, key: Hashable) -> int:
         symbols = self.symbols

@@ -56,15 +56,20 @@ class CompiledExplorer(TermExplorer):
         if len(self.rules) > MAX_RULES:
             raise Unsupported(f"the module has more than {MAX_RULES:,} rules")
         self.machine = NativeMachine(model.module, threads)
-        self._successors = Successors(self.machine, model.rule_id)
+        self._successors = self._start(initial)
         self._queries = Queries(model, self.machine, self._successors)
         self._bindings = Bindings(self._successors)
-        self._successors.number(self.machine.symbols.node(initial))
         self._expanded = 0
         self._spot_check = SpotCheck(growth=1.5, gap=100)
         self._reported = False
         # Leaving Maude more work than this for each state is slower than Maude's own explorer.
         self.state_work = float("inf")
+
+    def _start(self, initial: Term) -> Successors:
+        """Numbers the initial state, and gives what finds the others."""
+        successors = Successors(self.machine, self.model.rule_id)
+        successors.number(self.machine.symbols.node(initial))
+        return successors
 
     @property
     def budget(self) -> Budget:

@@ -9,7 +9,7 @@ import resource
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -81,6 +81,8 @@ class NativeMachine:
         self._max_threads = len(self.memory.threads) - 1
         self._work_on_one = native("work_on_one", 5)
         self._answers: dict[int, int] = {}
+        # For auxiliary symbols, what gives the node that a stored node reduces to.
+        self.reducers: dict[int, Callable[[int], int]] = {}
         self._lock, self._error = threading.Lock(), list[BaseException]()
         answer = weakref.WeakMethod(self._answer)
         self._host = _Host(lambda *request: answer()(*request))  # type: ignore[misc]
@@ -236,6 +238,8 @@ class NativeMachine:
             sort = access(Node, first).sort = self.reader.sort(term.getSort()).number
             self.charge(10, 0)
             return sort + 1
+        elif reducer := self.reducers.get(access(Node, first).symbol):
+            return self.memory.node(reducer(self.memory.reference(first)))
         else:
             return self._reduce(self.memory.reference(first), speculative=bool(second))
         return 1

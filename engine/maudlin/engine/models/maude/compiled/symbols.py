@@ -46,9 +46,9 @@ class Symbols(Converter):
         self._arrays: list[array[int]] = []
         self._no_sorts = self.keep("I", [0] * MAX_SORTS)
         self._empty = 0
-        self._empty = self._auxiliary(EMPTY).constant
-        self._auxiliary(TUPLE)
-        self._auxiliary(REACHABLE, "reachable")
+        self._empty = self.auxiliary(EMPTY).constant
+        self.auxiliary(TUPLE)
+        self.auxiliary(REACHABLE, "reachable")
 
     def keep(self, typecode: str, items: Sequence[int]) -> Words:
         """The address of an array that lasts."""
@@ -58,7 +58,7 @@ class Symbols(Converter):
     def address(self, identifier: int) -> Symbol:
         return Symbol(self.memory.base + SYMBOLS_START + identifier * size_of(Symbol))
 
-    def _auxiliary(self, identifier: int, equations: str | None = None) -> Symbol:
+    def auxiliary(self, identifier: int, equations: str | None = None) -> Symbol:
         """A symbol that the module does not have. It takes any number of arguments."""
         symbol = access(Symbol, address := self.address(identifier))
         symbol.identifier, symbol.seed, symbol.order = identifier, identifier, identifier
@@ -73,7 +73,7 @@ class Symbols(Converter):
             identifier = MAX_SYMBOLS - 1 - len(self.templates)
             if identifier < MAX_SYMBOLS // 2:
                 raise Unsupported("too many of its terms are left to Maude")
-            self._auxiliary(identifier, "reduce_in_maude")
+            self.auxiliary(identifier, "reduce_in_maude")
             self.templates[identifier] = template
             self._template_symbols[template] = self.address(identifier)
         return self._template_symbols[template]

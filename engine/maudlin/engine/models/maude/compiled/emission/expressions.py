@@ -73,6 +73,8 @@ class Expressions:
     def _emit(self, expression: p.Expression) -> IrValue:
         b = self.builder
         match expression:
+            case p.Given():
+                return b.cast("inttoptr", b.first_equation, POINTER)
             case p.ArgumentOf(of, place):
                 return b.argument(self[of], place)
             case p.Offset(None, amount):

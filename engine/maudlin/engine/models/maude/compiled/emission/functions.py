@@ -115,7 +115,17 @@ def emit_memberships(plans: Sequence[Plan], operator: FunctionSymbol) -> CodeUni
     return _finished(b)
 
 
-def emit_rules(plans: Sequence[Plan], operator: FunctionSymbol) -> CodeUnit:
+def emit_first(plans: Sequence[Plan], operator: FunctionSymbol | None) -> CodeUnit:
+    """Gives the result of any one match, or 0."""
+    b = CodeBuilder()
+    for plan in plans:
+        steps = Steps(b, plan, operator)
+        b.give(steps.values[plan.result])
+        b.enter(steps.exhausted)
+    return _finished(b)
+
+
+def emit_rules(plans: Sequence[Plan], operator: FunctionSymbol | None) -> CodeUnit:
     """Hands the result of every match of every plan to the runtime."""
     b = CodeBuilder()
     for plan in plans:

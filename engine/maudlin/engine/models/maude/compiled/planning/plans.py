@@ -60,6 +60,11 @@ class SubjectTerm(Expression):
 
 
 @dataclass(frozen=True, eq=False)
+class Given(Expression):
+    """For a strategy's plan, the node whose arguments are the values of the variables in scope."""
+
+
+@dataclass(frozen=True, eq=False)
 class ArgumentOf(Expression):
     of: Expression
     place: int

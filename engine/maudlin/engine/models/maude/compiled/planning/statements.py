@@ -27,7 +27,7 @@ MAX_UNROLLED = 8
 
 
 def plan_equation(program: ModuleIndex, equation: Sentence, operator: FunctionSymbol) -> Plan:
-    planner = _Planner(program, equation, operator)
+    planner = StatementPlanner(program, equation, operator)
     planner.match_at_top(equation.pattern, operator)
     result = planner.result(equation)
     if planner.unmatched and operator.theory == Theory.MULTISET:
@@ -41,7 +41,7 @@ def plan_equation(program: ModuleIndex, equation: Sentence, operator: FunctionSy
 
 
 def plan_membership(program: ModuleIndex, membership: Sentence) -> Plan:
-    planner = _Planner(program)
+    planner = StatementPlanner(program)
     planner.match(membership.pattern, p.SubjectTerm())
     planner.require(membership.conditions)
     assert isinstance(membership.result, v.Sort)
@@ -55,7 +55,7 @@ def plan_rule(
     reported: Collection[TermVariable] | None,
 ) -> Plan:
     """Each rewrite comes with the values of the `reported` variables, if there is a list."""
-    planner = _Planner(program)
+    planner = StatementPlanner(program)
     planner.match_at_top(rule.pattern, operator)
     result = planner.result(rule)
     if planner.unmatched:
@@ -67,7 +67,7 @@ def plan_rule(
 
 def plan_test(program: ModuleIndex, test: Sentence, operator: FunctionSymbol | None) -> Plan:
     """Its result is the subject. With an operator, it matches with extension."""
-    planner = _Planner(program)
+    planner = StatementPlanner(program)
     if operator is None:
         planner.match(test.pattern, p.SubjectTerm())
     else:
@@ -78,7 +78,7 @@ def plan_test(program: ModuleIndex, test: Sentence, operator: FunctionSymbol | N
 
 def plan_query(program: ModuleIndex, term: Term) -> Plan:
     """Evaluates a term whose one variable, if it has any, stands for the subject."""
-    planner = _Planner(program)
+    planner = StatementPlanner(program)
     planner.values.update(dict.fromkeys(variables_of(term), p.SubjectTerm()))
     return Plan(0, (), planner.build(term))
 
@@ -88,7 +88,7 @@ def _term(result: Term | v.Sort) -> Term:
     return result
 
 
-class _Planner(MatchPlanner):
+class StatementPlanner(MatchPlanner):
     def __init__(
         self,
         program: ModuleIndex,
