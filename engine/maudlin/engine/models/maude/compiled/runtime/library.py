@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -25,15 +26,20 @@ EXPORTS = {
 
 @cache
 def runtime() -> LinkedCode:
-    code = optimise(source_key(Path(__file__).parent.glob("*.py")), _translate)
-    return LinkedCode(code, " ".join(EXPORTS.values()).split())
+    return linked(Path(__file__).parent, str(__package__), EXPORTS)
 
 
-def _translate() -> object:
-    from maudlin.engine.base.native.translation import Translator
+def linked(folder: Path, package: str, exports: Mapping[str, str]) -> LinkedCode:
+    """The native functions of a package, which may call those of this one."""
 
-    translator = Translator()
-    for module, names in EXPORTS.items():
-        for name in names.split():
-            translator.export(getattr(import_module(f"{__package__}.{module}"), name))
-    return translator.module
+    def translate() -> object:
+        from maudlin.engine.base.native.translation import Translator
+
+        translator = Translator()
+        for module, names in exports.items():
+            for name in names.split():
+                translator.export(getattr(import_module(f"{package}.{module}"), name))
+        return translator.module
+
+    files = {*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}
+    return LinkedCode(optimise(source_key(files), translate), " ".join(exports.values()).split())
