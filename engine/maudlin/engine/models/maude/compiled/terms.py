@@ -26,6 +26,7 @@ from maudlin.engine.models.maude.runtime import Term as MaudeTerm
 
 # Maude's collector visits every term that Python holds, so only so many are kept.
 KEPT_TERMS = 30_000
+LOOKUP_DEPTH, MAX_DEPTH = 64, 25_000
 # The store must have this much room for Python to add a node.
 STORE_MARGIN = 1 << 30
 _SIZE, _WORDS = offset_of(Node, "size") // 4, offset_of(Node, "words") // 4
@@ -57,14 +58,15 @@ class Converter(ABC):
         written.reduce()
         return self.node(written)
 
-    def node(self, term: MaudeTerm) -> int:
-        """The stored node of a reduced term."""
+    def node(self, term: MaudeTerm, depth: int = 0) -> int:
+        """The stored node of a reduced term, which lies so deep in another."""
         self.work += 1
         if (reference := self._nodes.get(term)) is None:
-            reference = self._nodes[term] = self._new_node(term)
+            reference = self._nodes[term] = self._new_node(term, depth)
         return reference
 
-    def _new_node(self, term: MaudeTerm) -> int:
+    def _new_node(self, term: MaudeTerm, depth: int) -> int:
+        _require_shallow(depth)
         self.work += 4
         operator = self.reader.operator(term.symbol())
         symbol, sort = self.symbol(operator), self.reader.sort(term.getSort()).number
@@ -73,7 +75,10 @@ class Converter(ABC):
         if not operator.domain:
             access(Node, constant := access(Symbol, symbol).constant).sort = sort
             return self.memory.reference(constant)
-        arguments = [self.node(argument) for argument in term.arguments()]
+        # Looking a term up takes time that grows with its depth, but equal elements need it.
+        looks_up = depth < LOOKUP_DEPTH or operator.theory == Theory.MULTISET
+        convert = self.node if looks_up else self._new_node
+        arguments = [convert(argument, depth + 1) for argument in term.arguments()]
         if operator.lazy:
             self._require_reduced(operator, term)
         if operator.associative and operator.left_identity != operator.right_identity:
@@ -93,6 +98,7 @@ class Converter(ABC):
     def store(self, symbol: int, words: array[int], flags: int, sort: int = -1) -> int:
         """The node with these arguments or this data. By default it has its declared sort."""
         memory = self.memory
+        self.work += len(words) * bool(flags)  # Long literals go through their text.
         if memory.heap.store_top + STORE_MARGIN > memory.base + SCRATCH_START:
             raise MemoryError
         start = memory.reference(node := memory.threads[0].start)
@@ -116,23 +122,29 @@ class Converter(ABC):
         term.reduce()
         return term
 
-    def term(self, reference: int) -> MaudeTerm:
+    def term(self, reference: int, depth: int = 0) -> MaudeTerm:
         """As `reduced_term`, but Maude has yet to see that it is reduced."""
         self.work += 1
         if (term := self._terms.get(reference)) is None:
-            term = self._terms[reference] = self.new_term(reference)
+            term = self._terms[reference] = self.new_term(reference, depth)
         return term
 
-    def new_term(self, reference: int) -> MaudeTerm:
+    def new_term(self, reference: int, depth: int = 0) -> MaudeTerm:
         """A term of its own for any stored node, which Maude may then reduce in place."""
         self.work += 2
+        _require_shallow(depth)
         operator, words = self.operators[self.identifier(reference)], self.arguments(reference)
         flags, symbol = self.memory.words[reference] >> 24, self.reader.symbol(operator)
         if not flags & Flag.LEAF:
-            return symbol.makeTerm([self.term(argument) for argument in words])
+            return symbol.makeTerm([self.term(argument, depth + 1) for argument in words])
         if operator.theory == Theory.FREE:  # zero
             return symbol.makeTerm([])
         return self.reader.written(Literal(operator, _decoded(operator, flags, words)), {})
+
+
+def _require_shallow(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise Unsupported(f"a term is nested more than {MAX_DEPTH:,} deep")
 
 
 def _encoded(literal: Literal) -> tuple[array[int], int]:
