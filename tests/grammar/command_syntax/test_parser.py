@@ -81,7 +81,7 @@ def test_scripts(text, commands):
         ("chek p", "unknown command", "chek", "check"),
         ("props", "unknown command", "props", "show props"),
         ("show prop", "unknown command", "prop", "props"),
-        ("red modelCheck(a, p) .", "`check FORMULA`", "red", None),
+        ("erew a .", "`frewrite`", "erew", None),
         ("sload m", "`load FILE`", "sload", None),
         ("show", "takes one of", "show", None),
         ("show props all", "takes no argument", "all", None),

@@ -36,6 +36,11 @@ def locate(written: Text, directory: str) -> str:
     return os.path.abspath(os.path.join(directory, os.path.expanduser(path)))
 
 
+def is_typed(loaded: Text) -> bool:
+    """Whether it is the text of a module or view, where others are the absolute paths of files."""
+    return not os.path.isabs(loaded.text)
+
+
 class Files:
     """The text of files by absolute path. `overlays` holds unsaved text, which comes first."""
 

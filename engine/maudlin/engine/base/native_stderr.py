@@ -1,4 +1,4 @@
-"""Capturing what a native library writes to standard error."""
+"""Capturing what a native library writes to standard error, or to another descriptor."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 @cache
-def _scratch(process: int) -> int:
+def _scratch(process: int, descriptor: int) -> int:
     """A nameless file. A forked process needs its own, since it would share the offset."""
     if hasattr(os, "memfd_create"):
         return os.memfd_create("stderr")
@@ -23,12 +23,16 @@ def _scratch(process: int) -> int:
 
 def capture_stderr(call: Callable[..., T], *arguments: object) -> tuple[T, str]:
     """The result of a call, and what it wrote meanwhile."""
-    scratch, saved = _scratch(os.getpid()), os.dup(2)
-    os.dup2(scratch, 2)
+    return capture_output(2, call, *arguments)
+
+
+def capture_output(descriptor: int, call: Callable[..., T], *arguments: object) -> tuple[T, str]:
+    scratch, saved = _scratch(os.getpid(), descriptor), os.dup(descriptor)
+    os.dup2(scratch, descriptor)
     try:
         result = call(*arguments)
     finally:
-        os.dup2(saved, 2)
+        os.dup2(saved, descriptor)
         os.close(saved)
         size = os.lseek(scratch, 0, os.SEEK_CUR)
         os.lseek(scratch, 0, os.SEEK_SET)

@@ -75,8 +75,12 @@ class Result:
         return Status.OK
 
     def headline(self) -> Line:
-        """The answer in a few words, such as "✓ holds". Editors show it beside the command."""
+        """The answer in a few words, such as "✓ holds"."""
         return []
+
+    def inline(self) -> str:
+        """What editors show beside the command, where there is no room for details."""
+        return plain(self.headline())
 
     def remarks(self) -> list[str]:
         """What follows the headline in brackets, such as the logic and the number of states."""

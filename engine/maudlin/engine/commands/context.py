@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from maudlin.engine.base.files import is_typed
 from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.statespace.control import Control
 from maudlin.grammar.commands import Command
@@ -12,7 +13,10 @@ from maudlin.grammar.spans import Text
 
 
 class PastQuery(NamedTuple):
-    """A query with the context in which it ran, which is enough to run it again."""
+    """A query with the context in which it ran, which is enough to run it again.
+
+    It is a `check`, or one of Maude's own commands that `continue` can take further.
+    """
 
     context: Context
     command: Command
@@ -37,7 +41,7 @@ class Walk(NamedTuple):
 class Context:
     """Immutable and hashable: equal contexts over unchanged files give equal answers."""
 
-    files: tuple[Text, ...] = ()  # absolute paths, in the order loaded
+    files: tuple[Text, ...] = ()  # absolute paths and typed modules, in the order loaded
     module: Text | None = None  # None selects what the last file selected
     metamodule: Text | None = None  # a term that is reduced in `module`
     initial: Text | None = None
@@ -48,6 +52,10 @@ class Context:
     settings: tuple[tuple[str, Text], ...] = ()  # option names without dashes, and their values
     walk: Walk | None = None
     last_check: PastQuery | None = field(default=None, compare=False)
+
+    @property
+    def paths(self) -> list[str]:
+        return [file.text for file in self.files if not is_typed(file)]
 
     @property
     def selection(self) -> tuple[object, ...]:

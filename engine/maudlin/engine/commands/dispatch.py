@@ -78,4 +78,4 @@ def _inputs(request: Request) -> list[str]:
     """The paths of the model's files and of the method files in use."""
     methods = (request.context.method, request.option(ASSIGN), request.option(PASSIGN))
     named = [one.slice(1) for one in methods if one and one.text.startswith("@")]
-    return [*(file.text for file in request.context.files), *map(request.path, named)]
+    return [*request.context.paths, *map(request.path, named)]

@@ -7,6 +7,7 @@ from maudlin.engine.commands.formulas import specs as formulas
 from maudlin.engine.commands.housekeeping import specs as housekeeping
 from maudlin.engine.commands.model import specs as model
 from maudlin.engine.commands.pcheck import specs as pcheck
+from maudlin.engine.commands.rewriting import specs as rewriting
 from maudlin.engine.commands.scheck import specs as scheck
 from maudlin.engine.commands.show import specs as show
 from maudlin.engine.commands.spec import CommandSpec, Option
@@ -15,6 +16,7 @@ from maudlin.grammar.commands import Signatures
 
 GROUPS: dict[str, tuple[CommandSpec, ...]] = {
     "Setting up": model.SPECS,
+    "Maude's own": rewriting.SPECS,
     "Asking": (*check.SPECS, *pcheck.SPECS, *scheck.SPECS, *formulas.SPECS),
     "Looking": (*walk.SPECS, *show.SPECS),
     "The session": housekeeping.SPECS,

@@ -56,9 +56,9 @@ class Workspace:
 
     def model(self, context: Context) -> Model:
         """The selected model, as its files are now."""
-        if not context.files:
+        if not context.files and context.module is None:
             raise MaudlinError("no model is loaded; start with `load FILE`")
-        if (listed := self.listed_model(context.files[-1])) is not None:
+        if context.files and (listed := self.listed_model(context.files[-1])) is not None:
             listed.require_intact()
             return listed
         lenient = setting(context, LENIENT)
@@ -164,12 +164,14 @@ class Workspace:
 
 def vocabulary(workspace: Workspace, context: Context) -> Vocabulary:
     """The names on offer in a context; only the modules if none of them can be selected."""
-    if not context.files:
+    if not context.files and context.module is None:
         return Vocabulary()
-    if (listed := workspace.listed_model(context.files[-1])) is not None:
+    if context.files and (listed := workspace.listed_model(context.files[-1])) is not None:
         return listed.vocabulary()
     modules = workspace.library.modules(context.files)
     try:
-        return workspace.model(context).vocabulary()._replace(modules=modules)
+        known = workspace.model(context).vocabulary()
+        variables = workspace.library.variables(context.files, known.module)
+        return known._replace(modules=modules, variables=variables)
     except MaudlinError:
         return Vocabulary(modules=modules)

@@ -9,6 +9,7 @@ from maudlin.engine.base.layout import columns, wrap_words
 from maudlin.engine.base.results import Line, Result, Style
 from maudlin.engine.commands.spec import CommandSpec, Option
 from maudlin.engine.commands.table import COMMANDS, GROUPS
+from maudlin.grammar.command_syntax.layout import ALIASES
 from maudlin.grammar.command_syntax.parser import INSTEAD
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
@@ -51,6 +52,7 @@ class Help(Result):
 
 def help_on(written: Text) -> Help:
     topic = " ".join(written.text.split())
+    topic = ALIASES.get(topic, topic)
     if topic in PAGES or topic in COMMANDS or _family(topic) or not topic:
         return Help(topic)
     if topic.removeprefix("--") in OPTIONS:
@@ -78,7 +80,7 @@ def _overview(width: int) -> list[Line]:
     return lines + _paragraph(
         "`help COMMAND` gives options and examples. `help formulas` lists the operators, "
         "`help models` shows how to prepare a Maude module, and `help maude` what takes the "
-        "place of `red`, `rew` and `search`.",
+        "place of Maude's other commands.",
         width,
     )
 
@@ -161,7 +163,8 @@ def _maude(width: int) -> list[Line]:
     for word, advice in INSTEAD.items():
         words.setdefault(advice, []).append(word)
     rows = [(", ".join(some[:3]), advice) for advice, some in words.items()]
-    return [*_paragraph("In place of Maude's own commands:", width), *_table(rows, width)]
+    same = "`red`, `rew`, `search` and the others that `help` lists work as in Maude."
+    return [*_paragraph(f"{same} In place of the rest:", width), *_table(rows, width)]
 
 
 PAGES = {"formulas": _formulas, "models": _models, "maude": _maude}

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from time import perf_counter
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from maudlin.engine.base.budget import Progress
 from maudlin.engine.base.files import MAX_SCRIPT_BYTES, Files, locate
 from maudlin.engine.base.results import Result, Status, Unknown
 from maudlin.engine.commands import options
 from maudlin.engine.commands.context import Context
-from maudlin.engine.commands.spec import CommandSpec, Effect
+from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.session.outcome import Outcome
 from maudlin.engine.session.worker.messages import Stopped, WorkerTask
@@ -22,6 +22,7 @@ from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import MaudlinError, Span, Text
 
+T = TypeVar("T")
 DISPATCH = "maudlin.engine.commands.dispatch:dispatch"
 MAX_SCRIPT_DEPTH = 50
 # `set timeout` and `set max-memory` are meant for queries. They also end a command that has no
@@ -146,8 +147,8 @@ class Session:
         started, context = perf_counter(), self.context
         outcome = Outcome(command, format=options.setting(context, options.FORMAT))
         try:
-            outcome = outcome._replace(format=_format(command, context))
-            outcome = outcome._replace(expected=options.value_of(options.EXPECT, command, context))
+            outcome = outcome._replace(format=_own(options.FORMAT, command, context))
+            outcome = outcome._replace(expected=_own(options.EXPECT, command, context))
             spec = _validate(command, context)
             if spec.name == "run":
                 yield from self._run_nested(command.argument, directory, dry, scripts)
@@ -183,7 +184,7 @@ class Session:
                 raise MaudlinError(f"`{spec.name}` did not finish: {stop.reason}") from None
             result = Unknown(stop.reason, stop.states, stop.outlook)
         except Crashed:
-            if spec.name != "load":
+            if spec.name not in ("load", "mod"):
                 raise
             raise MaudlinError(
                 "Maude crashed while reading this; look for a misspelt sort or a wrong "
@@ -214,12 +215,12 @@ def _parse(source: Text) -> list[Command]:
     return parse_script(source, SIGNATURES)
 
 
-def _format(command: Command, context: Context) -> str:
-    """The value of `--format`. Some commands accept more formats than others."""
+def _own(common: Option[T], command: Command, context: Context) -> T:
+    """The value of `--format` or `--expect`, for which some commands accept more than others."""
     spec = COMMANDS.get(command.name.text)
-    if spec is None or not options.given(command, options.FORMAT):
-        return options.setting(context, options.FORMAT)
-    own = next((option for option in spec.options if option.name == "format"), options.FORMAT)
+    if spec is None or not options.given(command, common):
+        return options.setting(context, common)
+    own = next((option for option in spec.options if option.name == common.name), common)
     return options.value_of(own, command, context)
 
 

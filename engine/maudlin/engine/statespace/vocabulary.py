@@ -33,3 +33,5 @@ class Vocabulary(NamedTuple):
     operators: tuple[Declaration, ...] = ()  # its other operators
     strategies: tuple[Declaration, ...] = ()
     rules: tuple[Rule, ...] = ()
+    sorts: tuple[str, ...] = ()
+    variables: tuple[Declaration, ...] = ()  # the module's own, which terms may use

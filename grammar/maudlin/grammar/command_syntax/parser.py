@@ -29,18 +29,15 @@ _BINDER_AT_END = re.compile(rf"(?<!\w)(?:{keyword_pattern('MU', 'NU')})\s*\S+\s*
 # In these slots, a word such as `--x` may be a token of the model.
 _MAUDE_SLOTS = (Slot.TERM, Slot.MAUDE, Slot.STRATEGY, Slot.PROP)
 _PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX, Slot.UNIT)
-# What to do instead of each of Maude's own commands.
+# What to do instead of those of Maude's commands that Maudlin lacks.
 INSTEAD = {
     word: advice
     for words, advice in {
-        "red reduce": "use `eval TERM`, or for `modelCheck` use `init TERM` and `check FORMULA`",
-        "rew rewrite frew erew srew srewrite": "use `init TERM` and `simulate`",
-        "search": "use `init TERM`, `prop goal := match PATTERN` and `check E <> goal`",
+        "erewrite erew loop": "external objects are not run; use `rewrite` or `frewrite`",
+        "unify variant get narrow vu-narrow fvu-narrow smt-search": "use Maude itself",
+        "trace debug break": "use `simulate` or `step`, which show each rewrite",
         "in sload": "use `load FILE`",
-        "fmod mod omod smod view sort op var eq ceq rl crl": (
-            "put it in a `.maude` file and `load` that"
-        ),
-        "parse": "use `eval TERM`, which gives the sort too",
+        "sort op var eq ceq rl crl": "put it in a module, between `mod NAME is` and `endm`",
         "cd ls pwd": "give `load` a path, which Tab completes",
     }.items()
     for word in words.split()

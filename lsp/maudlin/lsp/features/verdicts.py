@@ -35,7 +35,7 @@ def label(project: Project, document: Document, step: DocumentStep) -> str:
         outcome = step.analysis.outcome
         if outcome.error is not None or outcome.result.status is Status.UNKNOWN:
             return _shortened(_answer(outcome))
-    if step.stale_verdict is not None and (was := plain(step.stale_verdict.result.headline())):
+    if step.stale_verdict is not None and (was := step.stale_verdict.result.inline()):
         return _shortened(f"… was {was}")
     return ""
 
@@ -45,7 +45,7 @@ def _answer(outcome: Outcome) -> str:
     result = outcome.result
     if outcome.error is not None:
         return "✓ error, as expected" if outcome.status is Status.OK else ""
-    text = plain(result.headline()) or (result.note if isinstance(result, Done) else "")
+    text = result.inline() or (result.note if isinstance(result, Done) else "")
     if not text:
         return "done: hover to see it" if result.details(DETAIL_WIDTH) else "done"
     if re.fullmatch(r"-?\d\S*", text):  # a bare number would look like part of the command

@@ -41,7 +41,11 @@ class EntryRunner:
 
 
 def awaits_more(typed: str) -> bool:
-    """Whether the entry continues: a bracket is open, and the last line is not empty."""
-    from maudlin.grammar.command_syntax.parser import is_incomplete
+    """Whether the entry continues: a module is open, or a bracket is and the last line has text.
 
-    return bool(typed.rpartition("\n")[2].strip()) and is_incomplete(typed)
+    A module may have empty lines, so only Ctrl-C leaves one unfinished.
+    """
+    from maudlin.grammar.command_syntax.parser import is_in_unit, is_incomplete
+
+    has_text = bool(typed.rpartition("\n")[2].strip())
+    return is_in_unit(typed, SIGNATURES) or (has_text and is_incomplete(typed))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from maudlin.engine.base.files import is_typed
 from maudlin.engine.base.layout import cut, one_line
 from maudlin.engine.commands.context import Context
 from maudlin.repl.paths import is_maude_file
@@ -12,9 +13,9 @@ MIN_VALUE_WIDTH = 8
 
 def status(context: Context, module: str, width: int) -> list[tuple[str, str]]:
     """The bar's pieces: each value after the command that sets it. Long values are cut first."""
-    if not context.files:
+    if not context.files and context.module is None:
         return [("", "no model: load FILE")]
-    is_maude = is_maude_file(context.files[-1].text)
+    is_maude = not context.files or is_typed(context.files[-1]) or is_maude_file(context.paths[-1])
     values = {
         "module" if is_maude else "model": module or str(context.module or "…"),
         "init": str(context.initial or ("not set" if is_maude else "")),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from maudlin.engine.base.files import is_stream, write_whole
+from maudlin.engine.base.files import is_stream, is_typed, write_whole
 from maudlin.engine.base.overwriting import require_replaceable
 from maudlin.engine.base.results import Done, Result
 from maudlin.engine.commands.model.definitions import check_definition
@@ -13,6 +13,7 @@ from maudlin.engine.commands.options import FORCE, STEP_OPTIONS
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.spec import Effect
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
+from maudlin.grammar.command_syntax.layout import ALIASES
 from maudlin.grammar.command_syntax.parser import parse_script
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import MaudlinError, Message, Text
@@ -31,12 +32,19 @@ def save(request: Request) -> Job:
 
     def job() -> Result:
         commands = _commands(request, os.path.dirname(path))
-        # An indented line continues the command above it.
-        lines = ["\n    ".join(filter(str.strip, command.split("\n"))) for command in commands]
+        lines = list(map(_continued, commands))
         write_whole(path, "\n".join([HEADER, "", *lines, ""]), span)
         return Result() if is_stream(path) else Done(f"saved {path}")
 
     return job
+
+
+def _continued(command: str) -> str:
+    """An indented line continues the command above it. A module has its end word instead."""
+    lines = [line.rstrip() for line in command.split("\n") if line.strip()]
+    if ALIASES.get(command.split()[0]) != "mod":
+        return "\n    ".join(lines)
+    return "\n".join([*lines[:-1], lines[-1].lstrip()])
 
 
 def _only_saved(text: str) -> bool:
@@ -86,7 +94,10 @@ def _walk(request: Request) -> list[str]:
 def _system(request: Request, directory: str) -> Iterator[str]:
     context = request.context
     for file in context.files:
-        yield f"load {_quoted(os.path.relpath(file.text, directory))}"
+        if is_typed(file):
+            yield file.text
+        else:
+            yield f"load {_quoted(os.path.relpath(file.text, directory))}"
     for keyword, value in (
         ("module", context.module),
         ("metamodule", context.metamodule),

@@ -34,7 +34,7 @@ def set_default(request: Request) -> Result:
 def show(request: Request) -> Report:
     context = request.context
     selected = [
-        *(("load", file.text) for file in context.files),
+        *(("load", path) for path in context.paths),
         ("module", request.model.name if context.files else "none"),
         ("init", str(context.initial or "none")),
         ("strategy", str(context.strategy or "off")),

@@ -1,17 +1,20 @@
-"""`load`, `module`, `metamodule`, `init`, `strategy`, `reload` and `reset`."""
+"""`load`, typed modules, `module`, `metamodule`, `init`, `strategy`, `reload` and `reset`."""
 
 import os
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 
+from maudlin.engine.base.files import is_typed
 from maudlin.engine.base.results import Done, Result
 from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.options import LENIENT
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
 from maudlin.engine.models.formats.recognition import format_of
 from maudlin.grammar.command_syntax.arguments import parse_path
-from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spans import Locator, MaudlinError, Message, Text
 
+MAX_RELATED = 10
 NOT_MODELS = {".maudlin": "run", ".quatex": "scheck", ".multiquatex": "scheck"}
 
 
@@ -26,19 +29,42 @@ def load(request: Request) -> Result:
         path = require_file(workspace.files, written, request.directory)
     if format_of(workspace.files, path):
         return _load_listed(request, Text(path, written.file, written.start))
+    name = _add(request, Text(path, written.file, written.start))
+    return Done(f"loaded {os.path.basename(path)}" + (f", module {name}" if name else ""))
+
+
+def declare(request: Request) -> Result:
+    """Adds a typed module or view. One from which Maude would drop something is refused."""
+    whole, body = request.command.text, request.argument
+    text = whole.slice(0, Locator(whole).offset(body.span.end))
+    is_view = text.text.startswith("view")
+    name = _add(request, text, selects=not is_view)
+    damage = request.workspace.library.own_damage(request.context.files)
+    if damage and not request.option(LENIENT):
+        raise MaudlinError(*damage[0]._replace(related=tuple(damage[1:MAX_RELATED])))
+    return Done(
+        f"view {body.text.split()[0]}" if is_view else f"module {name or body.text.split()[0]}"
+    )
+
+
+def _add(request: Request, source: Text, selects: bool = True) -> str | None:
+    """Loads a file or a typed text after the others. Returns the name of the selected module."""
+    workspace = request.workspace
     if request.context.files and format_of(workspace.files, request.context.files[-1].text):
         request.update(files=())
     before = _selection(request)
-    files = [*_still_present(request), Text(path, written.file, written.start)]
+    files = [*_still_present(request), source]
     # Loading a file twice in a row changes nothing. A later repeat may undo redefinitions.
     if files[-2:-1] == files[-1:]:
         files.pop()
     request.warnings += workspace.library.load(files)
-    request.update(files=tuple(files), module=None, metamodule=None)
+    request.update(files=tuple(files))
+    if selects:
+        request.update(module=None, metamodule=None)
     after = _selection(request)
     if after != before:
         _forget_system(request)
-    return Done(f"loaded {os.path.basename(path)}" + (f", module {after[0]}" if after else ""))
+    return after and after[0]
 
 
 def _load_listed(request: Request, path: Text) -> Result:
@@ -108,7 +134,7 @@ def _still_present(request: Request) -> list[Text]:
     """The loaded files that still exist. A deleted one would make every later `load` fail."""
     present = []
     for file in request.context.files:
-        if request.workspace.files.exists(file.text):
+        if is_typed(file) or request.workspace.files.exists(file.text):
             present.append(file)
         else:
             request.warnings.append(Message(f"{file} is gone, and its modules with it"))

@@ -20,9 +20,22 @@ SPECS = (
         examples=("load dining.maude", "load vending.txt"),
     ),
     CommandSpec(
+        "mod",
+        "NAME is … endm",
+        "Define a module; likewise `fmod`, `omod`, `smod`, theories and views.",
+        "model.selection:declare",
+        Effect.SETUP,
+        Slot.UNIT,
+        (EXPECT,),
+        description="It is written as in a Maude file, and runs to the line that ends with its "
+        "end word. It is added to what is loaded and selected, and `save` keeps it. A module from "
+        "which Maude would drop a statement is refused, unless `lenient` is on.",
+        examples=("mod FLIP is sort Coin . ops heads tails : -> Coin . rl heads => tails . endm",),
+    ),
+    CommandSpec(
         "module",
         "NAME",
-        "Select a module.",
+        "Select a module; also `select`.",
         "model.selection:module",
         Effect.SETUP,
         Slot.MODULE,

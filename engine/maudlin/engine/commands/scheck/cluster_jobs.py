@@ -40,7 +40,7 @@ def cluster_job(
 ) -> ClusterJob:
     """`files` are those that the command reads besides the model."""
     context, workspace = request.context, request.workspace
-    paths = [*files, *(path.text for path in context.files)]
+    paths = [*files, *context.paths]
     if request.model.is_maude:
         from maudlin.engine.models.maude.runtime import BUNDLED
 

@@ -81,7 +81,9 @@ def _asker(request: Request) -> Request:
     """The request that has the formula: this one, or else the last check."""
     if request.argument:
         return request
-    return request.earlier(past_check(request))
+    if (past := past_check(request)).command.name.text != "check":
+        raise MaudlinError(f"the last question was `{past.command.name}`; give a formula")
+    return request.earlier(past)
 
 
 def _product(question: Question, space: StateSpace, limit: int) -> ProductView:

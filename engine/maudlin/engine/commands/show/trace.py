@@ -19,10 +19,14 @@ from maudlin.grammar.spans import MaudlinError
 
 
 def show_trace(request: Request) -> Job:
-    """The evidence of the last check, or the random run if that is newer."""
+    """The evidence of the last check or search, or the random run if that is newer."""
     if request.context.walk is not None and request.context.walk.simulated:
         return show_walk(request, whole=True)
     past = past_check(request)
+    if past.command.name.text != "check":
+        from maudlin.engine.commands.rewriting.search import path_job
+
+        return path_job(request, past, _output)
     output = _output(request, past.context)
 
     def job() -> Result:

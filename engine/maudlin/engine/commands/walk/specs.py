@@ -56,7 +56,8 @@ SPECS = (
         Effect.DISPLAY,
         Slot.WORD,
         _MOVING,
-        description="The last trace is the evidence of `check`, or the run of `simulate`.",
+        description="The last trace is the evidence of `check`, a path of `search`, or the run "
+        "of `simulate`.",
         examples=("goto 4",),
         uses_last_check=True,
     ),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from maudlin.engine.base.results import Result, count
 from maudlin.engine.commands import values
-from maudlin.engine.commands.check.decisions import last_check
+from maudlin.engine.commands.check.decisions import last_check, past_check
 from maudlin.engine.commands.context import PastQuery, Walk
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.outputs import Output, output_of
@@ -26,7 +26,7 @@ from maudlin.engine.reporting.evidence.rows import RowBuilder
 from maudlin.engine.reporting.evidence.steps import final_note, transitions
 from maudlin.engine.reporting.evidence.trace import Segment
 from maudlin.grammar.brackets import split_at
-from maudlin.grammar.spans import MaudlinError
+from maudlin.grammar.spans import MaudlinError, Message
 
 MOST_CHOICES = 20
 
@@ -75,8 +75,11 @@ def goto(request: Request) -> Job:
     own = walk is not None and (walk.simulated or past is None)
     if not own:
         if past is None:
-            raise MaudlinError("there is no trace yet; `check` or `simulate` gives one")
-        _require_same_system(request, past)
+            raise MaudlinError("there is no trace yet; `check`, `search` or `simulate` gives one")
+        if past.command.name.text == "check":
+            _require_same_system(request, past)
+        else:
+            _enter_searched_system(request, past)
 
     def job() -> Result:
         _lift_state_limit(request)
@@ -115,7 +118,41 @@ def _require_same_system(request: Request, past: PastQuery) -> None:
         )
 
 
+def _enter_searched_system(request: Request, past: PastQuery) -> None:
+    """A search may have its own module and subject, which the walk then takes."""
+    from maudlin.engine.commands.rewriting.searches import past_search
+
+    problem, now = past_search(request, past), request.context
+    then = problem.context
+    if then.files != now.files:
+        raise MaudlinError("something has been loaded since the last search; repeat that")
+    problem.model.initial_term(then.initial)
+    if now.initial and (then.module, then.initial, then.strategy) != (
+        now.module,
+        now.initial,
+        now.strategy,
+    ):
+        system = f"`{then.initial}` in {problem.model.name}"
+        note = f"the initial term is now {system}, with strategy `{then.strategy or 'off'}`"
+        request.warnings.append(Message(note))
+    request.update(
+        module=then.module, metamodule=then.metamodule, initial=then.initial, strategy=then.strategy
+    )
+
+
+def _into_path(request: Request, past: PastQuery, number: int) -> tuple[Walk, Route]:
+    from maudlin.engine.commands.rewriting.searches import past_search, search_trace
+
+    space, trace = search_trace(problem := past_search(request, past))
+    _require_state(number, len(trace.choices))
+    walk, path = Walk(control=problem.control), Route(space, [*trace.states], [*trace.choices])
+    route = transferred(path.up_to(number), route_of(request, walk))
+    return walk._replace(trail=trail_of(route)), route
+
+
 def _into_evidence(request: Request, number: int) -> tuple[Walk, Route]:
+    if (past := past_check(request)).command.name.text != "check":
+        return _into_path(request, past, number)
     answer = last_check(request)
     earlier, question, space, decision, *_ = answer
     if decision.evidence is None:

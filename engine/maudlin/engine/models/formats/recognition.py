@@ -19,6 +19,8 @@ _HEADING_OR_NOTHING = re.compile(r"^[ \t]*(?:States|Transitions):[ \t]*$|\A\s*\Z
 
 def format_of(files: Files, path: str) -> str | None:
     """The module of this package that reads the file, or None if it is for Maude."""
+    if not os.path.isabs(path):  # a typed module
+        return None
     extension = os.path.splitext(path)[1].lower()
     if extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]

@@ -100,6 +100,7 @@ class MaudeModel(Model):
                 describing.describe_strategy(s, units) for s in module.getStrategies()
             ),
             rules=tuple(self.rules),
+            sorts=tuple(map(str, module.getSorts())),
         )
 
     def parse_term(
@@ -211,6 +212,11 @@ class MaudeModel(Model):
             truth = self.module.findSort("Bool")
             test = BooleanTerm(self._logic, self.state_function(body, truth and truth.kind()))
         return self._registered(name, body.text, test)
+
+    def pattern_proposition(self, test: Matches) -> Proposition:
+        """The proposition that holds in the states that a search's pattern matches."""
+        key = "pattern", test.text.text, str(test.pattern.getSort())
+        return self._registered(test.text.text, key, test)
 
     def _registered(self, name: str, key: Hashable, test: StateTest) -> Proposition:
         # Truth values are cached by proposition, so lenient ones must not pass for strict ones.

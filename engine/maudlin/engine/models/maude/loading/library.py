@@ -13,8 +13,13 @@ from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsFreshWorker
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8
 from maudlin.engine.models.maude.loading.loader import Loader
+from maudlin.engine.models.maude.loading.outline import outline
 from maudlin.engine.models.maude.loading.record import LoadRecord, Selection
-from maudlin.engine.models.maude.loading.scanner import CURRENT_MODULE
+from maudlin.engine.models.maude.loading.scanner import (
+    CURRENT_MODULE,
+    CURRENT_OR_FIRST,
+    FIRST_MODULE,
+)
 from maudlin.engine.models.maude.loading.search_path import find_file
 from maudlin.engine.models.maude.loading.units import Unit, damage_in, reflected
 from maudlin.engine.models.maude.loading.unusable import unusable
@@ -42,7 +47,7 @@ class _LoadedModel(MaudeModel):
 
 
 class Library:
-    """Every method takes the absolute paths loaded so far, in order, and loads what is new.
+    """Every method takes the absolute paths and typed modules so far, and loads what is new.
 
     Maude cannot forget a module. So `NeedsFreshWorker` is raised when a file has changed, and
     when `paths` leaves out a loaded file that replaced a module or puts another in its place.
@@ -64,10 +69,10 @@ class Library:
         for index, (path, record) in enumerate(zip(paths, records, strict=False)):
             if path.text != record.path and all(later.idle for later in records[index:]):
                 del records[index:], self._warnings[index:]
-            elif path.text != record.path or self._changed(record):
+            elif path.text != record.path or self._changed(record, path):
                 raise NeedsFreshWorker
-        if 0 < len(paths) < len(records):
-            needed = self._loader.prelude.union(records[len(paths) - 1].defined)
+        if len(paths) < len(records):
+            needed = self._loader.prelude.union(records[len(paths) - 1].defined if paths else ())
             if any(record.redefined & needed for record in records[len(paths) :]):
                 raise NeedsFreshWorker
         for path in paths[len(records) :]:
@@ -85,6 +90,22 @@ class Library:
             if not unit.is_view:
                 self._flattened(record, unit.name)
         return record.warnings()
+
+    def own_damage(self, paths: Sequence[Text]) -> list[Message]:
+        """What Maude has dropped from the last of the paths, or skipped in it."""
+        self.all_warnings(paths)
+        record = self._last(paths)
+        return [*damage_in(unit for unit in record.units if not unit.is_bundled), *record.problems]
+
+    def variables(self, paths: Sequence[Text], module: str) -> tuple[Declaration, ...]:
+        if (unit := self._last(paths).defined.get((False, module))) is None:
+            return ()
+        entries = outline(unit.source._replace(items=(unit.item,)))[0].children
+        return tuple(
+            Declaration(entry.name, sort=entry.detail, span=entry.name_span)
+            for entry in entries
+            if entry.kind == "variable"
+        )
 
     def sources(self, paths: Sequence[Text]) -> tuple[str, ...]:
         """Every file that was read."""
@@ -106,8 +127,10 @@ class Library:
         """Returns the same object for the same module, so that its state spaces are reused."""
         record = self._last(paths)
         name, doubt = record.selected if module is None else Selection(module)
-        if module is not None and module.text == CURRENT_MODULE:
+        if module is not None and module.text in (CURRENT_MODULE, CURRENT_OR_FIRST):
             name, doubt = record.current
+            if name is None and module.text == CURRENT_OR_FIRST:
+                name = replace(module, text=FIRST_MODULE)
         if name is None:
             raise MaudlinError(
                 "no module is loaded; `load` a file that defines one",
@@ -152,7 +175,9 @@ class Library:
         self.load(paths)
         return self._loader.records[len(paths) - 1] if paths else LoadRecord()
 
-    def _changed(self, record: LoadRecord) -> bool:
+    def _changed(self, record: LoadRecord, path: Text) -> bool:
+        if record.typed is not None:  # If it has moved, the places of its statements are wrong.
+            return record.typed != path.span
         try:
             if any(self.files.read(path) != text for path, text in record.texts.items()):
                 return True

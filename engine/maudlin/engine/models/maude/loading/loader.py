@@ -12,7 +12,7 @@ import re
 
 import maude
 
-from maudlin.engine.base.files import Files
+from maudlin.engine.base.files import Files, is_typed
 from maudlin.engine.models.maude import runtime
 from maudlin.engine.models.maude.loading import skipped
 from maudlin.engine.models.maude.loading.lexer import Tokens
@@ -58,11 +58,15 @@ class Loader:
         self._open: list[str] = []
 
     def load(self, path: Text) -> LoadRecord:
-        text = self._text(path.text, path.span)
+        """Reads a file, or the text of a typed module."""
+        text = path.text if is_typed(path) else self._text(path.text, path.span)
         last = self.records[-1] if self.records else LoadRecord()
         before = last.defined, self._automatic, len(self._seen)
         self.records.append(record := last.next(path.text))
-        self._read(record, path.text, text)
+        if is_typed(path):
+            self._read_typed(record, path)
+        else:
+            self._read(record, path.text, text)
         record.idle = (record.defined, self._automatic, len(self._seen)) == before
         return record
 
@@ -81,6 +85,17 @@ class Loader:
             limit = f"{MAX_FILE_CHARACTERS:,} characters"
             raise MaudlinError(f"cannot load {path}: it is over the limit of {limit}", span)
         return text
+
+    def _read_typed(self, record: LoadRecord, text: Text) -> None:
+        record.typed = text.span
+        source = scan(text.text, text.file, text.start)
+        record.problems += source.tokens.problems
+        for item in source.items:
+            if item.kind == "module":
+                self._define(record, Unit(source, item, self._automatic))
+            else:
+                problem = "this is outside the module; give a command a line of its own"
+                record.problems.append(Message(problem, item.span))
 
     def _read(self, record: LoadRecord, path: str, text: str) -> None:
         record.texts[path] = text

@@ -36,6 +36,7 @@ class LoadRecord:
     # Warnings about skipped `set include` commands. They concern every later module.
     skipped_imports: list[Message] = field(default_factory=list)
 
+    typed: Span | None = None  # where `path` is written, if it is a typed module's text
     texts: dict[str, str] = field(default_factory=dict)  # by path
     # Each `load` inside a file: the name, the working directory, and the path that was found.
     lookups: list[tuple[str, str, str | None]] = field(default_factory=list)

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from maudlin.engine.models.maude.loading.lexer import Tokens
-from maudlin.grammar.spans import Message, Span, Text
+from maudlin.grammar.spans import Message, Position, Span, Text
 
 
 def _words(text: str) -> frozenset[str]:
@@ -66,6 +66,8 @@ _BEFORE_MODULE = re.compile(
 _LONGEST_PREFIX = 32  # tokens
 # Stands for the module that is current at the end of a file. No module can have this name.
 CURRENT_MODULE = "(current)"
+# The current module when Maude starts, and a name for that or any module that replaces it.
+FIRST_MODULE, CURRENT_OR_FIRST = "CONVERSION", "(current or first)"
 
 # Modules and views have separate names: the key is `(is_view, name)`.
 Key = tuple[bool, str]
@@ -115,8 +117,8 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def scan(text: str, file: str) -> Source:
-    tokens = Tokens(Text(text, file))
+def scan(text: str, file: str, start: Position = Position(1, 1)) -> Source:  # noqa: B008
+    tokens = Tokens(Text(text, file, start))
     return Source(tokens, tuple(_items(tokens)))
 
 

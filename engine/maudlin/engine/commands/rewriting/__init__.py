@@ -1,0 +1,1 @@
+"""Maude's own commands, such as `reduce` and `search`."""

@@ -1,0 +1,188 @@
+"""Maude's `search` on a state space: breadth first, in rounds that each explore more.
+
+A state's *number* is its place in breadth-first order, whatever else has explored the space.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Graph, Ids
+from maudlin.engine.algorithms.graphs.search import Search
+from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.grammar.formulas import Proposition
+
+ANY_DEPTH = 1 << 30
+# A search with a bound on its depth explores exactly this many levels, and then may overshoot.
+EXACT_LEVELS = 64
+FIRST_BATCH, LAST_BATCH = 16, 1 << 18
+
+
+class SearchQuery(NamedTuple):
+    """`limit` bounds the solutions. A `controlled` space is that of a strategy."""
+
+    arrow: str
+    goal: Proposition
+    limit: int | None
+    depth: int | None
+    controlled: bool
+
+
+class SearchTree:
+    """The breadth-first order of what is explored, as far as no more exploring can change it.
+
+    The states of `order` before `expanded` have all their successors in it.
+    """
+
+    def __init__(self, space: StateSpace, controlled: bool) -> None:
+        explored = space.graph()
+        self.space, self.start = space, int(explored.initial[0])
+        self.graph: Graph = explored
+        self.final = explored.deadlocks
+        if controlled:  # The end of a strategy is no step.
+            ends = np.array([rule.finished for rule in space.explorer.rules])[space.rule_ids()]
+            self.final = explored.count_successors(np.ones(explored.size, np.bool_), ends) > 0
+            self.graph = explored.subgraph(~ends)
+        self._search = Search(self.graph, explored.initial[:1])
+        order = np.concatenate(list(self._search.batches()))
+        waiting = np.flatnonzero(~explored.expanded[order])
+        self.frontier: Ids = order[waiting]
+        self.expanded = int(waiting[0]) if len(waiting) else len(order)
+        self.numbers = np.empty(explored.size, np.int32)
+        self.numbers[order] = np.arange(len(order), dtype=np.int32)
+        self.depths = self._search.depth
+        self._parents = self.numbers[self._search.parent[order[1:]]]
+        self.order: Ids = order[: self._found_before(self.expanded)]
+
+    def _found_before(self, number: int) -> int:
+        """How many states are found before the state with this number is expanded."""
+        return 1 + int(np.searchsorted(self._parents, number))
+
+    def within(self, depth: int) -> int:
+        """How many states of `order` are at most so deep."""
+        return int(np.searchsorted(self.depths[self.order], depth, side="right"))
+
+    def way_back(self, depth: int) -> tuple[int, int] | None:
+        """The first state that leads to the start, and how many are found before that step."""
+        sources = self.graph.sources_of(np.flatnonzero(self.graph.targets == self.start))
+        numbers = self.numbers[
+            sources[(self.depths[sources] >= 0) & (self.depths[sources] < depth)]
+        ]
+        if not len(numbers) or (number := int(numbers.min())) >= self.expanded:
+            return None
+        state, found = int(self.order[number]), self._found_before(number)
+        row = self.graph.take(np.array([state])).targets.tolist()
+        earlier = self.numbers[row[: row.index(self.start)]]
+        return state, max(found, int(earlier.max(initial=0)) + 1)
+
+    def path_to(self, state: int) -> list[int]:
+        path: list[int] = self._search.path_to(state).tolist()
+        return path
+
+
+class Reachability:
+    """`states` are the solutions' states, nearest first, and each has `counts` matches."""
+
+    def __init__(self, space: StateSpace, query: SearchQuery, tree: SearchTree | None) -> None:
+        self.space, self.query = space, query
+        self.tree = tree or SearchTree(space, query.controlled)
+        self.states: Ids = np.zeros(0, np.int32)
+        self.counts = np.zeros(0, np.int64)
+        self.complete = False
+        self._tried = 0
+        self._depth = 1 if query.arrow == "=>1" else min(query.depth or 0, ANY_DEPTH)
+        if query.depth is None and query.arrow != "=>1":
+            self._depth = ANY_DEPTH
+        # These arrows look at the successors of the deepest states too.
+        self._last_level = self._depth - (query.arrow not in ("=>!", "=>#"))
+
+    @property
+    def count(self) -> int:
+        total = int(self.counts.sum())
+        return total if self.query.limit is None else min(total, self.query.limit)
+
+    @property
+    def visited(self) -> int:
+        return self.tree.within(self._depth)
+
+    def run(self, count_matches: Callable[[Ids], NDArray[np.int64]]) -> None:
+        """If it is interrupted, the solutions so far stay valid."""
+        stop: Interrupted | None = None
+        while True:
+            for batch in self._untried():
+                if self.count == self.query.limit:
+                    return
+                hits = batch[self.space.holds(self.query.goal, batch)]
+                self.counts = np.append(self.counts, count_matches(hits))
+                self.states = np.append(self.states, hits)
+                self._tried += len(batch)
+            frontier = self.tree.frontier
+            waiting = frontier[self.tree.depths[frontier] <= self._last_level]
+            if self.count == self.query.limit:
+                return
+            if not len(waiting):
+                self.complete = True
+                return
+            if stop is not None:
+                raise stop
+            try:
+                self._explore(waiting)
+            except Interrupted as interruption:
+                if not self.space.budget.over_state_limit:
+                    raise
+                stop = interruption  # There is time to look at the states within the limit.
+            self.tree = SearchTree(self.space, self.query.controlled)
+
+    def _explore(self, waiting: Ids) -> None:
+        """A search that may end early takes smaller rounds, and so explores less in vain."""
+        done = self.space.expansions
+        most = 1 + done // 3 if self.query.limit is not None else 64 + 3 * done
+        level = int(self.tree.depths[waiting[0]])
+        if self._depth == ANY_DEPTH or level >= EXACT_LEVELS:
+            self.space.explore(min(most, (self._last_level + 1 - level) * len(waiting)))
+            waiting = waiting[:1]
+        self.space.expand(waiting[:most])
+
+    def _untried(self) -> Iterator[Ids]:
+        candidates, size = self._candidates(), FIRST_BATCH
+        while self._tried < len(candidates):
+            yield candidates[self._tried : self._tried + max(size, self._tried // 2)]
+            size = min(8 * size, LAST_BATCH)
+
+    def _candidates(self) -> Ids:
+        """The states that the arrow allows. A later round only adds to the end."""
+        tree, arrow = self.tree, self.query.arrow
+        states = tree.order[: tree.within(self._depth)]
+        if arrow in ("=>!", "=>#"):
+            states = states[: tree.expanded]
+            states = states[tree.final[states] if arrow == "=>!" else self._branch(states)]
+        elif arrow != "=>*":
+            back = tree.way_back(self._depth)
+            states = (states if back is None else np.insert(states, back[1], tree.start))[1:]
+        if self.query.controlled:  # Several states may have one term.
+            firsts = np.unique(self.space.explorer.term_ids(states), return_index=True)[1]
+            states = states[np.sort(firsts)]
+        return states
+
+    def _branch(self, states: Ids) -> NDArray[np.bool_]:
+        rows = self.tree.graph.take(states)
+        terms = (
+            self.space.explorer.term_ids(rows.targets) if self.query.controlled else rows.targets
+        )
+        differing = rows.sources[terms != terms[rows.offsets[rows.sources]]]
+        return np.bincount(differing, minlength=len(states)) > 0
+
+    def path_to(self, state: int) -> list[int]:
+        """A shortest path that the arrow allows, so that to the start may be a cycle."""
+        must_move = self.query.arrow in ("=>1", "=>+") and state == self.tree.start
+        if must_move and (back := self.tree.way_back(self._depth)) is not None:
+            return [*self.tree.path_to(back[0]), state]
+        return self.tree.path_to(state)
+
+    def steps_to(self, state: int) -> int:
+        return int(self.tree.depths[state]) or len(self.path_to(state)) - 1

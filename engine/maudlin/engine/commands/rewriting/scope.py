@@ -1,0 +1,88 @@
+"""What Maude's own commands share: their bounds, their module, and being remembered."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from maudlin.engine.commands.context import Context, PastQuery
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.rewriting.specs import SHOWN_BY_DEFAULT, SKIP, SOLUTIONS
+from maudlin.engine.commands.spec import Option
+from maudlin.engine.models.maude.commands.reading import TermParser
+from maudlin.engine.models.maude.loading.scanner import FIRST_MODULE
+from maudlin.engine.models.maude.model import MaudeModel
+from maudlin.grammar.command_syntax.maude_commands import Modifiers, parse_modifiers
+from maudlin.grammar.commands import Command, OptionUse
+from maudlin.grammar.spans import MaudlinError, Text
+
+# How many numbers each command takes in its square brackets.
+BOUNDS = {
+    "reduce": 0, "parse": 0, "rewrite": 1, "frewrite": 2, "search": 2,
+    "srewrite": 1, "dsrewrite": 1, "match": 1, "xmatch": 1,
+}  # fmt: skip
+
+
+class Scope(NamedTuple):
+    """`context` is the request's own, but with the module that the command names."""
+
+    modifiers: Modifiers
+    context: Context
+    parser: TermParser
+
+
+class Window(NamedTuple):
+    """The solutions to show, and how many to look for if not all."""
+
+    shown: range
+    limit: int | None
+
+
+def scope_of(request: Request) -> Scope:
+    modifiers = parse_modifiers(request.argument, BOUNDS[request.command.name.text])
+    model, context = model_in(request, modifiers.module)
+    model.require_intact()
+    return Scope(modifiers, context, TermParser(model, context.initial, request.warnings))
+
+
+def model_in(request: Request, module: Text | None) -> tuple[MaudeModel, Context]:
+    """The named module or else the selected one. With nothing loaded, that is Maude's first."""
+    context = request.scope
+    if module is None and not context.files and context.module is None:
+        module = replace(request.argument, text=FIRST_MODULE)
+    if module is not None and not _is_selected(request, module):
+        context = replace(context, module=module, metamodule=None, initial=None, strategy=None)
+    model = request.workspace.model(context)
+    if not isinstance(model, MaudeModel):
+        raise MaudlinError(f"`{request.command.name}` needs a Maude model")
+    return model, context
+
+
+def _is_selected(request: Request, module: Text) -> bool:
+    try:
+        return request.model.name == module.text
+    except MaudlinError:
+        return False
+
+
+def window_of(request: Request, bound: int | None) -> Window:
+    skipped, shown = request.option(SKIP), request.option(SOLUTIONS)
+    if shown is None:
+        shown = SHOWN_BY_DEFAULT if bound is None else bound
+    return Window(range(skipped, skipped + shown), None if bound is None else skipped + bound)
+
+
+def remember(request: Request, past: PastQuery | None = None) -> None:
+    """Makes the command the last question, which `continue` and `show path` are about."""
+    own = PastQuery(replace(request.context, last_check=None), request.command)
+    request.update(last_check=past or own)
+    if (walk := request.context.walk) is not None:
+        request.update(walk=walk._replace(simulated=False))
+
+
+def with_option(command: Command, option: Option[object], value: Text | None) -> Command:
+    """The command with this value for the option, or with none."""
+    kept = [use for use in command.options if use.name.text not in option.spellings]
+    if value is not None:
+        kept.append(OptionUse(replace(value, text=option.spellings[0]), value))
+    return command._replace(options=tuple(kept))

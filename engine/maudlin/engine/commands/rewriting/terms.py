@@ -1,0 +1,53 @@
+"""`reduce`, `rewrite`, `frewrite` and `parse`, which give one term, and `show module`."""
+
+from __future__ import annotations
+
+from maudlin.engine.base.results import Report, Result
+from maudlin.engine.commands.options import given
+from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.commands.rewriting.results import TermResult
+from maudlin.engine.commands.rewriting.scope import model_in, remember, scope_of
+from maudlin.engine.commands.rewriting.specs import EXPECT_TERM, LISTINGS, SKIP
+from maudlin.engine.models.maude.commands.printing import printed
+from maudlin.engine.models.maude.commands.running import is_value_of, listing, rewritten
+from maudlin.grammar.spans import MaudlinError
+
+
+def rewrite(request: Request) -> Job:
+    (steps, gas, _, text), _, parser = scope_of(request)
+    term = parser.subject(text)
+    written = given(request.command, EXPECT_TERM)
+    expected = written[-1] if written and request.option(EXPECT_TERM) is True else None
+    if expected is not None:
+        parser.term(expected)
+    if steps is not None:
+        steps += request.option(SKIP)
+        remember(request)
+
+    def job() -> Result:
+        result, rewrites = rewritten(term, request.command.name.text, steps, gas)
+        shown = printed(result)
+        agrees = expected is not None and is_value_of(result, parser.model, expected)
+        return TermResult(term=shown, rewrites=rewrites, agrees=agrees)
+
+    return job
+
+
+def parse(request: Request) -> Job:
+    modifiers, _, parser = scope_of(request)
+    term = parser.term(modifiers.rest)
+    return lambda: TermResult(term=printed(term))
+
+
+def show(request: Request) -> Job:
+    model, context = model_in(request, request.argument or None)
+    if context.metamodule is not None:
+        raise MaudlinError("Maude prints only modules that have names; `show rules` works here")
+    part = request.command.name.text.removeprefix("show ")
+
+    def job() -> Result:
+        lines = listing(model, part)
+        nothing = [f"{model.name} has no {LISTINGS[part]}"]
+        return Report(tuple([("", line)] for line in (lines if any(lines) else nothing)))
+
+    return job

@@ -1,0 +1,1 @@
+"""What Maude's own commands ask of a module."""
