@@ -16,7 +16,7 @@ from maudlin.engine.commands.rewriting.reachability import Reachability, SearchQ
 from maudlin.engine.commands.rewriting.scope import Window, scope_of, window_of
 from maudlin.engine.commands.rewriting.specs import PATH
 from maudlin.engine.models.maude.commands.counting import match_counts, starts_at
-from maudlin.engine.models.maude.commands.patterns import Goal
+from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.explorer import RewriteExplorer
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
@@ -36,7 +36,7 @@ class SearchProblem(NamedTuple):
     context: Context
     model: MaudeModel
     subject: Term
-    goal: Goal
+    goal: SearchPattern
     query: SearchQuery
     window: Window
 
@@ -62,7 +62,7 @@ def search_problem(request: Request) -> SearchProblem:
         problem = f"expected one of {arrows} before the pattern, with spaces around it"
         raise MaudlinError(problem, request.command.subject)
 
-    def read(way: KeywordSplit) -> tuple[KeywordSplit, Term, Goal]:
+    def read(way: KeywordSplit) -> tuple[KeywordSplit, Term, SearchPattern]:
         return way, *parser.goal(way.before, way.after)
 
     way, subject, goal = parser.first(read, ways)

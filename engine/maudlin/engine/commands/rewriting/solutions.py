@@ -10,7 +10,7 @@ from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.rewriting.results import Solution, SolutionList
 from maudlin.engine.commands.rewriting.scope import Window, remember, scope_of, window_of
-from maudlin.engine.models.maude.commands.patterns import Goal
+from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.commands.printing import printed
 from maudlin.engine.models.maude.commands.running import strategy_results
 from maudlin.engine.models.maude.runtime import Term
@@ -50,10 +50,10 @@ def match(request: Request) -> Job:
     if not (ways := divisions(text, MATCHES)):
         raise MaudlinError(f"expected `PATTERN {MATCHES} TERM`", request.command.subject)
 
-    def read(way: KeywordSplit) -> tuple[Term, Goal]:
-        def with_condition(written: Text, condition: list[Any]) -> tuple[Term, Goal]:
+    def read(way: KeywordSplit) -> tuple[Term, SearchPattern]:
+        def with_condition(written: Text, condition: list[Any]) -> tuple[Term, SearchPattern]:
             subject, pattern = parser.pair(written, way.before)
-            return subject, Goal(pattern, condition, text, objects=False)
+            return subject, SearchPattern(pattern, condition, text, objects=False)
 
         return parser.conditioned(way.after, with_condition)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Ids
-from maudlin.engine.models.maude.commands.patterns import Goal
+from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.commands.running import state_term
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, capture_warnings
@@ -23,7 +23,7 @@ def starts_at(model: MaudeModel, initial: Text | None, subject: Term) -> bool:
         return False
 
 
-def match_counts(explorer: Explorer, goal: Goal, states: Ids) -> NDArray[np.int64]:
+def match_counts(explorer: Explorer, goal: SearchPattern, states: Ids) -> NDArray[np.int64]:
     """How many matches the goal has in each of the states, in all of which it has some."""
     if goal.has_one_match_at_most:
         return np.ones(len(states), np.int64)

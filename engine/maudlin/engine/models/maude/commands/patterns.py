@@ -18,7 +18,7 @@ from maudlin.grammar.spans import MaudlinError, Text
 _AXIOMS = (maude.OP_ASSOC, maude.OP_COMM, maude.OP_IDEM, maude.OP_LEFT_ID, maude.OP_RIGHT_ID)
 
 
-class Goal(Matches):
+class SearchPattern(Matches):
     """As a proposition, it holds where it has a match. `variables` are those that were written."""
 
     def __init__(self, pattern: Term, condition: Sequence[Any], text: Text, objects: bool) -> None:

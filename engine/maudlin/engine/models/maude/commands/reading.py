@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import maude
 
-from maudlin.engine.models.maude.commands.patterns import Goal
+from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Kind, Term
 from maudlin.engine.models.maude.terms.parsing import kind_of, parse_ambiguous
@@ -78,12 +78,12 @@ class TermParser:
         ways = [(before, after) for before, _, after in divisions(text, *SUCH_THAT)]
         return self.first(divided, [*ways, (text, None)])
 
-    def goal(self, subject: Text, text: Text) -> tuple[Term, Goal]:
+    def goal(self, subject: Text, text: Text) -> tuple[Term, SearchPattern]:
         """The subject of a search, and its pattern with any condition."""
 
-        def read(pattern: Text, condition: list[Any]) -> tuple[Term, Goal]:
+        def read(pattern: Text, condition: list[Any]) -> tuple[Term, SearchPattern]:
             start, wanted = self.pair(subject, pattern)
-            return start, Goal(wanted, condition, text, objects=True)
+            return start, SearchPattern(wanted, condition, text, objects=True)
 
         return self.conditioned(text, read)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from maudlin.engine.base.native_stderr import capture_output
 from maudlin.engine.base.term_layout import PrintedTerm
-from maudlin.engine.models.maude.commands.patterns import Goal
+from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, capture_warnings, interpret
 from maudlin.engine.models.maude.terms.parsing import kind_of, parse_ambiguous
@@ -48,7 +48,7 @@ def state_term(explorer: Explorer, state: int) -> Term:
     return tree.term
 
 
-def state_bindings(explorer: Explorer, state: int, goal: Goal) -> Iterator[Bindings]:
+def state_bindings(explorer: Explorer, state: int, goal: SearchPattern) -> Iterator[Bindings]:
     return map(goal.bindings, goal.matches(state_term(explorer, state)))
 
 
