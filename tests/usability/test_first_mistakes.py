@@ -30,8 +30,8 @@ def edited(old, new):
         ("fair send", "`fair weak send`"),
         ("load abp.maudlin", "`run abp.maudlin`"),
         ("load channel.quatex", "`scheck channel.quatex`"),
-        ("eq a = b .", "`.maude` file"),
-        ("parse flip(odd) .", "`eval TERM`"),
+        ("eq a = b .", "in a module"),
+        ("erew start(2) .", "`rewrite`"),
         ("[] done", "`help`"),
     ],
 )
@@ -45,8 +45,8 @@ def test_the_usual_ways_to_leave(session, word):
 
 
 def test_help_on_a_command_of_maude(session):
-    lines = last(session, "help search").result.details(100)
-    assert any("check E <> goal" in text for line in lines for _, text in line)
+    lines = last(session, "help erew").result.details(100)
+    assert any("`frewrite`" in text for line in lines for _, text in line)
 
 
 def test_a_verdict_may_be_expected_as_it_is_printed(session):

@@ -73,11 +73,11 @@ def _on_document(client: Client, handler: _Handler) -> Callable[[Any], Awaitable
 
 
 def _in_background(
-    client: Client, work: Callable[[str, int, str], Coroutine[Any, Any, None]]
-) -> Callable[[str, int, str], None]:
+    client: Client, work: Callable[..., Coroutine[Any, Any, None]]
+) -> Callable[..., None]:
     """A command that is answered at once, since clients such as Eglot freeze until it is."""
 
-    def start(uri: str, line: int, text: str) -> None:
-        client.project.spawn(work(uri, line, text))
+    def start(uri: str, line: int, text: str, *more: int) -> None:
+        client.project.spawn(work(uri, line, text, *more))
 
     return start

@@ -30,7 +30,8 @@ class Reporter:
         self.progress.clear()
         if outcome.interrupted and self.terminal.err.is_screen:
             self.terminal.err.write_raw(ERASE_LINE)  # the terminal's ^C
-        self.worst = max(self.worst, outcome.status)
+        if outcome.is_test:
+            self.worst = max(self.worst, outcome.status)
         json = self.json or outcome.format == "json"
         facts = outcome.facts() if json else None
         if facts is not None:

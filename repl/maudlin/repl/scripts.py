@@ -11,7 +11,7 @@ from maudlin.engine.base.files import MAX_SCRIPT_BYTES, decode
 from maudlin.engine.base.layout import one_line
 from maudlin.engine.commands import values
 from maudlin.engine.commands.context import Context
-from maudlin.engine.commands.options import FORCE
+from maudlin.engine.commands.options import FORCE, flag
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import SETTINGS
 from maudlin.grammar.commands import Slot
@@ -28,6 +28,9 @@ from maudlin.repl.subcommand import SHELL_FORMAT, Subcommand
 STDIN = "<stdin>"
 LOAD: Option[Text | None] = Option(
     "load", "Load this before each file. May be repeated.", values.verbatim, None, Slot.PATH, "FILE"
+)
+CHECKS_ONLY = flag(
+    "checks-only", "Of a Maude file's commands, run only `red modelCheck(…)`.", settable=False
 )
 
 
@@ -49,7 +52,7 @@ def run_scripts(session: Session, reporter: Reporter, arguments: Arguments) -> N
         for file in arguments.words:
             session.context, suite = start, STDIN if file.text == "-" else short_path(file.text)
             try:
-                outcomes = _outcomes(session, reporter, file.text)
+                outcomes = _outcomes(session, reporter, file.text, arguments.value(CHECKS_ONLY))
                 with stopping_on_ctrl_c(session):
                     for outcome in outcomes:
                         reporter.outcome(outcome, echo=True)
@@ -88,27 +91,30 @@ def piped_script(session: Session, reporter: Reporter) -> Iterator[Outcome]:
     return session.run(Text(script, STDIN))
 
 
-def _outcomes(session: Session, reporter: Reporter, path: str) -> Iterator[Outcome]:
+def _outcomes(
+    session: Session, reporter: Reporter, path: str, checks_only: bool
+) -> Iterator[Outcome]:
     if path == "-":
         return piped_script(session, reporter)
     if is_script(path) or not is_maude_file(path):
         return session.run_file(path)
-    from maudlin.engine.session.embedded_checks import run_checks
+    from maudlin.engine.session.embedded_commands import run_maude_file
 
     bare = not os.path.isfile(path) and os.path.isfile(path + ".maude")
-    return run_checks(session, os.path.abspath(path + ".maude" * bare))
+    return run_maude_file(session, os.path.abspath(path + ".maude" * bare), checks_only)
 
 
 def _is_test(outcome: Outcome) -> bool:
-    return bool(outcome.error or outcome.expected is not None or outcome.result.headline())
+    answers = outcome.error or outcome.expected is not None or outcome.result.headline()
+    return outcome.is_test and bool(answers)
 
 
 RUN = Subcommand(
     "run",
     "FILE…",
-    "Run scripts, or the `red modelCheck(…)` commands of Maude files.",
+    "Run scripts, or the commands of Maude files.",
     run_scripts,
-    (SHELL_FORMAT, LOAD, junit.JUNIT, FORCE),
+    (SHELL_FORMAT, LOAD, CHECKS_ONLY, junit.JUNIT, FORCE),
     "Each file starts afresh, and `-` is the standard input. Anything that `set` can "
     "change may be given as an option, as in `--timeout 30` or `--seed 1`.",
     tuple(SETTINGS.values()),

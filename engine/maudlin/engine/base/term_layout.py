@@ -68,10 +68,13 @@ class _TermWriter:
         offset = term.start
         if not self._fits(term):
             long = any(each.end - each.start > SHORT_ELEMENT for each in term.arguments)
+            above, line = self.lines[-1]
             inner = margin if term.is_list else min(margin + INDENT, self._width // 2)
+            if term.is_list and not line.strip(" ([{"):  # Its first element stays on this line.
+                inner = min(above + len(line), self._width // 2)
             for argument in term.arguments:
                 self._add(offset, argument.start)
-                begun = self.lines[-1][1].strip(" (")
+                begun = self.lines[-1][1].strip(" ([{")
                 if begun and ((term.is_list and long) or not self._fits(argument)):
                     self._break(inner)
                 self.write(argument, inner)

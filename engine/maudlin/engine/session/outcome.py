@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     expected: Expectation | None = None
     format: str = "text"
     interrupted: bool = False
+    is_test: bool = True  # whether its status counts towards that of the program
 
     @property
     def status(self) -> Status:

@@ -97,13 +97,13 @@ def model_problems(
 
 
 def _of_model(session: CommandRunner, source: Text) -> Iterator[Finding]:
-    from maudlin.engine.session.embedded_checks import find_checks, run_check
+    from maudlin.engine.session.embedded_commands import find_commands, run_embedded
 
     problems, is_maude = session.call(f"{__name__}:model_problems", Text(source.file))
     yield from (("error", problem) for problem in problems)
     places = {problem.span for problem in problems}
-    for check in find_checks(source.text, source.file) if is_maude else ():
-        error = _finished(run_check(session, check, dry=True)).error
+    for each in find_commands(source.text, source.file).runnable if is_maude else ():
+        error = _finished(run_embedded(session, each, dry=True)).error
         if error is not None and error.span not in places:
             yield "error", error
 

@@ -8,7 +8,7 @@ from enum import Enum
 
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.table import SIGNATURES
-from maudlin.engine.session.embedded_checks import find_checks
+from maudlin.engine.session.embedded_commands import find_commands
 from maudlin.engine.session.worker.supervisor import Limits
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.command_syntax.parser import parse_script
@@ -18,7 +18,7 @@ from maudlin.grammar.spans import Position, Span, Text
 from maudlin.lsp.documents.answers import AnswerCache, SessionConfig
 from maudlin.lsp.documents.contexts import ContextPass
 from maudlin.lsp.documents.positions import Lines, normalised
-from maudlin.lsp.documents.sources import SourceFiles, without_reductions
+from maudlin.lsp.documents.sources import SourceFiles, without_queries
 from maudlin.lsp.documents.steps import DocumentStep, carry_over
 from maudlin.lsp.documents.worker_queries import ModelReport
 from maudlin.lsp.protocol import path_of
@@ -90,14 +90,9 @@ class Document:
             commands = parse_script(Text(self.text, self.path), SIGNATURES)
             return [DocumentStep(command) for command in commands]
         if self.language is Language.MODEL and self.real_path is not None:
-            checks = find_checks(self.text, self.path)
             return [
-                DocumentStep(
-                    each.check,
-                    each.commands[:-1],
-                    each.overlay and without_reductions(each.overlay, self.path),
-                )
-                for each in checks
+                DocumentStep(command, setup, overlay and without_queries(overlay, self.path))
+                for setup, command, overlay in find_commands(self.text, self.path).runnable
             ]
         return []
 

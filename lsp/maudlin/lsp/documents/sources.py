@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -10,7 +11,7 @@ from hashlib import blake2b
 from typing import Any
 
 from maudlin.engine.base.files import Files
-from maudlin.engine.models.maude.loading.scanner import scan
+from maudlin.engine.models.maude.loading.scanner import named_module, scan
 from maudlin.grammar.quatex_syntax.parser import tokens as quatex_tokens
 from maudlin.grammar.spans import MaudlinError, Span
 
@@ -20,7 +21,9 @@ MAX_HASHED_BYTES = 4 << 20
 Fingerprint = bytes | tuple[int, int] | None
 Fingerprints = dict[str, Fingerprint]
 
-_REDUCTIONS = ("red", "reduce")
+_QUERY = re.compile(
+    r"\b(?:red(?:uce)?|(?:f|d?s)?rew(?:rite)?|search|x?match|parse|cont(?:inue)?)\b"
+)
 _disk = Files()
 # In a worker, what its tasks have looked up since the server last asked.
 consulted_here: Fingerprints = {}
@@ -42,7 +45,7 @@ class Overlays(Mapping[str, str]):
         self.consulted = consulted
 
     def __reduce__(self) -> tuple[Any, ...]:
-        texts = {path: without_reductions(text, path) for path, text in self._texts.items()}
+        texts = {path: without_queries(text, path) for path, text in self._texts.items()}
         return _in_worker, (texts, self._excerpts)
 
     def __getitem__(self, path: str) -> str:
@@ -64,34 +67,43 @@ def _in_worker(texts: Mapping[str, str], excerpts: Mapping[str, str]) -> Overlay
 
 def _fingerprint(real: str, texts: Mapping[str, str]) -> Fingerprint:
     if real in texts:
-        return _digest(without_reductions(texts[real], real))
+        return _digest(without_queries(texts[real], real))
     try:
         status = os.stat(real)
         if status.st_size > MAX_HASHED_BYTES:
             return status.st_mtime_ns, status.st_size
-        return _digest(without_reductions(_disk.read(real), real))
+        return _digest(without_queries(_disk.read(real), real))
     except (OSError, MaudlinError):
         return None
 
 
 @lru_cache(maxsize=32)
-def without_reductions(text: str, path: str) -> str:
-    """The text, without the `red` commands that have lines to themselves in a file with checks.
+def without_queries(text: str, path: str) -> str:
+    """The text, without the commands such as `red` and `search` that have lines to themselves.
 
-    Workers get this text, so that editing such a check keeps the model and its states.
+    Workers get this text, so that editing such a command keeps the model and its states. One that
+    changes the current module gives way to a command that does only that.
     """
-    if not path.endswith(".maude"):
+    if not path.endswith(".maude") or not _QUERY.search(text):
         return text
     pieces, offset = [], 0
-    tokens, items = scan(text, path) if "modelCheck" in text else (None, ())
-    # A reduction before a `load` may choose the module that is current after it.
-    last_load = max((n for n, item in enumerate(items) if item.kind == "load"), default=0)
-    for item in items[last_load:]:
-        if tokens and item.kind == "command" and item.keyword in _REDUCTIONS and not item.wrapped:
+    tokens, items = scan(text, path)
+    current = None
+    for item in items:
+        named = named_module(tokens, item)
+        is_query = _QUERY.fullmatch(item.keyword) and item.closed and not item.wrapped
+        if is_query and tokens.begins_line(item.first) and tokens.begins_line(item.stop):
             start, end = tokens.starts[item.first], tokens.end(item.stop - 1)
-            if tokens.begins_line(item.first) and tokens.begins_line(item.stop):
-                pieces += [text[offset:start], "\n" * text.count("\n", start, end)]
-                offset = end
+            kept = (
+                f"show module {' '.join(named.text.split())} ."
+                if named and named != current
+                else ""
+            )
+            pieces += [text[offset:start], kept, "\n" * text.count("\n", start, end)]
+            offset = end
+        if item.kind != "command" or item.skipped:
+            current = item.name if item.kind == "module" and item.keyword != "view" else None
+        current = named or current
     return "".join([*pieces, text[offset:]]).rstrip() + "\n"
 
 
@@ -145,7 +157,7 @@ class SourceFiles:
         for path in found:
             if path.endswith((".maude", ".quatex", ".multiquatex")):
                 with suppress(MaudlinError):
-                    found[path] = _code_digest(without_reductions(self.read(path), path), path)
+                    found[path] = _code_digest(without_queries(self.read(path), path), path)
         return found
 
     def refresh(self, watched: Collection[str]) -> set[str]:

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from maudlin.engine.base.results import Status
+from maudlin.engine.commands.rewriting.results import SolutionList
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
 from maudlin.lsp.documents.steps import DocumentStep
 from maudlin.lsp.features.diagnostics import diagnostic, problems
 
-# Each takes the document's URI, and the command's line and text.
+# Each takes the document's URI, and the command's line and text. For a solution of a search,
+# `SHOW_TRACE` also takes the number of its state.
 RUN, CANCEL, SHOW_TRACE = "maudlin.run", "maudlin.cancel", "maudlin.showTrace"
+PATH_LENSES, PATH_ACTIONS = 3, 20
 
 
 def offers(client: Client, document: Document, step: DocumentStep) -> Iterator[tuple[str, str]]:
@@ -28,11 +31,30 @@ def offers(client: Client, document: Document, step: DocumentStep) -> Iterator[t
         yield "Show trace", SHOW_TRACE
 
 
-def _commands(client: Client, document: Document, step: DocumentStep) -> list[types.Command]:
+def _paths(client: Client, step: DocumentStep) -> list[tuple[int, int]]:
+    """The number and the state of each solution that is shown, without repeating a state."""
+    result = step.verdict.outcome.result if client.shows_traces and step.verdict else None
+    if not isinstance(result, SolutionList):
+        return []
+    numbers: dict[int, int] = {}
+    for number, solution in enumerate(result.shown, result.skipped + 1):
+        if solution.state is not None:
+            numbers.setdefault(solution.state, number)
+    return [(number, state) for state, number in numbers.items()]
+
+
+def _commands(
+    client: Client, document: Document, step: DocumentStep, paths: int
+) -> list[types.Command]:
     arguments = [document.uri, step.command.text.start.line, step.command.text.text]
     return [
         types.Command(title=title, command=name, arguments=arguments)
         for title, name in offers(client, document, step)
+    ] + [
+        types.Command(
+            title=f"Trace of solution {number}", command=SHOW_TRACE, arguments=[*arguments, state]
+        )
+        for number, state in _paths(client, step)[:paths]
     ]
 
 
@@ -40,7 +62,7 @@ def lenses(client: Client, document: Document, _: object) -> list[types.CodeLens
     return [
         types.CodeLens(document.lines.range(step.command.name.span), command)
         for step in document.steps
-        for command in _commands(client, document, step)
+        for command in _commands(client, document, step, PATH_LENSES)
     ]
 
 
@@ -67,5 +89,5 @@ def actions(
                 )
                 found.append(fix)
     if not only and (step := document.step_at(start)) is not None:
-        found += _commands(client, document, step)
+        found += _commands(client, document, step, PATH_ACTIONS)
     return found

@@ -30,7 +30,6 @@ from maudlin.lsp.scheduling.workers import SessionJob, WorkerRole
 
 TRACE_NOTIFICATION = "maudlin/trace"
 OUTDATED_NOTIFICATION = "maudlin/traceOutdated"
-TRACE_COMMAND = "show trace --format html"
 REPORT_SECONDS = 0.25
 
 
@@ -82,11 +81,12 @@ class LensCommands:
         if (document := self._project.documents.get(uri)) is not None:
             self._project.scheduler(document).cancel(text)
 
-    async def show_trace(self, uri: str, line: int, text: str) -> None:
+    async def show_trace(self, uri: str, line: int, text: str, state: int | None = None) -> None:
         document, step = await self._ready_step(uri, line, text)
         if step.writes:
             raise MaudlinError("showing its trace would run this command again, and it writes")
-        command = parse_command(Text(TRACE_COMMAND), SIGNATURES)
+        shown = "trace" if state is None else f"path {int(state)}"
+        command = parse_command(Text(f"show {shown} --format html"), SIGNATURES)
         asked = step.key
         key = CommandKey(command, step.context, (*step.setup, step.command))
         config = document.config(step.context, Limits(), step.excerpt)

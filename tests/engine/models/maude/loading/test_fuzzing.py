@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from maudlin.engine.models.maude.loading import declaring
-from maudlin.engine.models.maude.loading.model_checks import model_checks
+from maudlin.engine.models.maude.loading.model_checks import file_commands
 from maudlin.engine.models.maude.loading.outline import outline
 from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.grammar.spans import MaudlinError
@@ -61,7 +61,7 @@ def test_mangled_files(maude_files, monkeypatch, capfd, seed):
     for _ in range(ROUNDS):
         text = mangled(rng)
         source = scan(text, "f")
-        outline(source), list(model_checks(source))
+        outline(source), list(file_commands(source))
         maude_files.paths.append(maude_files.write(f"{len(maude_files.paths)}.maude", text))
         assert all(warning.span for warning in maude_files.library.load(maude_files.paths)), text
         with suppress(MaudlinError):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from maudlin.engine.models.maude.loading.lexer import Tokens
-from maudlin.engine.models.maude.loading.model_checks import model_checks
+from maudlin.engine.models.maude.loading.model_checks import file_commands
 from maudlin.engine.models.maude.loading.outline import outline
 from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.grammar.spans import Text
@@ -98,6 +98,10 @@ def test_outline():
     assert module.children[10].name_span[1:] == ((8, 11), (8, 13))
 
 
+def model_checks(source):
+    return [check for command in file_commands(source) for check in command.checks]
+
+
 def test_model_checks():
     text = """mod A is endm
     red modelCheck(< a, b >, [] p(1, 2)) .
@@ -127,7 +131,7 @@ def test_every_prefix_of_a_file_can_be_scanned():
     for end in range(0, len(text), 3):
         source = scan(text[:end], "f")
         assert len(outline(source)) == sum(item.kind == "module" for item in source.items)
-        assert len(list(model_checks(source))) == ("A : modelCheck(" in text[:end])
+        assert len(model_checks(source)) == ("A : modelCheck(" in text[:end])
 
 
 def test_scanning_needs_no_maude():

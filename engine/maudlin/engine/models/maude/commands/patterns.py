@@ -9,6 +9,7 @@ import maude
 
 from maudlin.engine.base.term_layout import PrintedTerm
 from maudlin.engine.models.maude.commands.printing import printed
+from maudlin.engine.models.maude.loading.lexer import Tokens
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.terms.objects import complete_objects
 from maudlin.engine.models.maude.terms.parsing import subterms, variables_of
@@ -24,7 +25,11 @@ class SearchPattern(Matches):
     def __init__(self, pattern: Term, condition: Sequence[Any], text: Text, objects: bool) -> None:
         """With `objects`, the pattern may leave out attributes."""
         self.text, self.depth = text, -1
-        self.variables = _bound_variables(pattern, condition, text)
+        words = Tokens(text).words
+        written = {word.partition(":")[0]: -place for place, word in enumerate(reversed(words))}
+        self.variables = sorted(
+            _bound_variables(pattern, condition, text), key=lambda x: written.get(x.getVarName(), 0)
+        )
         self.pattern, self.condition = pattern, list(condition)
         if objects:
             self.pattern, self.condition = complete_objects(pattern, condition)

@@ -1,4 +1,4 @@
-"""The `red modelCheck(…)` commands of a Maude file, found without running Maude."""
+"""The commands of a Maude file and their `modelCheck(…)` calls, found without running Maude."""
 
 from __future__ import annotations
 
@@ -29,10 +29,20 @@ class ModelCheck(NamedTuple):
     quantified: bool = False  # as `modelCheck+` takes it, with `A` or `E`
 
 
-def model_checks(source: Source) -> Iterator[ModelCheck]:
-    """The file's checks in order, including those after `eof`, where people keep spare commands."""
+class FileCommand(NamedTuple):
+    """A command, the `number` of its item, and its `module` as in a `ModelCheck`."""
+
+    number: int
+    item: Item
+    module: Text | None
+    after_eof: bool
+    checks: tuple[ModelCheck, ...]
+
+
+def file_commands(source: Source) -> Iterator[FileCommand]:
+    """The file's commands in order, including those after `eof`, where people keep spare ones."""
     tokens, module, after_eof = source.tokens, None, False
-    for item in source.items:
+    for number, item in enumerate(source.items):
         if item.kind == "eof":
             after_eof = True
         elif item.kind == "module":
@@ -41,9 +51,9 @@ def model_checks(source: Source) -> Iterator[ModelCheck]:
             module = None
         elif item.kind == "command":
             module = named_module(tokens, item) or module
-            if item.keyword in ("red", "reduce", "rew", "rewrite"):
-                for check in _calls(tokens, item):
-                    yield check._replace(module=module)
+            reduces = item.keyword in ("red", "reduce", "rew", "rewrite")
+            checks = (c._replace(module=module) for c in _calls(tokens, item) if reduces)
+            yield FileCommand(number, item, module, after_eof, tuple(checks))
 
 
 def may_load(tokens: Tokens, item: Item) -> bool:

@@ -7,8 +7,6 @@ import sys
 
 import pytest
 
-from maudlin.engine.session.embedded_checks import find_checks, run_checks
-
 PAIRS = """
 load model-checker
 smod PAIRS is
@@ -73,7 +71,7 @@ FILES = {
 
 
 def verdicts(session, path):
-    outcomes = list(run_checks(session, str(path)))
+    outcomes = list(run_maude_file(session, str(path), checks_only=True))
     assert [outcome.error for outcome in outcomes if outcome.error] == []
     return [outcome.facts()["verdict"] for outcome in outcomes]
 
@@ -103,7 +101,7 @@ def test_commands_and_modules_after_eof(session, tmp_path):
 )
 def test_a_check_after_skipped_text_has_no_verdict(session, tmp_path, slip):
     (path := tmp_path / "model.maude").write_text(f"{TWO}{CHECK}{slip}\n{CHECK}")
-    before, after = run_checks(session, str(path))
+    before, after = run_maude_file(session, str(path), checks_only=True)
     assert before.facts()["verdict"] is False and after.error
 
 
@@ -117,12 +115,14 @@ def test_a_slip_in_punctuation_keeps_the_module_that_is_named(session, tmp_path,
 
 def test_a_check_that_is_skipped_is_reported(session, tmp_path):
     (path := tmp_path / "model.maude").write_text(TWO + CHECK + CHECK.replace("red", "Red"))
-    (outcome,) = run_checks(session, str(path))
+    (outcome,) = run_maude_file(session, str(path), checks_only=True)
     assert "this `modelCheck` is skipped" in outcome.result.warnings[0].message
 
 
 def test_a_usual_file_needs_no_overlay():
-    assert [check.overlay for check in find_checks(FILES["selection"], "/m.maude")] == [None] * 5
+    assert [each.overlay for each in find_commands(FILES["selection"], "/m.maude").runnable] == [
+        None
+    ] * 5
 
 
 def test_run_reports_each_command_at_its_line(maudlin, folder):
@@ -156,7 +156,7 @@ def test_why_there_is_nothing_to_check(maudlin, folder, text, words):
 def test_no_call_is_passed_over(session, tmp_path):
     commands = "red (modelCheck(s, ~ lit)) == true .\nred modelCheck(s, lit)) .\n" + CHECK
     (path := tmp_path / "model.maude").write_text(START + module("M", "true") + commands)
-    inner, malformed, plain = run_checks(session, str(path))
+    inner, malformed, plain = run_maude_file(session, str(path), checks_only=True)
     assert (inner.facts()["verdict"], plain.facts()["verdict"]) == (False, True)
     assert malformed.error.span.start == (9, 23)
 
