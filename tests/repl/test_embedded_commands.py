@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from maudlin.engine.session.embedded_commands import find_commands, run_maude_file
+
 PAIRS = """
 load model-checker
 smod PAIRS is
