@@ -43,6 +43,8 @@ class Compiler:
         self.symbols, self.program = symbols, symbols.program
         self.left_to_maude: dict[str, str] = {}
         self.refused_rules: str | None = None
+        # The numbers of the equations whose matches are all to be evaluated and compared.
+        self.any_order: frozenset[int] = frozenset()
         self._own = {
             offset_of(Symbol, "equations"): Recipe(self._equations, "reduce_in_maude"),
             offset_of(Symbol, "memberships"): Recipe(self._memberships, "sort_in_maude"),
@@ -55,7 +57,10 @@ class Compiler:
 
     def _equations(self, operator: FunctionSymbol) -> CodeUnit:
         equations = self.program.equations(operator)
-        plans = [planning.plan_equation(self.program, each, operator) for each in equations]
+        plans = [
+            planning.plan_equation(self.program, each, operator, each.number in self.any_order)
+            for each in equations
+        ]
         return emission.emit_equations(plans, operator)
 
     def _memberships(self, operator: FunctionSymbol) -> CodeUnit:

@@ -26,8 +26,11 @@ MAX_SEARCHES = 62
 MAX_UNROLLED = 8
 
 
-def plan_equation(program: ModuleIndex, equation: Sentence, operator: FunctionSymbol) -> Plan:
-    planner = StatementPlanner(program, equation, operator)
+def plan_equation(
+    program: ModuleIndex, equation: Sentence, operator: FunctionSymbol, any_order: bool = False
+) -> Plan:
+    """With `any_order` nothing is assumed of Maude's order, so every match is evaluated."""
+    planner = StatementPlanner(program, None if any_order else equation, operator)
     planner.match_at_top(equation.pattern, operator)
     result = planner.result(equation)
     if planner.unmatched and operator.theory == Theory.MULTISET:

@@ -12,6 +12,7 @@ from maudlin.engine.base.native.language import (
     Record,
     Shorts,
     Words,
+    call,
     fetch_and_add,
     prefetch,
     size_of,
@@ -132,6 +133,8 @@ def finish_row(thread: Thread, job: Job, place: int) -> int:
     for index in range(count):
         prefetch(table.entries + 8 * home_slot(table, found_at(thread, index).key & WORD_MASK))
     sort_rewrites(thread, count)
+    if thread.heap.reduction.function:
+        call(thread.heap.reduction.function, thread, thread.heap.reduction.constants, count)
     for index in range(count):
         entry = table.entries[home_slot(table, found_at(thread, index).key & WORD_MASK)]
         prefetch(node_at(table, entry & WORD_MASK))

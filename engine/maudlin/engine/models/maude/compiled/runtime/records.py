@@ -126,6 +126,8 @@ class Heap(Record):
     edge_rules: Shorts
     edge_count: int
     first_edges: Longs
+    # What replaces the targets of a sorted row before they are stored, if states are merged.
+    reduction: Annotated[Code, INLINE]
     host: int  # the Python function that answers a `HostRequest`
     stopping: int
 
