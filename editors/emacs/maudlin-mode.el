@@ -71,13 +71,21 @@ With 0, it may use half of what is available."
     "pr" "protecting" "ex" "extending" "us" "using" "inc" "including" "gb" "generated-by"
     "sort" "sorts" "subsort" "subsorts" "op" "ops" "var" "vars" "eq" "ceq" "cq" "mb" "cmb"
     "rl" "crl" "strat" "strats" "sd" "csd" "class" "subclass" "subclasses" "msg" "msgs"
-    "load" "sload" "eof" "red" "reduce"))
+    "load" "sload" "eof" "red" "reduce" "rew" "rewrite" "frew" "frewrite" "srew" "srewrite"
+    "dsrew" "dsrewrite" "search" "match" "xmatch" "parse" "select" "show" "cont" "continue"))
+
+(defconst maudlin--module-start
+  (concat "^" (regexp-opt maudlin--maude-modules) "[ \t]"))
+
+(defconst maudlin--module-end
+  "\\_<\\(?:end[fos]?\\(?:m\\|th\\)\\|end[ov]\\|jbo\\)[ \t]*\\(?:[-*][-*].*\\)?$")
 
 (defconst maudlin--font-lock
   `(("^\\(?:let\\|prop\\)[ \t]+\\([^ \t\n:]+\\)" 1 font-lock-function-name-face)
     ("^fair[ \t]+\\(?:weak\\|strong\\|off\\)\\_>" . font-lock-keyword-face)
     ;; Whatever starts a line is a command; the server knows which ones exist.
     ("^\\(?:show[ \t]+\\)?[a-z][[:alnum:]-]*" . font-lock-keyword-face)
+    (,(concat "^[ \t]+" (regexp-opt maudlin--maude-keywords 'symbols)) 1 font-lock-keyword-face)
     ("[ \t]\\(--?[A-Za-z][A-Za-z0-9-]*\\)" 1 font-lock-preprocessor-face)
     (,(regexp-opt maudlin--constants 'symbols) . font-lock-constant-face)
     (,(regexp-opt maudlin--built-ins 'symbols) . font-lock-type-face)
@@ -193,7 +201,27 @@ With 0, it may use half of what is available."
   (and (not (looking-at-p "[ \t]*$"))
        (or (> (current-indentation) margin) (> (car (syntax-ppss)) 0))))
 
+(defun maudlin--module-at-point ()
+  "Return the start and the end of the module or view on this line, or nil."
+  (save-excursion
+    (let ((line (line-beginning-position))
+          (case-fold-search nil))
+      (end-of-line)
+      (when (re-search-backward maudlin--module-start nil t)
+        (let ((start (point)))
+          (when (and (re-search-forward maudlin--module-end nil t) (> (point) line))
+            (cons start (point))))))))
+
 (defun maudlin--read-command ()
+  "Return the module or the command on this line, and move past it."
+  (let ((module (maudlin--module-at-point)))
+    (if (not module)
+        (maudlin--read-lines)
+      (goto-char (cdr module))
+      (forward-line)
+      (buffer-substring-no-properties (car module) (cdr module)))))
+
+(defun maudlin--read-lines ()
   "Return the command that starts on this line, and move past it.
 It comes as one line, since a prompt cannot wait to see if the next is indented."
   (let ((start (point))

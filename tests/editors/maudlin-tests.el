@@ -71,7 +71,10 @@ check a---b U deadlock --expect true
         (should (looking-back "<> someone-eats(" nil))
         (insert "3)")
         (eglot--signal-textDocument/didChange)
-        (maudlin-test-await (string-search "✗ fails" (maudlin-test-hints))))
+        (maudlin-test-await (string-search "✗ fails" (maudlin-test-hints)))
+        (insert "\nsearch =>! T:Table")
+        (eglot--signal-textDocument/didChange)
+        (maudlin-test-await (string-search "2 solutions: T --> {" (maudlin-test-hints))))
     (eglot-shutdown (eglot-current-server) nil 20)))
 
 (ert-deftest maudlin-repl ()
@@ -82,6 +85,13 @@ init table(2)
 check [] ~ --- first line
   (eats(0) /\\ eats(1))
 check [] eats(0)
+fmod TWO is
+  protecting NAT .
+
+  op two : -> Nat . *** a comment
+  eq two = 2 .
+endfm
+red two * 21 .
 ")
   (goto-char (point-min))
   (dotimes (_ 3)
@@ -93,7 +103,8 @@ check [] eats(0)
         (should-not (string-match-p "\e\\|error" (buffer-string)))
         (with-current-buffer "b.maudlin"
           (maudlin-send-region (point) (point-max)))
-        (maudlin-test-await (string-search "✗ fails" (buffer-string))))
+        (maudlin-test-await (string-search "✗ fails" (buffer-string)))
+        (maudlin-test-await (string-search "result NzNat: 42" (buffer-string))))
     (delete-process "*maudlin*")))
 
 (ert-deftest maudlin-missing-server ()

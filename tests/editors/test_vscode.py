@@ -31,6 +31,7 @@ def folder(tmp_path_factory):
     (folder / "dining.maude").write_text(model)
     (folder / "tiny.maude").write_text("load dining\nred modelCheck(table(2), <> eats(0)) .\n")
     shutil.copy(folder / "tiny.maude", folder / "claimed.maude")
+    (folder / "own.maude").write_text("load dining\nred 2 + 3 .\nsearch table(3) =>! T:Table .\n")
     (folder / "a.maudlin").write_text(SCRIPT)
     (folder / "q.quatex").write_text("eval E[ Nowhere() ] ;\n")
     (folder / AWKWARD).write_text("load dining.maude\ninit table(2)\ncheck E <> eats(0)\n")
@@ -145,6 +146,15 @@ def test_the_trace_panel_links_to_the_rules(window):
     view.locator("a", has_text="dining.maude:").first.click()
     expect(page.locator(".notifications-toasts")).to_contain_text("out of date")
     window.command("Notifications: Clear All Notifications")
+
+
+def test_a_solution_of_a_search_opens_its_trace(window):
+    page = window.page
+    window.open("own.maude")
+    expect(window.line("NzNat: 5")).to_be_visible()
+    page.locator(".codelens-decoration a", has_text="Trace of solution 2").click()
+    view = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+    expect(view.locator("body")).to_contain_text("first-right")
 
 
 def test_changing_the_servers_path_restarts_it_quietly(window, folder):

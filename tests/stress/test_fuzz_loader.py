@@ -6,9 +6,12 @@ import sys
 from functools import partial
 from itertools import count
 
+import pytest
+
 from maudlin.engine import Session
+from maudlin.engine.session.embedded_commands import run_maude_file
 from maudlin.engine.session.worker.supervisor import Limits
-from support.fuzzing import ODD, mangled, rounds
+from support.fuzzing import ODD, OWN_COMMANDS, mangled, rounds
 from support.paths import EXAMPLES, ROOT
 
 # Harmless commands that show themselves by printing.
@@ -33,6 +36,7 @@ NOISE = [
     *(f" {word} " for word in WORDS.split()),
     *(escape + marker for escape in ESCAPES for marker in MARKERS),
 ]
+FAULT = "internal error|worker process|Maude crashed|did not finish"
 UNIT = re.compile(r"(?ms)^[fso]?(?:mod|th) .*?\bend[fso]?(?:m|th)\b|^view .*?\bendv\b")
 
 
@@ -55,14 +59,46 @@ def test_maude_would_show_each_marker():
         assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT).strip()
 
 
-def test_mangled_models(tmp_path, monkeypatch):
-    printed, faults, names = tmp_path / "printed", [], count()
+@pytest.fixture
+def printed(tmp_path, monkeypatch):
+    """The file that gets what workers print."""
+    printed = tmp_path / "printed"
 
     def listened(start, *arguments, **options):
         with printed.open("ab") as file:
             return start(*arguments, **{**options, "stdout": file})
 
     monkeypatch.setattr(subprocess, "Popen", partial(listened, subprocess.Popen))
+    return printed
+
+
+def test_mangled_commands_and_typed_modules(tmp_path, printed):
+    """In a script and in a Maude file. Listings are captured, so they must hold no marker's."""
+    _, units = models()
+    path, faults, answered = tmp_path / "commands.maude", [], 0
+    with Session(tmp_path) as session:
+        session.ceiling = Limits(seconds=10, memory=1 << 30)
+        session.execute(f"load {EXAMPLES / 'dining.maude'}\nset max-states 500\nset timeout 1")
+        start = session.context
+        for rng in rounds(8):
+            texts = [mangled(rng, text, NOISE) for text in rng.sample(OWN_COMMANDS, 8)]
+            path.write_text("".join(f"{text} .\n" for text in ["red 1", *texts]))
+            session.context = start
+            outcomes = list(run_maude_file(session, str(path)))
+            for text in (*texts, mangled(rng, rng.choice(units), NOISE)):
+                outcomes += session.run(text)
+            for outcome in outcomes:
+                said = outcome.error.message if outcome.error else ""
+                shown = str(outcome.result.details(80))
+                answered += not said
+                if re.search(FAULT, said) or re.search("fmod TRUTH-VALUE|result Bool", shown):
+                    faults.append(f"{outcome.command.text!a}: {said}")
+            assert printed.read_text() == "", texts
+    assert faults == [] and answered > 8
+
+
+def test_mangled_models(tmp_path, printed):
+    faults, names = [], count()
     whole, units = models()
     with Session(tmp_path) as session:
         session.ceiling = Limits(seconds=30, memory=1 << 30)
@@ -75,7 +111,7 @@ def test_mangled_models(tmp_path, monkeypatch):
             for command in (f"load {path.name}", "show rules", "show props", "show strategies"):
                 (outcome,) = session.run(command)
                 said = outcome.error.message if outcome.error else ""
-                if re.search("internal error|worker process|Maude crashed|did not finish", said):
+                if re.search(FAULT, said):
                     faults.append(f"{path}: {command}: {said}")
                     print(faults[-1], flush=True)
                     session.execute("reset")

@@ -102,3 +102,20 @@ exit
 q
 set merge-states edge
 save /dev/null""".splitlines()
+# Maude's own commands, for dining.maude.
+OWN_COMMANDS = """red in NAT : gcd(4, 6) + 1
+rew [2] fork(1) seat(0, 1, right) seats(0, 0)
+frew [2, 1] seats(1, 2)
+search [3, 4] table(2) =>+ { seat(I, J, H) S } such that I > 0 /\\ s K:Nat := J
+search table(2) =>! T:Table
+search [, 3] =># X:[State]
+srew [2] table(2) using first-left[I <- 0] ; all *
+dsrew table(2) using one(all) ? idle : fail
+match [2] fork(I) S <=? fork(0) fork(1) s.t. I < 1
+xmatch fork(I) fork(J) <=? fork(0) fork(1) fork(2)
+parse 1 + 2 * 3
+continue 2
+show path 1
+show rls DINING
+select NAT""".splitlines()
+COMMANDS += OWN_COMMANDS

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from maudlin.grammar.brackets import outside_brackets
 from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
-from maudlin.grammar.spans import MaudlinError, Text
+from maudlin.grammar.spans import Text
 
 ARROWS = terminals("commands")["SEARCH_ARROW"]
 MATCHES = terminal("commands", "MATCHES")
 USING = terminal("commands", "USING")
 SUCH_THAT = terminals("commands")["SUCH_THAT"]
 KEYWORDS = (*ARROWS, MATCHES, USING, *SUCH_THAT)
+# A bound this large is no bound.
 MAX_BOUND = 10**18
 MAX_DIVISIONS = 16
 
@@ -37,15 +38,12 @@ class KeywordSplit(NamedTuple):
 
 
 def parse_modifiers(argument: Text, bounds: int) -> Modifiers:
-    """As in Maude, a command that takes no bounds reads `[3]` as the start of its term."""
+    """As in Maude, brackets with a 0, or with more numbers than `bounds`, begin the term."""
     numbers: list[int | None] = [None, None]
-    if bounds and (found := re.match(terminal("commands", "BOUNDS"), argument.text)):
-        numbers = [int(digits[:20]) if digits else None for digits in found.groups()]
-        written = argument.slice(0, found.end()).span
-        if bounds == 1 and numbers[1] is not None:
-            raise MaudlinError("this command takes one bound, as in `[10]`", written)
-        if any(number and number > MAX_BOUND for number in numbers):
-            raise MaudlinError("a bound may be at most 10^18", written)
+    found = re.match(terminal("commands", "BOUNDS"), argument.text)
+    written = [int(digits[:20] or MAX_BOUND) for digits in found.groups("")] if found else []
+    if found and bounds > bool(found[2]) and all(written):
+        numbers = [number if number < MAX_BOUND else None for number in written]
         argument = argument.slice(found.end()).strip()
     if found := re.match(terminal("commands", "IN_MODULE"), argument.text):
         module, rest = argument.slice(*found.span(1)), argument.slice(found.end()).strip()
@@ -53,12 +51,11 @@ def parse_modifiers(argument: Text, bounds: int) -> Modifiers:
     return Modifiers(numbers[0], numbers[1], None, argument)
 
 
-def with_bounds(argument: Text, first: int | None, second: int | None) -> Text:
-    """The argument with other bounds."""
-    if found := re.match(terminal("commands", "BOUNDS"), argument.text):
-        argument = argument.slice(found.end())
-    bounds = ("" if first is None else str(first)) + ("" if second is None else f", {second}")
-    return replace(argument, text=f"[{bounds}] {argument}") if bounds else argument.strip()
+def with_bound(modifiers: Modifiers, first: int | None) -> Text:
+    """The argument that has these modifiers, but another first bound."""
+    _, second, module, rest = modifiers
+    bounds = f"[{first or MAX_BOUND}{f', {second}' if second else ''}]"
+    return replace(rest, text=f"{bounds} {f'in {module} : ' if module else ''}{rest}")
 
 
 def word_pattern(*keywords: str) -> str:

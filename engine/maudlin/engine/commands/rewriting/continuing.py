@@ -11,8 +11,8 @@ from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.rewriting import search, solutions, terms
 from maudlin.engine.commands.rewriting.results import SolutionList
 from maudlin.engine.commands.rewriting.scope import BOUNDS, remember, window_of, with_option
-from maudlin.engine.commands.rewriting.specs import EXPECT_TERM, PATH, SKIP
-from maudlin.grammar.command_syntax.maude_commands import parse_modifiers, with_bounds
+from maudlin.engine.commands.rewriting.specs import EXPECT_TERM, PATH, SKIP, SOLUTIONS
+from maudlin.grammar.command_syntax.maude_commands import parse_modifiers, with_bound
 from maudlin.grammar.spans import MaudlinError
 
 _HANDLERS = {
@@ -26,21 +26,24 @@ def resume(request: Request) -> Job:
     past = request.context.last_check
     if past is None or (name := past.command.name.text) not in _HANDLERS:
         raise MaudlinError("there is nothing to continue; it follows `rew [N]`, `search` and such")
-    more = values.natural(request.argument) if request.argument else None
-    bound, second, *_ = parse_modifiers(past.command.argument, BOUNDS[name])
+    more = values.positive(request.argument) if request.argument else None
+    bound = (modifiers := parse_modifiers(past.command.argument, BOUNDS[name])).first
     earlier, gives_term = request.earlier(past), _HANDLERS[name] is terms.rewrite
     if gives_term and bound is None:
         raise MaudlinError("there is nothing to continue, since no rule applies any more")
-    window = window_of(earlier, bound)
-    done = window.shown.stop if not gives_term else window.limit
-    done = done if window.limit is None or done is None else min(done, window.limit)
-    command = with_option(with_option(past.command, PATH, None), EXPECT, None)
-    command = with_option(command, SKIP, replace(request.command.name, text=str(done)))
-    command = command._replace(argument=with_bounds(command.argument, more, second))
+    shown, limit = window_of(earlier, bound)
+    done = limit if gives_term else min(shown.stop, shown.stop if limit is None else limit)
+    command = past.command._replace(argument=with_bound(modifiers, more))
+    for option, value in (
+        (SKIP, replace(request.command.name, text=str(done))),
+        (SOLUTIONS, next(iter(given(request.command, SOLUTIONS)), None)),
+        (PATH, None),
+        (EXPECT, None),
+    ):
+        command = with_option(command, option, value)
     remember(request, past._replace(command=command))
-    again = replace(
-        earlier, command=command._replace(options=command.options + request.command.options)
-    )
+    own = command._replace(options=(*command.options, *request.command.options))
+    again = replace(earlier, command=own)
     job = _HANDLERS[name](again)
     if gives_term or request.option(EXPECT_TERM) is not True:
         return job

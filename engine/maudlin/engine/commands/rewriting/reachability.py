@@ -21,6 +21,8 @@ ANY_DEPTH = 1 << 30
 # A search with a bound on its depth explores exactly this many levels, and then may overshoot.
 EXACT_LEVELS = 64
 FIRST_BATCH, LAST_BATCH = 16, 1 << 18
+# When all the solutions of a level are shown, the order of more than these is left as it is.
+MOST_ARRANGED = 100
 
 
 class SearchQuery(NamedTuple):
@@ -63,6 +65,10 @@ class SearchTree:
         """How many states are found before the state with this number is expanded."""
         return 1 + int(np.searchsorted(self._parents, number))
 
+    def is_known_to(self, depth: int) -> bool:
+        """Whether all the states that are at most so deep are expanded."""
+        return not len(self.frontier) or bool(self.depths[self.frontier[0]] > depth)
+
     def within(self, depth: int) -> int:
         """How many states of `order` are at most so deep."""
         return int(np.searchsorted(self.depths[self.order], depth, side="right"))
@@ -80,26 +86,64 @@ class SearchTree:
         earlier = self.numbers[row[: row.index(self.start)]]
         return state, max(found, int(earlier.max(initial=0)) + 1)
 
+    def in_order(self, states: Ids, successors: Callable[[int], list[int]]) -> Iterator[int]:
+        """States of one depth, as a breadth-first search with this order of rows would meet them.
+
+        That is the order of their first shortest paths, which a depth-first search finds without
+        looking at any state that leads to none of them.
+        """
+        depths, deepest = self.depths, int(self.depths[states[0]])
+        starts = np.searchsorted(depths[self.order], np.arange(deepest + 1))
+        wanted = np.zeros(self.graph.size, np.bool_)
+        wanted[states] = True
+        for depth in reversed(range(deepest)):
+            self.graph.tick()
+            level = self.order[starts[depth] : starts[depth + 1]]
+            rows = self.graph.take(level)
+            wanted[level[rows.sources_of(np.flatnonzero(wanted[rows.targets]))]] = True
+        pending = [self.start]
+        while pending:
+            self.graph.tick()
+            if not wanted[state := pending.pop()]:
+                continue
+            wanted[state] = False
+            if depths[state] == deepest:
+                yield state
+                continue
+            row = self.space.successors(state)
+            ahead = {t for t in row if wanted[t] and depths[t] == depths[state] + 1}
+            pending += reversed(
+                [t for t in (successors(state) if len(ahead) > 1 else row) if t in ahead]
+            )
+
     def path_to(self, state: int) -> list[int]:
         path: list[int] = self._search.path_to(state).tolist()
         return path
 
 
 class Reachability:
-    """`states` are the solutions' states, nearest first, and each has `counts` matches."""
+    """`states` are the solutions' states, nearest first, and each has `counts` matches.
 
-    def __init__(self, space: StateSpace, query: SearchQuery, tree: SearchTree | None) -> None:
-        self.space, self.query = space, query
+    A space that `is_reordered` has rows in another order than Maude's. A bound on the solutions
+    then takes effect only after a whole level, in which `arrange` finds those that Maude gives.
+    """
+
+    def __init__(
+        self, space: StateSpace, query: SearchQuery, tree: SearchTree | None, is_reordered: bool
+    ) -> None:
+        self.space, self.query, self._is_reordered = space, query, is_reordered
         self.tree = tree or SearchTree(space, query.controlled)
         self.states: Ids = np.zeros(0, np.int32)
         self.counts = np.zeros(0, np.int64)
-        self.complete = False
+        self.complete = self.is_finished = False
         self._tried = 0
-        self._depth = 1 if query.arrow == "=>1" else min(query.depth or 0, ANY_DEPTH)
-        if query.depth is None and query.arrow != "=>1":
-            self._depth = ANY_DEPTH
-        # These arrows look at the successors of the deepest states too.
-        self._last_level = self._depth - (query.arrow not in ("=>!", "=>#"))
+        deepest = 1 if query.arrow == "=>1" else ANY_DEPTH
+        self._depth = deepest if query.depth is None else min(query.depth, deepest)
+
+    @property
+    def _last_level(self) -> int:
+        """The deepest to expand. Two arrows look at the successors of their states."""
+        return self._depth - (self.query.arrow not in ("=>!", "=>#"))
 
     @property
     def count(self) -> int:
@@ -112,21 +156,25 @@ class Reachability:
 
     def run(self, count_matches: Callable[[Ids], NDArray[np.int64]]) -> None:
         """If it is interrupted, the solutions so far stay valid."""
+        self._run(count_matches)
+        self.is_finished = True
+
+    def _run(self, count_matches: Callable[[Ids], NDArray[np.int64]]) -> None:
         stop: Interrupted | None = None
         while True:
             for batch in self._untried():
-                if self.count == self.query.limit:
+                if self._may_stop():
                     return
                 hits = batch[self.space.holds(self.query.goal, batch)]
                 self.counts = np.append(self.counts, count_matches(hits))
                 self.states = np.append(self.states, hits)
                 self._tried += len(batch)
+            if self._may_stop():
+                return
             frontier = self.tree.frontier
             waiting = frontier[self.tree.depths[frontier] <= self._last_level]
-            if self.count == self.query.limit:
-                return
             if not len(waiting):
-                self.complete = True
+                self.complete = self.count != self.query.limit
                 return
             if stop is not None:
                 raise stop
@@ -137,6 +185,40 @@ class Reachability:
                     raise
                 stop = interruption  # There is time to look at the states within the limit.
             self.tree = SearchTree(self.space, self.query.controlled)
+
+    def _may_stop(self) -> bool:
+        if self.count != self.query.limit:
+            return False
+        if not self._is_reordered or not self.count:
+            return True
+        last = np.searchsorted(np.cumsum(self.counts), self.count)
+        self._depth = self.steps_to(int(self.states[last]))
+        return self._tried >= len(self._candidates()) and self.tree.is_known_to(self._last_level)
+
+    def arrange(self, shown: range) -> None:
+        """Puts equally near solutions in Maude's order, as far as that affects those shown."""
+        if not self._is_reordered:
+            return
+        explorer, stop = self.space.explorer, min(shown.stop, self.count)
+        places = np.flatnonzero(self.states != self.tree.start)
+        depths, ends = self.tree.depths[self.states[places]], np.cumsum(self.counts)
+        visible = (ends > shown.start) & (ends - self.counts < stop)
+        for depth in np.unique(depths[visible[places]]).tolist():
+            level = places[slice(*np.searchsorted(depths, [depth, depth + 1]))]
+            if len(level) == 1 or (len(level) > MOST_ARRANGED and visible[level].all()):
+                continue
+            states, counts = self.states[level], self.counts[level]
+            indices = np.empty(self.tree.graph.size, np.int32)
+            indices[states] = np.arange(len(level))
+            chosen, reached = [], int(ends[level[0]] - counts[0])
+            for state in self.tree.in_order(
+                states, lambda s: [r.target for r in explorer.rewrites(s)]
+            ):
+                chosen.append(indices[state])
+                if (reached := reached + int(counts[chosen[-1]])) >= stop:
+                    break
+            order = np.append(chosen, np.delete(np.arange(len(level)), chosen))
+            self.states[level], self.counts[level] = states[order], counts[order]
 
     def _explore(self, waiting: Ids) -> None:
         """A search that may end early takes smaller rounds, and so explores less in vain."""

@@ -12,7 +12,7 @@ from maudlin.engine.commands.spec import Option
 from maudlin.engine.models.maude.commands.reading import TermParser
 from maudlin.engine.models.maude.loading.scanner import FIRST_MODULE
 from maudlin.engine.models.maude.model import MaudeModel
-from maudlin.grammar.command_syntax.maude_commands import Modifiers, parse_modifiers
+from maudlin.grammar.command_syntax.maude_commands import MAX_BOUND, Modifiers, parse_modifiers
 from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import MaudlinError, Text
 
@@ -69,6 +69,7 @@ def window_of(request: Request, bound: int | None) -> Window:
     skipped, shown = request.option(SKIP), request.option(SOLUTIONS)
     if shown is None:
         shown = SHOWN_BY_DEFAULT if bound is None else bound
+    skipped, shown = min(skipped, MAX_BOUND), min(shown, MAX_BOUND)
     return Window(range(skipped, skipped + shown), None if bound is None else skipped + bound)
 
 

@@ -82,16 +82,18 @@ def past_search(request: Request, past: PastQuery) -> SearchProblem:
 
 def searched(problem: SearchProblem) -> Searched:
     space, query = _space(problem), problem.query
-    kept, known = _LAST_SEARCH.get(space), space.expansions
-    if kept is not None and kept.query == query and (kept.complete or kept.count == query.limit):
-        return Searched(kept, reused=True)
-    is_current = kept is not None and space.complete and not len(kept.tree.frontier)
-    found = Reachability(space, query, kept.tree if kept and is_current else None)
-    _LAST_SEARCH.set(space, found)
+    found, known = _LAST_SEARCH.get(space), space.expansions
     try:
-        found.run(partial(match_counts, space.explorer, problem.goal))
+        if found is None or found.query != query or not found.is_finished:
+            tree = found.tree if found and not len(found.tree.frontier) else None
+            is_reordered = not (query.controlled or isinstance(space.explorer, RewriteExplorer))
+            found = _LAST_SEARCH.set(space, Reachability(space, query, tree, is_reordered))
+            found.run(partial(match_counts, space.explorer, problem.goal))
+        found.arrange(problem.window.shown)
     except Interrupted as interruption:
-        return Searched(found, False, str(interruption))
+        if found is None or found.query != query:
+            raise
+        return Searched(found, False, "" if found.count == query.limit else str(interruption))
     return Searched(found, 0 < known == space.expansions)
 
 

@@ -1,5 +1,6 @@
 """The rows of the command table for Maude's own commands."""
 
+import sys
 from dataclasses import replace
 
 from maudlin.engine.commands import values
@@ -28,7 +29,7 @@ def _read_expectation(value: Text) -> Expectation | None:
 
 
 def _read_shown(value: Text) -> int:
-    return 10**18 if value.text == "all" else values.natural(value)
+    return sys.maxsize if value.text == "all" else values.natural(value)
 
 
 EXPECT_TERM = replace(
