@@ -50,7 +50,8 @@ With 0, it may use half of what is available."
 ;;;; Syntax
 
 (defconst maudlin--word-operators
-  '("not" "and" "or" "xor" "mu" "nu" "O" "X" "F" "G" "A" "E" "U" "R" "V" "W" "M" "P"))
+  '("not" "and" "or" "xor" "mu" "nu" "O" "X" "F" "G" "A" "E" "U" "R" "V" "W" "M" "P"
+    "forall" "exists"))
 
 (defconst maudlin--sign-operators
   '("~" "!" "¬" "○" "◯" "<>" "◇" "◊" "⋄" "[]" "□" "◻" "∀" "∃" "<.>" "[.]" "/\\" "&" "&&" "∧"
@@ -58,7 +59,7 @@ With 0, it may use half of what is available."
 
 (defconst maudlin--constants '("True" "true" "TRUE" "⊤" "False" "false" "FALSE" "⊥"))
 
-(defconst maudlin--built-ins '("deadlock" "enabled"))
+(defconst maudlin--built-ins '("deadlock" "enabled" "fired"))
 
 (defconst maudlin--quatex-keywords
   '("if" "then" "else" "fi" "eval" "E" "parametric" "import" "discard" "with" "delta" "method"))

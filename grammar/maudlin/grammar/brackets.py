@@ -28,6 +28,16 @@ def depth_change(text: str) -> int:
     return kinds.count("open") - kinds.count("close")
 
 
+def closer(text: str, opener: int) -> int:
+    """The offset of the bracket that closes the one at `opener`, or else the text's length."""
+    depth = 0
+    for match in _BRACKET.finditer(text, opener):
+        depth += (match.lastgroup == "open") - (match.lastgroup == "close")
+        if depth == 0:
+            return match.start()
+    return len(text)
+
+
 def bracket_error(text: Text) -> Message | None:
     """The error for the first bracket that does not match, if there is one."""
     opened: list[int] = []

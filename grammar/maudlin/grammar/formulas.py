@@ -1,7 +1,7 @@
 """The formula tree. LTL, CTL, CTL*, the μ-calculus and PCTL are fragments of it.
 
 Equality ignores spans. A parsed formula has `Atom` leaves; in a resolved one the engine has
-replaced them by `Proposition`, `Deadlock` and `Enabled`.
+replaced them by `Proposition`, `Deadlock` and `Enabled`, and has written out each `Expansion`.
 """
 
 from __future__ import annotations
@@ -23,12 +23,23 @@ class Bound(NamedTuple):
     high_strict: bool = False
 
 
+class InstancePattern(NamedTuple):
+    """`label[VARIABLE <- TERM, …]`: the rewrites by a rule that give its variables these values."""
+
+    label: Text
+    values: tuple[tuple[Text, Text], ...]
+
+
 class RuleSet(NamedTuple):
-    """Rule labels and opaque strategies, or every rewrite but those if `complement`."""
+    """Rule labels, opaque strategies and instances, or every rewrite but those if `complement`.
+
+    Only a `RuleAtom` has instances, and `has` ignores them.
+    """
 
     labels: tuple[Text, ...] = ()
     opaque: tuple[Text, ...] = ()
     complement: bool = False
+    instances: tuple[InstancePattern, ...] = ()
 
     def has(self, label: str | None, opaque: bool) -> bool:
         names = self.opaque if opaque else self.labels
@@ -73,6 +84,21 @@ class Enabled(Formula):
 
 
 @dataclass(frozen=True)
+class RuleAtom(Proposition):
+    """A proposition about rewrites, which a view of the state space answers, and not the model."""
+
+    meaning: RuleSet = ANY_RULE
+
+
+class Fired(RuleAtom):
+    """One of the rules led to the state."""
+
+
+class InstanceEnabled(RuleAtom):
+    """`Enabled`, for rules among which is an instance."""
+
+
+@dataclass(frozen=True)
 class Variable(Formula):
     """An occurrence of a fixpoint's variable."""
 
@@ -111,6 +137,14 @@ class Fixpoint(Unary):
 
 
 @dataclass(frozen=True)
+class Expansion(Unary):
+    """`forall` or `exists`: the operand, once for each value of the variables."""
+
+    variables: tuple[Text, ...]
+    values: Text
+
+
+@dataclass(frozen=True)
 class Probability(Unary):
     bound: Bound
 
@@ -136,6 +170,9 @@ class AlwaysIff(Binary): ...             # `p <=> q`, which is `[] (p <-> q)`
 
 class ForAll(Unary): ...
 class Exists(Unary): ...
+
+class EachValue(Expansion): ...
+class SomeValue(Expansion): ...
 
 class Diamond(Modality): ...
 class Box(Modality): ...

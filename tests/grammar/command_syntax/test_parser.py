@@ -124,7 +124,8 @@ def test_is_incomplete(text, incomplete):
 
 
 def test_arguments():
-    assert parse_definition(Text("no-loss:=a := b")) == (Text("no-loss"), Text("a := b"))
+    assert parse_definition(Text("no-loss:=a := b")) == (Text("no-loss"), Text("a := b"), ())
+    assert parse_definition(Text("f(I, S:Set{Nat}) := p"))[2] == (Text("I"), Text("S:Set{Nat}"))
     assert parse_setting(Text("assign uaction(a=1)")) == (Text("assign"), Text("uaction(a=1)"))
     assert parse_setting(Text("--seed = 3")) == (Text("seed"), Text("3"))
     assert parse_path(Text(r'"C:\my models\a.maude"')) == Text(r"C:\my models\a.maude")
@@ -132,7 +133,7 @@ def test_arguments():
     assert isinstance(parse_fairness(Text("off")), FairnessOff)
     assert parse_fairness(Text("[] <> weak")) == FormulaFairness(Text("[] <> weak"))
     assert parse_fairness(Text("strong a[I, J], weak")) == FairRules(
-        True, (FairRule(Text("a"), (Text("I"), Text("J"))), FairRule(Text("weak")))
+        True, (FairRule((Text("a"),), (Text("I"), Text("J"))), FairRule((Text("weak"),)))
     )
 
 
@@ -141,7 +142,10 @@ def test_arguments():
     [
         "let a = p",
         "let := p",
-        "let f(x) := p",
+        "let f(x, x) := p",
+        "let f(1) := p",
+        "fair weak (a | b",
+        "fair weak a ~",
         "let True := p",
         "prop a :=",
         "let a := p /\\",

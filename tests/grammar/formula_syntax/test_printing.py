@@ -33,7 +33,7 @@ labels = st.lists(
     st.sampled_from(["go", "a->b", "two words", "3", "U"]).map(Text), min_size=1, max_size=2
 ).map(tuple)
 rules = st.just(f.ANY_RULE) | st.builds(
-    f.RuleSet, labels, st.sampled_from([(), (Text("s"),)]), st.booleans()
+    f.RuleSet, labels, st.sampled_from([(), (Text("s"),)]), st.booleans(), st.just(())
 )
 
 
@@ -54,6 +54,7 @@ def grow(operands):
         ),
         nodes([f.Diamond, f.Box], operands, rules),
         nodes([f.Mu, f.Nu], operands, st.just("Z")),
+        nodes([f.EachValue, f.SomeValue], operands, st.just((Text("I"),)), st.just(Text("1..3"))),
         nodes([f.Probability], operands, bounds),
     )
 

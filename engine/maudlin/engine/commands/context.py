@@ -49,6 +49,8 @@ class Context:
     method: Text | None = None  # the argument of `assign`
     definitions: tuple[Definition, ...] = ()
     fairness: tuple[Text, ...] = ()  # the arguments of `fair`
+    # Whether those were given before any model, and so are for the one that `init` will start.
+    fairness_precedes_model: bool = False
     settings: tuple[tuple[str, Text], ...] = ()  # option names without dashes, and their values
     walk: Walk | None = None
     last_check: PastQuery | None = field(default=None, compare=False)

@@ -36,6 +36,7 @@ class Request:
     directory: str
     warnings: list[Message] = field(default_factory=list)
     tabulated: bool = False  # whether `--for` writes the result to a file, which needs all of it
+    formulas: list[Formula] = field(default_factory=list)  # those that it has resolved
 
     @property
     def argument(self) -> Text:
@@ -79,7 +80,8 @@ class Request:
     def formula(self, text: Text) -> Formula:
         from maudlin.engine.checking.logic.resolve import resolve
 
-        return resolve(text, self.model, self.context.definitions)
+        self.formulas.append(resolve(text, self.model, self.context.definitions))
+        return self.formulas[-1]
 
     def control(self, merge: Merge = "no", labelled: bool = False) -> Control:
         """The strategy options, with `merge` as what `--merge-states default` means."""

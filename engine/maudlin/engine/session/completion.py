@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from maudlin.engine.commands.context import Context
@@ -12,11 +12,18 @@ from maudlin.engine.commands.spec import Option
 from maudlin.engine.commands.table import COMMANDS, SETTINGS, SIGNATURES
 from maudlin.engine.models.maude.loading.lexer import unescaped
 from maudlin.engine.statespace.vocabulary import Declaration, Vocabulary
+from maudlin.grammar.command_syntax.arguments import ALL
 from maudlin.grammar.command_syntax.methods import METHOD_NAMES, QUERY_NAMES
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.editing.cursor import Category, Expected, expected_at
 from maudlin.grammar.editing.kinds import Completion, CompletionKind
-from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, ENABLED, OPERATORS
+from maudlin.grammar.formula_syntax.operators import (
+    ABOUT_RULES,
+    BUILT_INS,
+    CONSTANTS,
+    EXPANSIONS,
+    OPERATORS,
+)
 from maudlin.grammar.spans import Text
 
 MAX_COMPLETIONS = 500
@@ -86,6 +93,7 @@ class _Candidates(NamedTuple):
                 for module in vocabulary.modules:
                     yield Completion(module.name, CompletionKind.MODULE, module.sort)
             case Category.TERM:
+                yield from _variables(expected.variables)
                 yield from _declarations(vocabulary.operators, CompletionKind.FUNCTION)
             case Category.STRATEGY:
                 names_only = expected.option or expected.subject or self._in_formula()
@@ -111,9 +119,11 @@ class _Candidates(NamedTuple):
                         yield Completion(
                             rule.label, CompletionKind.LABEL, " ".join(rule.text.split())
                         )
+            case Category.ALL_RULES:
+                yield Completion(ALL, CompletionKind.KEYWORD, "each of the rules")
             case Category.RULE_VARIABLE:
                 for rule in vocabulary.rules:
-                    for variable in rule.variables if rule.label == expected.subject else ():
+                    for variable in rule.variables if expected.subject in (rule.label, ALL) else ():
                         yield Completion(variable, CompletionKind.VARIABLE, f"of {rule.label}")
 
     def _in_formula(self) -> bool:
@@ -126,18 +136,28 @@ class _Candidates(NamedTuple):
         return next((o.choices for o in spec.options if self.expected.option in o.spellings), ())
 
     def _operands(self) -> _Offers:
-        for variable in self.expected.variables:
-            yield Completion(variable, CompletionKind.VARIABLE, "fixpoint variable")
-        for _, name, body in reversed(self.context.definitions):
-            yield Completion(name.text, CompletionKind.DEFINITION, " ".join(body.text.split()))
+        yield from _variables(self.expected.variables)
+        for _, name, body, parameters in reversed(self.context.definitions):
+            text, snippet = _call(name.text, list(map(str, parameters)))
+            yield Completion(text, CompletionKind.DEFINITION, " ".join(body.text.split()), snippet)
         for defined in self.expected.defined:
             yield Completion(defined, CompletionKind.DEFINITION)
         yield from _declarations(self.vocabulary.propositions, CompletionKind.PROPOSITION)
         for word, meaning in BUILT_INS.items():
-            text, snippet = (f"{word}(", f"{word}(${{1:rule}})") if word == ENABLED else (word, "")
+            text, snippet = _call(word, ["rule"] * (word in ABOUT_RULES))
             yield Completion(text, CompletionKind.PROPOSITION, meaning, snippet)
         yield from _values(spellings[0] for spellings in CONSTANTS.values())
         yield from _operators(infix=False)
+
+
+def _variables(names: Iterable[str]) -> _Offers:
+    return (Completion(name, CompletionKind.VARIABLE, "variable") for name in names)
+
+
+def _call(name: str, arguments: Sequence[str]) -> tuple[str, str]:
+    """The text and the snippet for a name that is applied to its arguments, if it has any."""
+    holes = (f"${{{number}:{_escaped(each)}}}" for number, each in enumerate(arguments, 1))
+    return (f"{name}(", f"{_escaped(name)}({', '.join(holes)})") if arguments else (name, "")
 
 
 def _values(words: Iterable[str]) -> _Offers:
@@ -155,6 +175,8 @@ def _operators(infix: bool) -> _Offers:
         if operator.infix == infix:
             sign = operator.spellings[0]
             snippet = f"{sign} ${{1:X}} . ($0)" if operator.terminal in ("MU", "NU") else ""
+            if operator.terminal in EXPANSIONS:
+                snippet = f"{sign} ${{1:I}} in ${{2:1..3}} . $0"
             detail = f"{operator.usage}: {operator.meaning}"
             yield Completion(sign, CompletionKind.OPERATOR, detail, snippet)
 
@@ -177,8 +199,8 @@ def _declaration(declaration: Declaration, kind: CompletionKind, skip: int = 0) 
     holes = [f"${{{number}:{_escaped(sort)}}}" for number, sort in enumerate(sorts[skip:], 1)]
     words = [unescaped(word).strip() for word in name.split("_")][skip:]
     if len(words) != len(holes) + 1:
-        name = unescaped(name)
-        return Completion(f"{name}(", kind, detail, f"{_escaped(name)}({', '.join(holes)})")
+        text, snippet = _call(unescaped(name), sorts[skip:])
+        return Completion(text, kind, detail, snippet)
     parts = [part for pair in zip(map(_escaped, words), [*holes, ""], strict=True) for part in pair]
     return Completion(next(filter(None, words)), kind, detail, " ".join(filter(None, parts)))
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from maudlin.engine.statespace.vocabulary import Vocabulary
-from maudlin.grammar.formulas import Formula, Proposition
+from maudlin.grammar.formulas import Formula, Proposition, RuleAtom
 from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ class Model(ABC):
 
     name: str
     is_maude: bool = False
+    # Whether the model's faults are ignored, and a proposition with no truth value is false.
+    lenient: bool = False
 
     def require_intact(self) -> None:  # noqa: B027
         """Raises `MaudlinError` if the model is not what its source says."""
@@ -33,6 +37,27 @@ class Model(ABC):
     def lacks_equations(self, proposition: Proposition) -> bool:
         """Whether it is declared and never defined, and so false everywhere."""
         return False
+
+    def is_test(self, text: str) -> bool:
+        """Whether the text is no atom, but reads as the body of a `prop`."""
+        return False
+
+    def validate_test(self, body: Text) -> None:  # noqa: B027
+        """Raises `MaudlinError` unless it reads as the body of a `prop`, whatever its variables."""
+
+    def integer(self, text: Text) -> int:
+        """The value of an end of a range. Raises a located `MaudlinError`."""
+        if not re.fullmatch(r"-?\d{1,100}", text.text):
+            raise MaudlinError(f"a range needs whole numbers, and `{text}` is none", text.span)
+        return int(text.text)
+
+    def require_sort(self, value: Text | None, sort: Text) -> None:
+        """Raises `MaudlinError` unless the sort exists, and the value, if any, has it."""
+        raise MaudlinError("only Maude models have sorts", sort.span)
+
+    def variable_values(self, label: str, variable: str, value: Text) -> frozenset[Hashable]:
+        """What a `RuleInstance` has for this value of a variable of the rules with a label."""
+        return frozenset([value.text])
 
     @abstractmethod
     def vocabulary(self) -> Vocabulary: ...
@@ -52,3 +77,9 @@ class Model(ABC):
     @abstractmethod
     def explorer(self, initial: Text | None) -> Explorer:
         """The system without a strategy. Raises `MaudlinError` if it needs an initial term."""
+
+
+def refuse_rule_atom(proposition: Proposition) -> None:
+    """Raises if the proposition is about rewrites, so that no state alone gives it a value."""
+    if isinstance(proposition, RuleAtom):
+        raise MaudlinError(f"`{proposition.name}` cannot be used here", proposition.span)

@@ -206,10 +206,8 @@ class StateSpace:
 
     def edges_of(self, rules: RuleSet) -> Bits:
         """For each edge of `graph()`, whether it is due to one of the rules."""
-        if not rules.labels and not rules.opaque:
-            return np.full(self.edges, rules.complement)
         ids = self.rule_ids()
-        chosen = [rules.has(rule.label, rule.opaque) for rule in self.explorer.rules]
+        chosen = [rules.has(r.label, r.opaque) and not r.stutters for r in self.explorer.rules]
         return np.array(chosen, dtype=np.bool_)[ids]
 
     def holds(self, proposition: Proposition, states: Ids | None = None) -> Bits:

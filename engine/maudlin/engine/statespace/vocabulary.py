@@ -14,6 +14,7 @@ class Rule(NamedTuple):
     variables: tuple[str, ...] = ()
     opaque: bool = False
     finished: bool = False  # the unlabelled loop of a strategy that has ended
+    stutters: bool = False  # with `finished`: the repetition of a deadlock, which modalities ignore
 
 
 class Declaration(NamedTuple):

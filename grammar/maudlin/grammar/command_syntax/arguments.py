@@ -5,27 +5,44 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from maudlin.grammar.brackets import STRING, outside_brackets
+from maudlin.grammar.brackets import STRING, outside_brackets, split_at
 from maudlin.grammar.commands import Slot
+from maudlin.grammar.formula_syntax.variables import PARAMETER, name_of
 from maudlin.grammar.lark_tables.terminals import lark_parser, terminal, terminals
 from maudlin.grammar.spans import Locator, MaudlinError, Text
 
 DEFINES = terminal("commands", "DEFINES")
 OFF = terminal("commands", "OFF")
+ALL = terminal("commands", "ALL")
 STRENGTHS = (terminal("commands", "WEAK"), terminal("commands", "STRONG"))
 _BETWEEN_FORMULAS = terminal("commands", "BETWEEN_FORMULAS")
 
 
 class FairRule(NamedTuple):
-    """`label`, or `label[VARIABLE, …]` for one assumption for each value of the variables."""
+    """A label, or a group `(a | b)` of them that counts as one rule.
 
-    label: Text
+    With `[VARIABLE, …]` it makes one assumption for each value of the variables.
+    """
+
+    labels: tuple[Text, ...]
     variables: tuple[Text, ...] = ()
+
+    def __str__(self) -> str:
+        names = " | ".join(map(_fair_label, self.labels))
+        variables = f"[{', '.join(map(str, self.variables))}]" if self.variables else ""
+        return (f"({names})" if self.labels[1:] else names) + variables
 
 
 class FairRules(NamedTuple):
+    """`exceptions` are the labels after `~`, which `all` leaves out. Alone, they imply an `all`."""
+
     strong: bool
     rules: tuple[FairRule, ...]
+    exceptions: tuple[Text, ...] = ()
+
+    def __str__(self) -> str:
+        exceptions = ["~", *map(_fair_label, self.exceptions)] if self.exceptions else []
+        return " ".join([STRENGTHS[self.strong], *map(str, self.rules), *exceptions])
 
 
 class FormulaFairness(NamedTuple):
@@ -33,7 +50,9 @@ class FormulaFairness(NamedTuple):
 
 
 class FairnessOff(NamedTuple):
-    """`fair off`. As an empty tuple it is false, so test for it with `isinstance`."""
+    """`fair off`, with what is to be dropped; without it, everything is."""
+
+    dropped: Text | None = None
 
 
 Fairness = FairRules | FormulaFairness | FairnessOff
@@ -49,7 +68,7 @@ def is_formula(text: str, slot: Slot) -> bool:
 
             return not is_quatex(text) and not looks_like_path(text)
         case Slot.FAIRNESS:
-            return text != OFF and "".join(text.split(None, 1)[:1]) not in STRENGTHS
+            return "".join(text.split(None, 1)[:1]) not in (OFF, *STRENGTHS)
     return slot is Slot.FORMULA
 
 
@@ -60,14 +79,14 @@ def looks_like_path(text: str) -> bool:
 def formulas_in(text: Text, slot: Slot) -> tuple[Text, ...]:
     """The formulas in an argument or an option's value."""
     if slot is Slot.LET:
-        return parse_definition(text)[1:]
+        return parse_definition(text)[1:2]
     if slot is Slot.FORMULA_PAIR:
         return split_pair(text)
     return (text,) if text and is_formula(text.text, slot) else ()
 
 
-def parse_definition(text: Text) -> tuple[Text, Text]:
-    """The name and the body of `NAME := BODY`."""
+def parse_definition(text: Text) -> tuple[Text, Text, tuple[Text, ...]]:
+    """The name, the body and the parameters of `NAME := BODY` or `NAME(PARAMETER, …) := BODY`."""
     text = text.strip()
     mark = text.text.find(DEFINES)
     if mark < 0:
@@ -77,19 +96,32 @@ def parse_definition(text: Text) -> tuple[Text, Text]:
         raise MaudlinError(usage, text.span)
     sign = text.slice(mark, mark + len(DEFINES))
     name, body = text.slice(0, mark).strip(), text.slice(mark + len(DEFINES)).strip()
+    parameters: list[Text] = []
+    if listed := re.search(r"\((.*)\)\Z", name.text, re.S):
+        parameters = split_at(",", name.slice(*listed.span(1)))
+        name = name.slice(0, listed.start()).strip()
+        _check_parameters(parameters)
     if not name:
         raise MaudlinError(f"expected a name before `{DEFINES}`", sign.span)
     if not re.fullmatch(terminal("commands", "DEFINED_NAME"), name.text):
         raise MaudlinError(
-            f"`{name}` cannot be a name: use one word of letters, digits, `-` and `_`,"
-            " with no parameters",
-            name.span,
+            f"`{name}` cannot be a name: use one word of letters, digits, `-` and `_`", name.span
         )
     if name.text in (terminals("formulas")["TRUE"][0], terminals("formulas")["FALSE"][0]):
         raise MaudlinError(f"`{name}` is a constant; choose another name", name.span)
     if not body:
         raise MaudlinError(f"expected what `{name}` stands for after `{DEFINES}`", sign.span)
-    return name, body
+    return name, body, tuple(parameters)
+
+
+def _check_parameters(parameters: list[Text]) -> None:
+    names: set[str] = set()
+    for parameter in parameters:
+        if not re.fullmatch(PARAMETER, parameter.text):
+            raise MaudlinError("expected a parameter, such as `I` or `I:Nat`", parameter.span)
+        if name_of(parameter) in names:
+            raise MaudlinError(f"`{name_of(parameter)}` is a parameter twice", parameter.span)
+        names.add(name_of(parameter))
 
 
 def parse_setting(text: Text) -> tuple[Text, Text]:
@@ -145,8 +177,8 @@ def parse_fairness(text: Text) -> Fairness:
     usage = "expected `weak RULES`, `strong RULES`, a formula or `off`"
     if not text:
         raise MaudlinError(usage, text.span)
-    if text.text == OFF:
-        return FairnessOff()
+    if text.text.split(None, 1)[0] == OFF:
+        return FairnessOff(text.slice(len(OFF)).strip() or None)
     if is_formula(text.text, Slot.FAIRNESS):
         return FormulaFairness(text)
     return _rule_fairness(text)
@@ -157,19 +189,29 @@ def _rule_fairness(text: Text) -> FairRules:
 
     locator = Locator(text)
     try:
-        strength, *rules = lark_parser("commands", "fairness").parse(text.text).children
+        tree = lark_parser("commands", "fairness").parse(text.text)
     except UnexpectedInput as error:
         start = error.pos_in_stream or 0
         raise MaudlinError(
-            "expected rule labels, each alone or with variables as in `enter[I]`",
+            "expected rules, as in `enter`, `enter[I]`, `(yes | no)[I]`, `all` or `~ lose`",
             locator.span(start, len(text.text)),
         ) from None
 
-    def name(token: object) -> Text:
-        assert isinstance(token, Token) and token.start_pos is not None
-        quoted = bool(re.fullmatch(STRING, token))
-        return locator.slice(token.start_pos + quoted, token.start_pos + len(token) - quoted)
+    def names(parent: object) -> tuple[Text, ...]:
+        assert isinstance(parent, Tree)
+        found = []
+        for token in parent.children:
+            if isinstance(token, Token) and (start := token.start_pos) is not None:
+                quoted = bool(re.fullmatch(STRING, token))
+                found.append(locator.slice(start + quoted, start + len(token) - quoted))
+        return tuple(found)
 
-    names = [[name(part) for part in rule.children] for rule in rules if isinstance(rule, Tree)]
-    fair = tuple(FairRule(label, tuple(variables)) for label, *variables in names)
-    return FairRules(strength == STRENGTHS[1], fair)
+    rules = [FairRule(names(rule), names(rule.children[-1])) for rule in tree.find_data("rule")]
+    rules.sort(key=lambda rule: rule.labels[0].start)
+    exceptions = tuple(name for listed in tree.find_data("exceptions") for name in names(listed))
+    return FairRules(tree.children[0] == STRENGTHS[1], tuple(rules), exceptions)
+
+
+def _fair_label(label: Text) -> str:
+    is_plain = re.fullmatch(r"(?![~!¬])(?:`.|[^\s()\[\],|])+", label.text)
+    return label.text if is_plain else f'"{label}"'

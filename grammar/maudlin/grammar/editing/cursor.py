@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from maudlin.grammar.brackets import SEPARATORS, depth_change
 from maudlin.grammar.command_syntax.arguments import (
     DEFINES,
+    OFF,
     STRENGTHS,
     is_formula,
     looks_like_path,
@@ -17,9 +19,11 @@ from maudlin.grammar.command_syntax.arguments import (
 from maudlin.grammar.command_syntax.layout import blank, extents, find_comments
 from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.commands import Signatures, Slot
-from maudlin.grammar.formula_syntax.operators import ENABLED
+from maudlin.grammar.formula_syntax.lexemes import Lexeme
+from maudlin.grammar.formula_syntax.operators import ABOUT_RULES, EXPANSIONS
 from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE
-from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
+from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variables, tokenize
+from maudlin.grammar.formula_syntax.variables import IN
 from maudlin.grammar.lark_tables.terminals import keyword_pattern, terminal
 from maudlin.grammar.spans import Locator, Text
 
@@ -43,6 +47,7 @@ class Category(Enum):
     OPERAND = auto()  # a proposition, a name or a prefix operator
     INFIX = auto()
     LABEL = auto()
+    ALL_RULES = auto()
     RULE_VARIABLE = auto()  # of the rule `subject`
 
 
@@ -52,7 +57,7 @@ class Expected(NamedTuple):
     categories: tuple[Category, ...] = ()
     typed: str = ""
     subject: str = ""
-    variables: tuple[str, ...] = ()  # of the fixpoints around the cursor, or earlier in a term
+    variables: tuple[str, ...] = ()  # those that are bound at the cursor, or earlier in a term
     command: str = ""
     option: str = ""  # whose value the cursor is in
     defined: tuple[str, ...] = ()  # the names that earlier commands in the text define
@@ -61,7 +66,12 @@ class Expected(NamedTuple):
 # Stands for the next character, so that a command is parsed as if the user typed on.
 _NEXT = "\N{LATIN SMALL LETTER AE}"
 # The start of a list of rules, and as much of the list as is typed.
-_OPEN_RULES = rf"(?:{ENABLED}\s*\(|\[|<(?=[^=>]))(?:{OPAQUE}\([^()]*\)|[^()\[\]>])*+"
+_OPEN_RULES = (
+    rf"(?:(?:{'|'.join(ABOUT_RULES)})\s*\(|\[|<(?=[^=>]))"
+    rf"(?:{OPAQUE}\([^()]*\)|\[[^\[\]]*\]|[^()\[\]>])*+"
+)
+# A label, and its open bracket up to where a variable may be typed.
+_OPEN_INSTANCE = r"([^\s()\[\],~]+)\s*\[(?:[^\[\]]*,)?\s*[^\s\[\]<,]*\Z"
 _BINDER_OR_BOUND = rf"{keyword_pattern('MU', 'NU', 'PROBABILITY')}|[<>]="
 _SIMPLE = {
     Slot.MODULE: Category.MODULE,
@@ -77,7 +87,7 @@ def expected_at(text: str, offset: int, signatures: Signatures) -> Expected:
         return Expected()
     *earlier, (start, _) = extents(before, code, signatures)
     defining = [name for name, (slot, _) in signatures.items() if slot in (Slot.LET, Slot.PROP)]
-    definition = re.compile(rf"(?:{'|'.join(defining)})\s+([^\s:]+)\s*{DEFINES}")
+    definition = re.compile(rf"(?:{'|'.join(defining)})\s+([^\s:(]+)\s*(?:\(|{DEFINES})")
     defined = tuple(match[1] for extent in earlier if (match := definition.match(code, *extent)))
     return _in_command(code[start:], signatures)._replace(defined=defined)
 
@@ -127,7 +137,8 @@ def _in_value(text: str, slot: Slot) -> Expected:
         case Slot.LET | Slot.PROP if DEFINES not in text:
             return Expected()
         case Slot.LET:
-            return _in_formula(text.partition(DEFINES)[2])
+            head, _, body = text.partition(DEFINES)
+            return _in_formula(body, re.findall(r"[(,]\s*([^\s:,)]+)", head))
         case Slot.PROP:
             return Expected((Category.TERM,), word.rpartition(DEFINES)[2])
         case Slot.FORMULA_PAIR:
@@ -142,10 +153,10 @@ def _in_value(text: str, slot: Slot) -> Expected:
             return Expected()
         case _ if slot in _SIMPLE:
             return Expected((_SIMPLE[slot], *(Category.CHOICE,) * first), word)
-        case Slot.FAIRNESS if not first and text.split()[:1] in ([each] for each in STRENGTHS):
-            if inside := re.search(r"([^\s\[\],]+)\s*\[[^\[\]]*\Z", text[-500:]):
+        case Slot.FAIRNESS if not first and text.split()[:1] in ([w] for w in (OFF, *STRENGTHS)):
+            if inside := re.search(r"([^\s()\[\],|]+)\s*\)?\s*\[[^\[\]]*\Z", text[-500:]):
                 return Expected((Category.RULE_VARIABLE,), word, inside[1])
-            return Expected((Category.LABEL,), word)
+            return Expected((Category.LABEL, Category.ALL_RULES), re.split("[~|]", word)[-1])
         case Slot.NOTHING:
             return Expected((), word)
         case Slot.QUERY if text.startswith("@"):
@@ -188,7 +199,7 @@ def _in_method(text: str) -> Expected:
     return Expected((Category.LABEL,) if "=" not in inside.rpartition(",")[2] else (), word)
 
 
-def _in_formula(text: str) -> Expected:
+def _in_formula(text: str, parameters: Sequence[str] = ()) -> Expected:
     try:
         *lexemes, last = tokenize(text + _NEXT, None, True)
     except TooDeep:
@@ -203,20 +214,29 @@ def _in_formula(text: str) -> Expected:
         return Expected((Category.STRATEGY,), word)
     if re.fullmatch(_OPEN_RULES, atom):
         return Expected((Category.LABEL,), re.sub(rf"\A(?:<|{COMPLEMENT})+", "", word))
+    if atom.startswith(ABOUT_RULES) and (inside := re.search(_OPEN_INSTANCE, atom[-200:])):
+        return Expected((Category.RULE_VARIABLE,), word, inside[1])
     if re.match(_BINDER_OR_BOUND, atom):
         return Expected()
+    variables = _variables_after(text, lexemes, parameters)
+    if re.match(keyword_pattern(*EXPANSIONS), atom):
+        has_values = re.search(rf"\s{IN}\s", atom)
+        return Expected((Category.TERM,) if has_values else (), word, variables=variables)
     if depth_change(atom) > 0 and not re.fullmatch(r"\{\s*\w*", atom):
-        return Expected((Category.TERM,), word)
+        return Expected((Category.TERM,), word, variables=variables)
     if word != atom.lstrip("{ "):
         return Expected((Category.INFIX, Category.OPTION), word)
-    # A fixpoint's scope ends, at the latest, with the parentheses around it.
-    scopes: list[list[str]] = [[]]
+    return Expected((Category.OPERAND,), word, variables=variables)
+
+
+def _variables_after(text: str, lexemes: list[Lexeme], outer: Sequence[str]) -> tuple[str, ...]:
+    """A variable's scope ends, at the latest, with the parentheses around its binder."""
+    scopes = [[*outer]]
     for lexeme in lexemes:
         if lexeme.kind == "OPEN":
             scopes.append([])
         elif lexeme.kind == "CLOSE" and len(scopes) > 1:
             scopes.pop()
-        elif lexeme.kind in ("MU", "NU"):
-            scopes[-1].append(bound_variable(text, lexeme))
-    variables = tuple(dict.fromkeys(name for scope in scopes for name in scope))
-    return Expected((Category.OPERAND,), word, variables=variables)
+        else:
+            scopes[-1] += bound_variables(text, lexeme)
+    return tuple(dict.fromkeys(name for scope in scopes for name in scope))

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from maudlin.grammar.brackets import STRING
+from maudlin.grammar.brackets import STRING, closer
 from maudlin.grammar.command_syntax.arguments import (
+    ALL,
     DEFINES,
     OFF,
     STRENGTHS,
@@ -22,9 +23,16 @@ from maudlin.grammar.command_syntax.parser import parse_command
 from maudlin.grammar.commands import Signatures, Slot
 from maudlin.grammar.editing.kinds import Highlight, Kind
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
-from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, ENABLED, OPERATORS
-from maudlin.grammar.formula_syntax.parameters import COMPLEMENT, OPAQUE, RULE
+from maudlin.grammar.formula_syntax.operators import (
+    ABOUT_RULES,
+    BUILT_INS,
+    CONSTANTS,
+    EXPANSIONS,
+    OPERATORS,
+)
+from maudlin.grammar.formula_syntax.parameters import ASSIGNS, COMPLEMENT, OPAQUE, RULE
 from maudlin.grammar.formula_syntax.tokenizer import TooDeep, bound_variable, tokenize
+from maudlin.grammar.formula_syntax.variables import IN, PARAMETER
 from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
 from maudlin.grammar.spans import Locator, Text
 
@@ -103,7 +111,8 @@ def _classify(text: str, slot: Slot) -> _Pieces:
         yield Highlight(0, len(text), _FIXED[slot])
     elif slot in (Slot.LET, Slot.PROP):
         name, sign, body = text.partition(DEFINES)
-        yield Highlight(0, len(name.rstrip()), Kind.DEFINITION)
+        yield Highlight(0, len(name.partition("(")[0].rstrip()), Kind.DEFINITION)
+        yield from _groups(rf"\A[^(]*|(?P<variable>{PARAMETER})", name)
         yield Highlight(len(name), len(name + sign), Kind.KEYWORD)
         pieces = _formula(body) if slot is Slot.LET else _words(body, _KEYWORDS[slot])
         yield from _shifted(pieces, len(name + sign))
@@ -111,9 +120,15 @@ def _classify(text: str, slot: Slot) -> _Pieces:
         middle = min(pair_separators(text), default=len(text))
         yield from _formula(text[:middle])
         yield from _shifted(_formula(text[middle + 1 :]), middle + 1)
+    elif slot is Slot.FAIRNESS and text.startswith(OFF):
+        yield Highlight(0, len(OFF), Kind.KEYWORD)
+        dropped = text.removeprefix(OFF).lstrip()
+        if not dropped.startswith(OFF):
+            yield from _shifted(_value(dropped, slot), len(text) - len(dropped))
     elif slot is Slot.FAIRNESS:
-        words = rf"(?P<keyword>\A(?:{'|'.join((OFF, *STRENGTHS))}))|(?P<label>{STRING}|[^\s\[\],]+)"
-        yield from _groups(rf"{words}|\[(?P<variable>[^\[\]]*)", text)
+        keywords = rf"(?P<keyword>\A(?:{'|'.join(STRENGTHS)})|{ALL}(?![^\s\[,]))"
+        labels = rf"(?P<operator>{COMPLEMENT}|\|)|(?P<label>{STRING}|[^\s()\[\],|]+)"
+        yield from _groups(rf"{keywords}|{labels}|\[(?P<variable>[^\[\]]*)", text)
     elif slot is Slot.QUATEX:
         from maudlin.grammar.editing.quatex import highlight_quatex  # it loads lark
 
@@ -168,6 +183,12 @@ def _operator(text: str, lexeme: Lexeme) -> _Pieces:
         place = text.index(name, head)
         yield Highlight(place, place + len(name), Kind.VARIABLE)
         yield Highlight(end - 1, end, Kind.OPERATOR)
+    elif kind in EXPANSIONS:
+        names, values = re.split(rf"\s{IN}\s", text[head:end], maxsplit=1)
+        yield from _shifted(_groups(rf"(?P<variable>{PARAMETER})", names), head)
+        yield Highlight(head + len(names) + 1, end - len(values) - 1, Kind.KEYWORD)
+        numbers = r"(?<![\w'-])(?P<number>-?\d+(?:\.\d+)?)(?!\w)|(?P<operator>\.\.|\.\Z)"
+        yield from _shifted(_groups(numbers, values), end - len(values))
     elif head < end:
         bound = (
             rf"(?P<number>{_NUMBER})|(?P<operator>{any_of(terminals('formulas')['COMPARISON'])})"
@@ -176,7 +197,13 @@ def _operator(text: str, lexeme: Lexeme) -> _Pieces:
 
 
 def _rules(text: str) -> _Pieces:
-    for match in re.finditer(rf"(?P<complement>{COMPLEMENT})|{RULE}", text):
+    pattern, offset = re.compile(rf"(?P<complement>{COMPLEMENT})|{RULE}|\["), 0
+    while match := pattern.search(text, offset):
+        offset = closer(text, match.start()) if match[0] == "[" else match.end()
+        if match[0] == "[":
+            parts = rf"(?P<variable>[^\s,<]++)(?=\s*{ASSIGNS})|(?P<operator>{ASSIGNS})|{_LITERALS}"
+            yield from _shifted(_groups(parts, text[match.end() : offset]), match.end())
+            continue
         if match.lastgroup == "opaque":
             yield Highlight(match.start(), match.start() + len(OPAQUE), Kind.KEYWORD)
         kind = Kind.OPERATOR if match.lastgroup == "complement" else Kind.LABEL
@@ -192,5 +219,5 @@ def _atom(text: str) -> _Pieces:
     yield Highlight(0, call.end(1), Kind.KEYWORD if call[1] in BUILT_INS else Kind.PROPOSITION)
     rest = text[call.end(1) :]
     yield from _shifted(
-        _rules(rest) if call[1] == ENABLED else _groups(_LITERALS, rest), call.end(1)
+        _rules(rest) if call[1] in ABOUT_RULES else _groups(_LITERALS, rest), call.end(1)
     )

@@ -8,8 +8,15 @@ from functools import cache
 from typing import NamedTuple
 
 from maudlin.grammar.brackets import BRACKET, SEPARATORS
-from maudlin.grammar.formula_syntax.operators import OPERATORS, PREFIX_LETTERS, spellings
+from maudlin.grammar.formula_syntax.operators import (
+    EXPANSIONS,
+    OPERATORS,
+    PREFIX_LETTERS,
+    spellings,
+)
+from maudlin.grammar.formula_syntax.variables import binder_at
 from maudlin.grammar.lark_tables.terminals import any_of, terminal, terminals
+from maudlin.grammar.spans import Text
 
 _SPACE = re.compile(r"\s*")
 _WORD_END = r"(?![^\s()\[\]{}\"!~<>≤≥¬○◯◇◊⋄□◻∀∃])"
@@ -141,6 +148,9 @@ class Lexemes:
         if match := _prefix_pattern(self.maude).match(text, start):
             kind, head = self.spellings.get(match[0], "ALWAYS"), match.end()
             firm = match[0][0] == "[" or self._is_canonical(kind, start, head)
+            if kind in EXPANSIONS:
+                found = binder_at(Text(text), head, self.stops(head)[0][-1].start)
+                return [Lexeme(kind, start, found.end, head)] if found else [], True
             if kind not in ("MU", "NU"):
                 return self.with_bounds(kind, start, head), firm
             binder = re.compile(BINDER).match(text, head)

@@ -10,7 +10,7 @@ from itertools import islice
 
 from maudlin.grammar.brackets import outside_brackets
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
-from maudlin.grammar.formula_syntax.operators import CONSTANTS, OPERATORS
+from maudlin.grammar.formula_syntax.operators import CONSTANTS, EXPANSIONS, OPERATORS
 from maudlin.grammar.formula_syntax.tokenizer import Oracle
 from maudlin.grammar.spans import Locator, MaudlinError
 
@@ -18,7 +18,8 @@ from maudlin.grammar.spans import Locator, MaudlinError
 _GAP = r"\s+|(?<=[^\s(])(?=\()|(?<=\))(?=[^\s()])"
 _MAX_GAPS = 16
 _LTL = OPERATORS.keys() - {
-    "FOR_ALL", "EXISTS", "DIAMOND", "BOX", "MU", "NU", "PROBABILITY", "XOR", "STRONG_RELEASE"
+    "FOR_ALL", "EXISTS", "DIAMOND", "BOX", "MU", "NU", "PROBABILITY", "XOR", "STRONG_RELEASE",
+    *EXPANSIONS,
 }  # fmt: skip
 
 
@@ -42,7 +43,7 @@ def defer_to_maude(lexemes: list[Lexeme], locator: Locator, declares: Oracle) ->
         elif lexeme.kind == "OPEN":
             starts.append(len(result) + 1)
         elif lexeme.kind == "ATOM" and not lexeme.margin:
-            before = index > 0 and lexemes[index - 1].kind in OPERATORS
+            before = index > 0 and lexemes[index - 1].kind in OPERATORS.keys() - EXPANSIONS
             after = index + 1 < len(lexemes) and lexemes[index + 1].kind in OPERATORS
             if _is_open(text[lexeme.start : lexeme.end], before, after, declares):
                 open_atoms.setdefault(len(starts), lexeme)

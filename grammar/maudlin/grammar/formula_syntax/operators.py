@@ -59,6 +59,18 @@ _MEANINGS: dict[str, tuple[type[f.Formula], str, str, str]] = {
     "IFF": (f.Iff, "if and only if", "p <-> q", "both hold or neither does"),
     "ALWAYS_IMPLIES": (f.AlwaysImplies, "always implies", "p => q", "at every point, p implies q"),
     "ALWAYS_IFF": (f.AlwaysIff, "always equivalent", "p <=> q", "at every point, p and q agree"),
+    "EACH_VALUE": (
+        f.EachValue,
+        "for each",
+        "forall I in VALUES . p",
+        "p holds for each value of I",
+    ),
+    "SOME_VALUE": (
+        f.SomeValue,
+        "for some",
+        "exists I in VALUES . p",
+        "p holds for some value of I",
+    ),
     "PROBABILITY": (
         f.Probability,
         "probability",
@@ -67,10 +79,13 @@ _MEANINGS: dict[str, tuple[type[f.Formula], str, str, str]] = {
     ),
 }
 
-DEADLOCK, ENABLED = terminal("formulas", "DEADLOCK"), terminal("formulas", "ENABLED")
+DEADLOCK, ENABLED, FIRED = (terminal("formulas", name) for name in ("DEADLOCK", "ENABLED", "FIRED"))
+# The built-ins that take rules, and the terminals of the operators that take values.
+ABOUT_RULES, EXPANSIONS = (ENABLED, FIRED), ("EACH_VALUE", "SOME_VALUE")
 BUILT_INS = {
     DEADLOCK: "no rewrite leaves this state",
     ENABLED: "one of the given rules can be applied in this state",
+    FIRED: "one of the given rules led to this state",
 }
 
 

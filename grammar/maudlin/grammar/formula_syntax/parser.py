@@ -11,7 +11,7 @@ from maudlin.grammar.brackets import bracket_error
 from maudlin.grammar.formula_syntax.ambiguity import AmbiguityCheck, Phrase
 from maudlin.grammar.formula_syntax.lexemes import Lexeme
 from maudlin.grammar.formula_syntax.model_operators import defer_to_maude
-from maudlin.grammar.formula_syntax.operators import CONSTANTS, OPERATORS
+from maudlin.grammar.formula_syntax.operators import CONSTANTS, EXPANSIONS, OPERATORS
 from maudlin.grammar.formula_syntax.parameters import parse_bound, parse_rules
 from maudlin.grammar.formula_syntax.tokenizer import (
     MAX_NESTING,
@@ -20,6 +20,7 @@ from maudlin.grammar.formula_syntax.tokenizer import (
     bound_variable,
     tokenize,
 )
+from maudlin.grammar.formula_syntax.variables import binder_at, with_first_values
 from maudlin.grammar.lark_tables.terminals import tables
 from maudlin.grammar.spans import Locator, MaudlinError, Message, Span, Text
 
@@ -38,7 +39,7 @@ def parse_formula(text: Text, declares: Oracle | None = None, *, maude: bool = T
         raise MaudlinError(message, text.slice(0, 1).span)
     if error := bracket_error(text):
         raise MaudlinError(*error)
-    declares = declares and cache(declares)
+    declares = declares and cache(with_first_values(cache(declares), text.text))
     builder = _FormulaBuilder(text, declares, maude)
     try:
         lexemes = tokenize(text.text, declares, maude)
@@ -159,6 +160,11 @@ class _FormulaBuilder:
         elif lexeme.kind in ("MU", "NU"):
             parameters = [bound_variable(self.text, lexeme)]
             self.scope_ends[start] = end
+        elif lexeme.kind in EXPANSIONS:
+            written = self.locator.slice(lexeme.head, lexeme.end)
+            binder = binder_at(written, 0, len(written.text))
+            assert binder is not None
+            parameters = [binder.variables, binder.values]
         elif lexeme.head < lexeme.end:
             bound = self.locator.slice(lexeme.head, lexeme.end)
             parameters = [parse_bound(bound, probability=lexeme.kind == "PROBABILITY")]

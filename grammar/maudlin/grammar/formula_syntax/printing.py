@@ -17,6 +17,7 @@ from maudlin.grammar.formula_syntax.operators import (
     is_keyword,
 )
 from maudlin.grammar.formula_syntax.tokenizer import TooDeep, tokenize
+from maudlin.grammar.formula_syntax.variables import IN
 from maudlin.grammar.spans import Text
 
 
@@ -79,6 +80,8 @@ def _operator(formula: f.Formula) -> str:
             return f"{spelling[0]} {show_rules(rules)} {spelling[-1]}"
         case f.Fixpoint(variable=variable):
             return f"{spelling} {variable} ."
+        case f.Expansion(variables=variables, values=values):
+            return f"{spelling} {', '.join(map(str, variables))} {IN} {values} ."
         case f.BoundedUnary() | f.BoundedBinary() | f.Probability() if formula.bound:
             return f"{spelling} {show_bound(formula.bound)}"
     return spelling
@@ -92,6 +95,8 @@ def _leaf(formula: f.Formula, variables: set[str]) -> str:
             return name
         case f.Atom(text):
             return _atom(text.text, variables)
+        case f.Proposition(name) if name.startswith("{ ") and name.endswith(" }"):
+            return name
         case f.Proposition(name):
             return _atom(name, variables)
         case f.Enabled(rules):
@@ -117,11 +122,18 @@ def _atom(text: str, variables: set[str]) -> str:
 def show_rules(rules: f.RuleSet) -> str:
     if rules == f.ANY_RULE:
         return "."
-    labels = [
-        label.text if re.fullmatch(r"(?![~!¬.<>])[^\s()\[\]{},\"]+", label.text) else f'"{label}"'
-        for label in rules.labels
+    instances = [
+        f"{_label(label)}[{', '.join(f'{name} <- {value}' for name, value in values)}]"
+        for label, values in rules.instances
     ]
-    return " ".join(["~"] * rules.complement + labels + [f"opaque({n})" for n in rules.opaque])
+    opaque = [f"opaque({name})" for name in rules.opaque]
+    return " ".join([*["~"] * rules.complement, *map(_label, rules.labels), *instances, *opaque])
+
+
+def _label(label: Text) -> str:
+    return (
+        label.text if re.fullmatch(r"(?![~!¬.<>])[^\s()\[\]{},\"]+", label.text) else f'"{label}"'
+    )
 
 
 def show_bound(bound: f.Bound) -> str:

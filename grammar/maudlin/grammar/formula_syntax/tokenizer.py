@@ -12,7 +12,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from maudlin.grammar.formula_syntax.lexemes import BINDER, Boundary, Lexeme, Lexemes
-from maudlin.grammar.formula_syntax.operators import CONSTANTS
+from maudlin.grammar.formula_syntax.operators import CONSTANTS, EXPANSIONS
+from maudlin.grammar.formula_syntax.variables import binder_at, name_of
+from maudlin.grammar.spans import Text
 
 Oracle = Callable[[str], bool]
 
@@ -100,8 +102,7 @@ class _Tokenizer:
         if not firm:
             yield from self._atoms(start, near)
         for prefix in prefixes:
-            if prefix.kind in ("MU", "NU"):
-                self.variables.add(bound_variable(self.text, prefix))
+            self.variables.update(bound_variables(self.text, prefix))
             yield [prefix], self.lexemes.skip(prefix.end)
         if firm:
             yield from self._atoms(start, near)
@@ -210,6 +211,13 @@ class _Tokenizer:
         onward = self._after(stop)
         tokens, target = onward[0] if onward else ([], _DONE)
         return [operand, *tokens], target
+
+
+def bound_variables(text: str, prefix: Lexeme) -> list[str]:
+    """The names that a prefix operator binds."""
+    if prefix.kind in EXPANSIONS and (binder := binder_at(Text(text), prefix.head, prefix.end)):
+        return list(map(name_of, binder.variables))
+    return [bound_variable(text, prefix)] if prefix.kind in ("MU", "NU") else []
 
 
 def bound_variable(text: str, fixpoint: Lexeme) -> str:

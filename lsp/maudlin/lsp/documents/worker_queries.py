@@ -46,14 +46,10 @@ def model_report(workspace: Workspace, context: Context) -> ModelReport:
 
 def reading(workspace: Workspace, context: Context, text: Text) -> FormulaReading:
     from maudlin.engine.algorithms.formulas.fragments import logic_of
-    from maudlin.engine.checking.logic.resolve import resolve
-    from maudlin.grammar.formula_syntax.parser import parse_formula
+    from maudlin.engine.checking.logic.resolve import parse, resolve
     from maudlin.grammar.formula_syntax.printing import show_bracketed
 
     model = workspace.model(context)
-    names = {definition.name.text for definition in context.definitions}
-    written = parse_formula(
-        text, lambda atom: atom in names or model.declares(atom), maude=model.is_maude
-    )
+    written = parse(text, model, context.definitions)
     logic = logic_of(resolve(text, model, context.definitions))
     return FormulaReading(show_bracketed(written), logic.value)

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from lsprotocol import types
 
 from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.checking.logic.scopes import split_call
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar import formulas as f
+from maudlin.grammar.brackets import split_at
 from maudlin.grammar.command_syntax.arguments import formulas_in, is_formula, parse_definition
 from maudlin.grammar.commands import Command, Slot
 from maudlin.grammar.formula_syntax.operators import BUILT_INS, is_keyword
 from maudlin.grammar.formula_syntax.parser import parse_formula
+from maudlin.grammar.formula_syntax.variables import name_of
 from maudlin.grammar.spans import MaudlinError, Position, Text
 from maudlin.lsp.client import Client
 from maudlin.lsp.documents.document import Document
@@ -48,6 +51,8 @@ def bindings(document: Document, name: str) -> list[NameBinding]:
     """Each definition of the name in the script, with the uses that mean it."""
     found: list[NameBinding] = []
     current: NameBinding | None = None
+    defined = (definition_in(step.command) for step in document.steps)
+    callees = {each.name.text for each in defined if each and each.parameters}
     for step in document.steps:
         command = step.command
         if command.name.text == "reset":
@@ -55,7 +60,7 @@ def bindings(document: Document, name: str) -> list[NameBinding]:
         if name not in command.text.text:
             continue
         if current is not None:
-            current.uses.extend(_uses(command, name))
+            current.uses.extend(_uses(command, current.definition, callees))
         if (definition := definition_in(command)) is not None and definition.name.text == name:
             current = NameBinding(definition, [])
             found.append(current)
@@ -72,21 +77,36 @@ def binding_at(document: Document, position: Position) -> NameBinding | None:
     return None
 
 
-def _uses(command: Command, name: str) -> Iterator[Text]:
+def _uses(command: Command, definition: Definition, callees: Container[str]) -> Iterator[Text]:
+    name, own = definition.name.text, definition_in(command)
+    if own is not None and name in map(name_of, own.parameters):
+        return
     for formula in formulas(command):
-        try:
-            tree = parse_formula(formula, lambda atom: atom == name)
-        except MaudlinError:  # half typed, so every word that looks like it counts
-            yield from _matches(_as_word(name) + r"(?!\()", formula)
+        if definition.parameters:
+            yield from _matches(_as_word(name) + r"(?=\s*\()", formula)
         else:
-            atoms = (part.text for part in f.subformulas(tree) if isinstance(part, f.Atom))
-            yield from (atom for atom in atoms if atom.text == name)
+            yield from _plain_uses(formula, name, callees)
     # A `prop` can also be a reward or an observation.
     for text, slot in command.values(SIGNATURES):
         if slot is Slot.TERM and text.text == name and text is not command.argument:
             yield text
         elif slot is Slot.QUATEX and not is_formula(text.text, slot):
             yield from _matches(rf'rval\s*\(\s*"\s*({re.escape(name)})\s*"', text)
+
+
+def _plain_uses(formula: Text, name: str, callees: Container[str]) -> Iterator[Text]:
+    """The name as an atom, also in the arguments of the `callees`, which are definitions."""
+    try:
+        tree = parse_formula(formula, lambda atom: atom == name)
+    except MaudlinError:  # half typed, so every word that looks like it counts
+        yield from _matches(_as_word(name) + r"(?!\()", formula)
+        return
+    for atom in (part.text for part in f.subformulas(tree) if isinstance(part, f.Atom)):
+        if atom.text == name:
+            yield atom
+        elif name in atom.text and (call := split_call(atom)) and call[0].text in callees:
+            for argument in split_at(",", call[1]):
+                yield from _plain_uses(argument, name, callees)
 
 
 def _as_word(name: str) -> str:

@@ -117,8 +117,7 @@ def _in_script(
 
 
 def _defined(defined: Definition) -> Target:
-    keyword, name, body = defined
-    return Target(name.span, f"{keyword} {name} := {body}")
+    return Target(defined.name.span, str(defined))
 
 
 def _file(

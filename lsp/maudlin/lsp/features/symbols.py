@@ -57,7 +57,7 @@ def _tree(document: Document) -> Iterator[types.DocumentSymbol]:
     for step in document.steps:
         command, whole = step.command, step.command.text.span
         if (definition := definition_in(command)) is not None:
-            keyword, defined, _ = definition
+            keyword, defined, _, _ = definition
             yield _symbol(document, defined.text, Icon.Constant, whole, defined.span, keyword)
         elif step.spec is not None and command.argument:
             icon = _SETUP_ICONS.get(step.spec.argument) if step.effect is Effect.SETUP else None

@@ -125,7 +125,7 @@ def test_a_fault_in_a_definition_is_reported_at_its_use():
     assert detail.message == "in the definition of `b`: unknown proposition `redy`"
     assert detail.span == ("<input>", (1, 4), (1, 5))
     assert detail.related[0].span == ("defs", (1, 3), (1, 7))
-    assert detail.related[0].suggestions == ("ready",)
+    assert detail.related[0].suggestions[0] == "ready"
 
 
 def test_definitions_cannot_blow_up():

@@ -63,10 +63,13 @@ def path_operators(formula: f.Formula) -> Iterator[f.Formula]:
             pending.extend(reversed(f.children(current)))
 
 
-def mentions_rules(formula: f.Formula) -> bool:
-    """Whether checking it needs to know which rule is behind each transition, or if any is."""
+def mentions_rules(formula: f.Formula, fired: bool = True) -> bool:
+    """Whether checking it needs to know which rule is behind each transition, or if any is.
+
+    Unless `fired`, that atom does not count: it is about the transitions that a path takes.
+    """
     return any(
-        isinstance(part, f.Deadlock | f.Enabled)
+        isinstance(part, f.Deadlock | f.Enabled | (f.RuleAtom if fired else f.InstanceEnabled))
         or (isinstance(part, f.Modality) and part.rules != f.ANY_RULE)
         for part in f.subformulas(formula)
     )

@@ -15,8 +15,7 @@ _Occurrences = Mapping[tuple[str, bool], f.Variable]
 
 def check_fixpoints(formula: f.Formula) -> None:
     """Raises unless each fixpoint is monotone, and closed wherever CTL* or `P` meets it."""
-    if any(isinstance(part, f.Fixpoint | f.Modality) for part in f.subformulas(formula)):
-        _free(formula)
+    _free(formula)
 
 
 def _free(formula: f.Formula) -> _Occurrences:

@@ -2,156 +2,250 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial, reduce
 
 from maudlin.engine.algorithms.formulas.paths import balanced
-from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.checking.logic.definitions import Definition, DefinitionIndex
 from maudlin.engine.checking.logic.fixpoints import check_fixpoints
+from maudlin.engine.checking.logic.rule_sets import check_rules, rule_atom
+from maudlin.engine.checking.logic.scopes import Argument, NameScope, require_sort, split_call
 from maudlin.engine.checking.logic.suggestions import explain_unknown
 from maudlin.engine.models.formats.listing import composed
 from maudlin.engine.statespace.model import Model
-from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar import formulas as f
+from maudlin.grammar.brackets import split_at
+from maudlin.grammar.formula_syntax.operators import ABOUT_RULES, DEADLOCK
 from maudlin.grammar.formula_syntax.parameters import parse_rules
 from maudlin.grammar.formula_syntax.parser import parse_formula
+from maudlin.grammar.formula_syntax.variables import name_of, substituted
 from maudlin.grammar.spans import MaudlinError, Span, Text
-from maudlin.grammar.spelling import refuse_shell_quotes, unknown
+from maudlin.grammar.spelling import refuse_shell_quotes
 
-MAX_SIZE = 200_000  # operators and atoms, with every `let` name written out
+MAX_SIZE = 200_000  # operators and atoms, with every `let` name and quantifier written out
 MAX_DEPTH = 2_000
 _LONG_CHAIN = 32
-_ENABLED = re.compile(r"enabled\s*\(((?:\"[^\"]*\"|[^()\"]|\([^()]*\))*+)\)")
+# Size and depth by identity. The node is kept, so that its identity is not reused.
+_Measures = dict[int, tuple[int, int, f.Formula]]
 
 
 def resolve(text: Text, model: Model, definitions: Sequence[Definition] = ()) -> f.Formula:
-    """The formula with no `Atom` left in it. Raises a located `MaudlinError`.
+    """The formula with no `Atom` or `Expansion` left in it. Raises a located `MaudlinError`.
 
-    A name is, in this order: a fixpoint's variable, the latest definition, the model's own, or a
-    built-in. Long chains of `/\\` and of `\\/` come back as balanced trees.
+    A name is, in this order: a variable, the latest definition, the model's own, or a built-in.
+    Long chains of `/\\` and of `\\/` come back as balanced trees.
     """
     try:
-        return _Resolver(model, definitions).formula(text, len(definitions))
+        return _Resolver(model, definitions).formula(text, NameScope(len(definitions)))
     except MaudlinError:
         refuse_shell_quotes(text, "'\"" if model.is_maude else "'")
         raise
 
 
+def parse(text: Text, model: Model, definitions: Sequence[Definition]) -> f.Formula:
+    """The formula as the model and the definitions group it, with its atoms unresolved."""
+    return _Resolver(model, definitions).parse(text, NameScope(len(definitions)))
+
+
+def check_template(definition: Definition, model: Model, earlier: Sequence[Definition]) -> None:
+    """Raises the errors in a definition with parameters that no argument could mend."""
+    for parameter in definition.parameters:
+        if sort := parameter.slice(len(name_of(parameter)) + 1):
+            model.require_sort(None, sort)
+    if definition.keyword == "let":
+        _Resolver(model, earlier).check_template(definition)
+    elif all(":" in parameter.text for parameter in definition.parameters):
+        typed = {name_of(parameter): parameter.text for parameter in definition.parameters}
+        model.validate_test(replace(definition.body, text=substituted(definition.body.text, typed)))
+
+
+def is_defined(name: str, definitions: Sequence[Definition]) -> bool:
+    _KNOWN.follow(definitions)
+    return _KNOWN.latest(name, len(definitions)) is not None
+
+
+class _KnownDefinitions(DefinitionIndex):
+    """Keeps what the definitions without parameters mean in the last model, between commands."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._owner: tuple[Model, bool] | None = None
+        # By place: the formula, and the measures of its operands.
+        self.meanings: list[tuple[f.Formula, _Measures] | None] = []
+
+    def follow(self, definitions: Sequence[Definition]) -> int:
+        kept = super().follow(definitions)
+        self.meanings[kept:] = [None] * (len(definitions) - kept)
+        return kept
+
+    def select(self, model: Model) -> None:
+        if self._owner != (model, model.lenient):
+            self._owner, self.meanings = (model, model.lenient), [None] * len(self.meanings)
+
+
+_KNOWN = _KnownDefinitions()
+
+
 class _Resolver:
-    """Resolves one formula. A parameter `visible` is how many definitions its text can see."""
+    """Resolves one formula."""
 
     def __init__(self, model: Model, definitions: Sequence[Definition]) -> None:
-        self.model = model
-        self.definitions = definitions
-        self.indices: dict[str, list[int]] = {}
-        for index, definition in enumerate(definitions):
-            self.indices.setdefault(definition.name.text, []).append(index)
-        self.expansions: dict[int, f.Formula] = {}
-        self.atoms: dict[str, f.Formula] = {}
-        # Size and depth by identity. The node is kept, so that its identity is not reused.
-        self.measures: dict[int, tuple[int, int, f.Formula]] = {}
+        self.model, self.definitions = model, definitions
+        _KNOWN.follow(definitions)
+        _KNOWN.select(model)
+        self.resolved: dict[Hashable, f.Formula] = {}  # atoms, and uses with arguments
+        self.measures: _Measures = {}
+        self.steps = 0
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return self.model.vocabulary()
-
-    def formula(self, text: Text, visible: int) -> f.Formula:
-        def declares(atom: str) -> bool:
-            return (
-                self._definition(atom, visible) is not None
-                or atom == "deadlock"
-                or _ENABLED.fullmatch(atom) is not None
-                or self.model.declares(atom)
-            )
-
-        text = text if self.model.is_maude else composed(text)
-        parsed = parse_formula(text, declares, maude=self.model.is_maude)
-        resolved = self._resolve(parsed, visible)
+    def formula(self, text: Text, scope: NameScope) -> f.Formula:
+        parsed = self.parse(text, scope)
+        resolved = self._resolve(parsed, scope)
         size, depth = self._measure(resolved)
         if size > MAX_SIZE or depth > MAX_DEPTH:
-            excess = (
-                f"{MAX_SIZE:,} operators and atoms" if size > MAX_SIZE else f"{MAX_DEPTH:,} levels"
-            )
-            raise MaudlinError(
-                f"with its names written out, this formula passes the limit of {excess}", text.span
-            )
-        check_fixpoints(resolved)
+            raise _too_large(text.span, is_deep=size <= MAX_SIZE)
+        if any(isinstance(part, f.Fixpoint | f.Modality) for part in f.subformulas(parsed)):
+            check_fixpoints(resolved)
         return resolved
 
-    def _definition(self, name: str, visible: int) -> int | None:
-        return max((index for index in self.indices.get(name, ()) if index < visible), default=None)
+    def parse(self, text: Text, scope: NameScope) -> f.Formula:
+        text = text if self.model.is_maude else composed(text)
+        return parse_formula(text, partial(self._declares, scope), maude=self.model.is_maude)
 
-    def _resolve(self, formula: f.Formula, visible: int) -> f.Formula:
+    def check_template(self, definition: Definition) -> None:
+        """Resolves the atoms that no variable occurs in, and the names of the others."""
+        scope = NameScope(len(self.definitions))
+        names = set(map(name_of, definition.parameters))
+        parts: list[f.Formula] = []
+        with suppress(MaudlinError):  # The arguments may be what decides how it is read.
+            parts += f.subformulas(self.parse(definition.body, scope))
+        names |= {name_of(v) for p in parts if isinstance(p, f.Expansion) for v in p.variables}
+        vocabulary, blanks = self.model.vocabulary(), dict.fromkeys(names, "")
+        declared = {one.name for one in (*vocabulary.propositions, *vocabulary.operators)}
+        for atom in (part for part in parts if isinstance(part, f.Atom)):
+            name, _ = split_call(atom.text) or (atom.text, None)
+            is_open = substituted(atom.text.text, blanks) != atom.text.text
+            may_fit = name is atom.text or name.text in declared | names or not self.model.is_maude
+            if not is_open or not (may_fit or self._declares(scope, atom.text.text)):
+                self._atom(atom, scope)
+
+    def _declares(self, scope: NameScope, atom: str) -> bool:
+        call = split_call(text := Text(atom))
+        return (
+            atom in scope.arguments
+            or self._definition(text, scope) is not None
+            or atom == DEADLOCK
+            or (call is not None and call[0].text in ABOUT_RULES)
+            or self.model.declares(scope.filled(text).text)
+        )
+
+    def _definition(self, text: Text, scope: NameScope) -> tuple[int, Text | None] | None:
+        """The place of the definition that the atom uses, and the text of its arguments."""
+        name, inside = split_call(text) or (text, None)
+        place = _KNOWN.latest(name.text, scope.visible)
+        if place is None or bool(self.definitions[place].parameters) != (inside is not None):
+            return None
+        return place, inside
+
+    def _resolve(self, formula: f.Formula, scope: NameScope) -> f.Formula:
+        self.steps += 1
+        if self.steps > 2 * MAX_SIZE:
+            raise _too_large(formula.span)
         if isinstance(formula, f.Atom):
-            return replace(self._atom(formula.text, visible), span=formula.span)
+            return replace(self._atom(formula, scope), span=formula.span)
+        if isinstance(formula, f.Expansion):
+            return self._written_out(formula, scope)
         if isinstance(formula, f.And | f.Or) and len(chain := _chain(formula)) > _LONG_CHAIN:
-            operands = [self._resolve(part, visible) for part in chain]
+            operands = [self._resolve(part, scope) for part in chain]
             return balanced(partial(_joined, type(formula)), operands)
         if isinstance(formula, f.Modality):
-            self._check_rules(formula.rules)
-        return f.map_children(formula, lambda child: self._resolve(child, visible))
+            formula = replace(formula, rules=scope.filled_rules(formula.rules))
+            check_rules(formula.rules, self.model)
+        return f.map_children(formula, lambda child: self._resolve(child, scope))
 
-    def _atom(self, text: Text, visible: int) -> f.Formula:
-        index = self._definition(text.text, visible)
-        if index is not None:
-            return self._expand(index, text)
-        if text.text not in self.atoms:
-            self.atoms[text.text] = self._model_atom(text, visible)
-        return self.atoms[text.text]
+    def _written_out(self, binder: f.Expansion, scope: NameScope) -> f.Formula:
+        is_each, scopes = isinstance(binder, f.EachValue), scope.expansions(binder, self.model)
+        operands = [self._resolve(binder.operand, inner) for inner in scopes]
+        if not operands:
+            return f.Constant(is_each, span=binder.span)
+        join = partial(f.And if is_each else f.Or, span=binder.span)
+        return balanced(join, operands) if operands[_LONG_CHAIN:] else reduce(join, operands)
 
-    def _model_atom(self, text: Text, visible: int) -> f.Formula:
-        enabled = _ENABLED.fullmatch(text.text)
-        if text.text == "deadlock" and not self.model.declares(text.text):
-            return f.Deadlock()
-        if enabled and not self.model.declares(text.text):
-            rules = parse_rules(text.slice(*enabled.span(1)))
-            self._check_rules(rules)
-            return f.Enabled(rules)
+    def _atom(self, atom: f.Atom, scope: NameScope) -> f.Formula:
+        text = atom.text
+        if text.text in scope.arguments:
+            return self._once((text.text, scope), lambda: self.formula(*scope.arguments[text.text]))
+        if (definition := self._definition(text, scope)) is not None:
+            return self._use(*definition, text, scope)
+        filled, is_braced = scope.filled(text), atom.span != text.span
+        name, inside = split_call(text) or (text, None)
+        if inside is not None and name.text in ABOUT_RULES and not self.model.declares(filled.text):
+            check_rules(rules := scope.filled_rules(parse_rules(inside)), self.model)
+            return rule_atom(name.text, rules)
         try:
-            return self.model.atom(text)
+            return self._once(
+                (filled.text, is_braced), lambda: self._model_atom(filled, is_braced, scope)
+            )
         except MaudlinError as error:
-            if self.model.declares(text.text):
+            span = error.detail.span
+            if filled == text or (span is not None and span.start == text.start):
                 raise
-            known = [definition.name.text for definition in self.definitions[:visible]]
-            detail = explain_unknown(text, error.detail, self.model, self.vocabulary, known)
-            raise MaudlinError(*detail) from None
+            raise MaudlinError(f"in `{filled}`: {error}", text.span) from None
 
-    def _expand(self, index: int, use: Text) -> f.Formula:
-        if index not in self.expansions:
-            keyword, name, body = self.definitions[index]
-            try:
-                self.expansions[index] = (
-                    self.formula(body, index)
-                    if keyword == "let"
-                    else self.model.defined_proposition(name.text, body)
-                )
-            except MaudlinError as error:
-                inner = error.detail
-                # Through a chain of definitions, name the first and point at the fault.
-                fault = (
-                    inner.related if isinstance(error, _InDefinition) else (inner, *inner.related)
-                )
-                raise _InDefinition(
-                    f"in the definition of `{name}`: {fault[0].message}", use.span, related=fault
-                ) from None
-        return self.expansions[index]
+    def _once(self, key: Hashable, make: Callable[[], f.Formula]) -> f.Formula:
+        if key not in self.resolved:
+            self.resolved[key] = make()
+        return self.resolved[key]
 
-    def _check_rules(self, rules: f.RuleSet) -> None:
-        if rules.labels:
-            labels = {rule.label for rule in self.vocabulary.rules if rule.label}
-            strategies = {strategy.name for strategy in self.vocabulary.strategies}
-            for label in rules.labels:
-                if label.text in strategies - labels:
-                    message = f"`{label}` is a strategy, not a rule label"
-                    raise MaudlinError(message, label.span, (f"opaque({label})",))
-                if label.text not in labels:
-                    raise unknown("rule label", label, sorted(labels))
-        for name in rules.opaque:
-            known = [strategy.name for strategy in self.vocabulary.strategies]
-            if name.text not in known:
-                raise unknown("strategy", name, known)
+    def _model_atom(self, text: Text, is_braced: bool, scope: NameScope) -> f.Formula:
+        model = self.model
+        if text.text == DEADLOCK and not model.declares(text.text):
+            return f.Deadlock()
+        if is_braced and model.is_test(text.text):
+            return model.defined_proposition(f"{{ {' '.join(text.text.split())} }}", text)
+        try:
+            return model.atom(text)
+        except MaudlinError as error:
+            if model.declares(text.text):
+                raise
+            known = {one.name.text: one for one in self.definitions[: scope.visible]}
+            raise MaudlinError(*explain_unknown(text, error.detail, model, known)) from None
+
+    def _use(self, place: int, inside: Text | None, use: Text, scope: NameScope) -> f.Formula:
+        definition = self.definitions[place]
+        if inside is None:
+            if (known := _KNOWN.meanings[place]) is None:
+                formula = self._body(definition, NameScope(place), use)
+                measures = {id(c): (*self._measure(c), c) for c in f.children(formula)}
+                known = _KNOWN.meanings[place] = formula, measures
+            self.measures |= known[1]
+            return known[0]
+        written, parameters = split_at(",", inside), definition.parameters
+        if len(written) != len(parameters) or not all(written):
+            raise MaudlinError(f"these arguments do not fit `{definition.head}`", use.span)
+        arguments = {}
+        for parameter, argument in zip(parameters, written, strict=True):
+            require_sort(parameter, scope.filled(argument), self.model)
+            arguments[name_of(parameter)] = Argument(argument, scope)
+        inner = NameScope(place, arguments)
+        key = place, *inner.values.values(), inner.sources
+        return self._once(key, lambda: self._body(definition, inner, use))
+
+    def _body(self, definition: Definition, scope: NameScope, use: Text) -> f.Formula:
+        keyword, name, body, _ = definition
+        called = f"{name}({', '.join(scope.values.values())})" if scope.values else name.text
+        try:
+            if keyword == "let":
+                return self.formula(scope.with_bounds_filled(body), scope)
+            return self.model.defined_proposition(called, scope.filled(body))
+        except MaudlinError as error:
+            inner = error.detail
+            # Through a chain of definitions, name the first and point at the fault.
+            fault = inner.related if isinstance(error, _InDefinition) else (inner, *inner.related)
+            raise _InDefinition(
+                f"in the definition of `{called}`: {fault[0].message}", use.span, related=fault
+            ) from None
 
     def _measure(self, formula: f.Formula) -> tuple[int, int]:
         """Size and depth as a tree, in time linear in the nodes that definitions share."""
@@ -161,6 +255,13 @@ class _Resolver:
             depth = 1 + max((depth for _, depth in parts), default=0)
             self.measures[id(formula)] = (size, depth, formula)
         return self.measures[id(formula)][:2]
+
+
+def _too_large(span: Span | None, is_deep: bool = False) -> MaudlinError:
+    excess = f"{MAX_DEPTH:,} levels" if is_deep else f"{MAX_SIZE:,} operators and atoms"
+    return MaudlinError(
+        f"with its names written out, this formula passes the limit of {excess}", span
+    )
 
 
 class _InDefinition(MaudlinError):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import islice
 
+from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.vocabulary import Vocabulary
 from maudlin.grammar.formula_syntax.operators import BUILT_INS, CONSTANTS, OPERATORS
@@ -21,6 +22,8 @@ _ADVICE = {
     r"[<>]=|\[[^\[\]]*,": "a bound has plain numbers, after `P`, `<>`, `[]`, `U`, `R` or `W`",
     r"\[[^\[\]]*\]\Z": "group with parentheses; `[ RULES ]` needs a formula after it",
     r"enabled\Z": "`enabled` takes rule labels, as in `enabled(LABEL)`",
+    r"fired\Z": "`fired` takes rule labels, as in `fired(LABEL)`",
+    r"(?:forall|exists)\s": "a quantifier is written `forall I in 1..3 . FORMULA`",
     r"\S+\.maude\s": "here the file goes in `load FILE`, and the initial state in `init TERM`",
     r".*\s-[a-zA-Z](?:\s|\Z)": "short options are for the shell; `help COMMAND` has the long ones",
 }
@@ -32,12 +35,14 @@ def _is_declared(word: str, vocabulary: Vocabulary) -> bool:
 
 
 def explain_unknown(
-    atom: Text, refusal: Message, model: Model, vocabulary: Vocabulary, defined: Sequence[str]
+    atom: Text, refusal: Message, model: Model, defined: Mapping[str, Definition]
 ) -> Message:
     """A better message than the model's `refusal`, where the formula's own names explain it."""
     for pattern, advice in _ADVICE.items():
         if re.match(pattern, atom.text):
             return Message(f"cannot read `{atom}`: {advice}", atom.span)
+
+    vocabulary = model.vocabulary()
 
     def declared(text: str) -> bool:
         return text in defined or text == "deadlock" or model.declares(text)
@@ -70,12 +75,14 @@ def explain_unknown(
             return refusal
         return Message(f"`{atom}` takes arguments: `{atom}({', '.join(sorts)})`", atom.span)
     name = atom.slice(*call.span(1))
+    if name.text in defined and defined[name.text].parameters:
+        return Message(f"`{name}` takes arguments: `{defined[name.text].head}`", atom.span)
     if name.text in defined:
         return Message(f"`{name}` is a definition, and takes no arguments", atom.span)
     if _is_declared(name.text, vocabulary):
         return refusal
     if any(rule.label == atom.text for rule in vocabulary.rules):
-        uses = f"`enabled({name})`, `< {name} > FORMULA` or `fair weak {name}`"
+        uses = f"`fired({name})`, `enabled({name})`, `< {name} > FORMULA` or `fair weak {name}`"
         return Message(f"`{name}` is a rule, not a proposition; use it as in {uses}", name.span)
     glued = re.fullmatch(r"([AEFGXO]+)(.+)", name.text)
     if glued and glued[2] in (*names, *defined):

@@ -54,7 +54,8 @@ class Structure:
         self.size = self.graph.size
         self.frontier: Bits = ~self.graph.expanded
         self.initial = bits(self.size, self.graph.initial)
-        self._edges_of: dict[RuleSet, Bits | None] = {f.ANY_RULE: None}
+        stutters = any(rule.stutters for rule in space.explorer.rules)
+        self._edges_of: dict[RuleSet, Bits | None] = {} if stutters else {f.ANY_RULE: None}
 
     def constant(self, value: bool) -> Bits:
         return np.full(self.size, value)

@@ -51,7 +51,7 @@ def _verdict(request: Request, answer: Checked) -> Verdict:
     stages = decision.stages if request.option(VERBOSE) else ()
     return Verdict(
         holds=decision.holds,
-        logic=question.logic.value + (" under fairness" if request.context.fairness else ""),
+        logic=question.logic.value + (" under fairness" if question.fairness else ""),
         states=answer.states,
         reused=answer.reused,
         bound=question.bound,

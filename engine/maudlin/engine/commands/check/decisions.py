@@ -10,7 +10,7 @@ from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.checking.temporal.evidence.kinds import states_of
-from maudlin.engine.checking.temporal.fairness.definitions import Fairness
+from maudlin.engine.checking.temporal.fairness.definitions import Fairness, lifted
 from maudlin.engine.commands.check.backends import chosen_backends, consult
 from maudlin.engine.commands.check.specs import BOUND
 from maudlin.engine.commands.context import PastQuery
@@ -19,6 +19,7 @@ from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
@@ -61,8 +62,10 @@ def question_of(request: Request) -> Question:
     """Raises every error that can be found without exploring."""
     formula, fairness = request.formula(request.argument), fairness_in_force(request)
     logic = logic_of(formula)
-    labelled = bool(fairness.rules) or any(map(mentions_rules, (formula, *fairness.formulas)))
-    control = request.control(_default_merge(logic, labelled), labelled)
+    formulas, branching = (formula, *fairness.formulas), logic is not Logic.LTL
+    by_label = bool(fairness.rules) or any(mentions_rules(one, branching) for one in formulas)
+    labelled = by_label or any(map(mentions_rules, formulas))
+    control = request.control(_default_merge(logic, by_label), labelled)
     if logic is Logic.LTL:  # LTL is about executions, and a failed branch is not one.
         control = control._replace(purge=True)
     if request.context.strategy is not None and request.option(KLEENE):
@@ -143,15 +146,17 @@ def fairness_on(question: Question, space: StateSpace) -> Fairness:
         return question.fairness
     from maudlin.engine.models.maude.strategies.kleene import kleene_fairness
 
-    return question.fairness._replace(constraints=kleene_fairness(space))
+    return question.fairness._replace(constraints=tuple(map(lifted, kleene_fairness(space))))
 
 
 def space_of(request: Request, question: Question) -> StateSpace:
     if question.here and request.context.walk is not None:
         from maudlin.engine.commands.walk.current_state import space_from_here
 
-        return space_from_here(request, question.control)
-    return request.workspace.space(request.scope, question.control)
+        space = space_from_here(request, question.control)
+    else:
+        space = request.workspace.space(request.scope, question.control)
+    return with_rule_atoms(space, (question.formula, *question.fairness.formulas), request.model)
 
 
 def _default_merge(logic: Logic, labelled: bool) -> Merge:

@@ -2,6 +2,7 @@
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
+from maudlin.engine.commands.model.specs import FAIR
 from maudlin.engine.commands.options import (
     EXPLORER,
     HERE,
@@ -30,6 +31,7 @@ SPECS = (
         Effect.QUERY,
         Slot.FORMULA,
         (
+            FAIR,
             *(*QUERY_OPTIONS, *STRATEGY_OPTIONS, KLEENE, HERE, EXPLORER, BOUND, VERBOSE, BACKEND),
             *(*TRACE_OPTIONS, *SWEEP_OPTIONS),
         ),

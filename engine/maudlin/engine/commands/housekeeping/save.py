@@ -70,7 +70,7 @@ def _commands(request: Request, directory: str) -> list[str]:
     settings = [f"set {name} {value}" for name, value in context.settings if name not in late]
     walk += [f"set {name} {value}" for name, value in context.settings if name in late]
     system = list(_system(request, directory))
-    properties = [f"{keyword} {name} := {body}" for keyword, name, body in context.definitions]
+    properties = list(map(str, context.definitions))
     properties += [f"fair {assumption}" for assumption in context.fairness]
     method = [f"assign {context.method}"] if context.method else []
     # Definitions that were made for an earlier module are accepted only before a model is loaded.

@@ -4,6 +4,7 @@ import re
 
 from maudlin.engine.base.results import Result
 from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.checking.logic.resolve import check_template, is_defined
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.sweep import has_parameter
 from maudlin.grammar.command_syntax.arguments import parse_definition
@@ -21,7 +22,9 @@ def prop(request: Request) -> Result:
 def check_definition(request: Request, definition: Definition) -> None:
     """Raises the error, if any, that using the definition in the selected model would give."""
     try:
-        if definition.keyword == "let":
+        if definition.parameters:
+            check_template(definition, request.model, request.context.definitions)
+        elif definition.keyword == "let":
             request.formula(definition.body)
         else:
             request.model.defined_proposition(definition.name.text, definition.body)
@@ -35,6 +38,9 @@ def check_definition(request: Request, definition: Definition) -> None:
 def _define(request: Request, new: Definition) -> Result:
     if request.context.files:
         check_definition(request, new)
+    if not is_defined(new.name.text, request.context.definitions):
+        request.update(definitions=(*request.context.definitions, new))
+        return Result()
     kept: list[Definition] = [new]
     mention = re.compile(rf"(?<![\w-]){re.escape(new.name.text)}(?!\w)")
     for old in reversed(request.context.definitions):

@@ -4,14 +4,15 @@ from maudlin.engine.base.layout import columns, one_line, short_place
 from maudlin.engine.base.results import Line, Report
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.vocabulary import Declaration
+from maudlin.grammar.formula_syntax.operators import ABOUT_RULES, BUILT_INS
 
 
 def props(request: Request) -> Report:
     model = request.model
     rows = [_row(declaration) for declaration in model.vocabulary().propositions]
     latest = {definition.name: definition for definition in request.context.definitions}
-    rows += [(d.name.text, f":= {one_line(d.body.text)}", d.keyword) for d in latest.values()]
-    rows += [("deadlock", "", "built in"), ("enabled(RULE)", "", "built in")]
+    rows += [(d.head, f":= {one_line(d.body.text)}", d.keyword) for d in latest.values()]
+    rows += [(name + "(RULE)" * (name in ABOUT_RULES), "", "built in") for name in BUILT_INS]
     return Report(tuple(columns(rows, ("strong", "", "faint"))))
 
 

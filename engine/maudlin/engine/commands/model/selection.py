@@ -74,7 +74,7 @@ def _load_listed(request: Request, path: Text) -> Result:
     model.require_intact()
     if request.context.files != (path,):
         _forget_system(request)
-    request.update(files=(path,), module=None, metamodule=None)
+    request.update(files=(path,), module=None, metamodule=None, fairness_precedes_model=False)
     request.warnings += model.warnings()
     return Done(f"loaded {model.name}, {model.summary()}")
 
@@ -97,7 +97,7 @@ def init(request: Request) -> Result:
         except MaudlinError:
             request.model.require_intact()  # The term may need what Maude dropped.
             raise
-    request.update(initial=request.argument, walk=None)
+    request.update(initial=request.argument, walk=None, fairness_precedes_model=False)
     return Result()
 
 
@@ -162,3 +162,7 @@ def _selection(request: Request) -> tuple[str, Text | None] | None:
 
 def _forget_system(request: Request) -> None:
     request.update(initial=None, strategy=None, walk=None)
+    if request.context.fairness and not request.context.fairness_precedes_model:
+        request.update(fairness=())
+        note = "the fairness assumptions were about the earlier model, and are dropped"
+        request.warnings.append(Message(note, request.command.subject))

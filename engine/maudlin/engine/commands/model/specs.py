@@ -1,8 +1,20 @@
 """Choosing the system and naming its properties."""
 
 from maudlin.engine.commands.options import EXPECT
-from maudlin.engine.commands.spec import CommandSpec, Effect
+from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.grammar.commands import Slot
+from maudlin.grammar.spans import Text
+
+FAIR: Option[Text | None] = Option(
+    "fair",
+    "Change the fairness assumptions for this check only, as `fair` does; it may be repeated.",
+    lambda written: written,
+    None,
+    Slot.FAIRNESS,
+    "ASSUMPTION",
+    choices=("weak", "strong", "off"),
+    settable=False,
+)
 
 SPECS = (
     CommandSpec(
@@ -40,7 +52,8 @@ SPECS = (
         Effect.SETUP,
         Slot.MODULE,
         (EXPECT,),
-        description="Changing the module clears the initial term and the strategy.",
+        description="Changing the module clears the initial term, the strategy and the "
+        "fairness assumptions.",
         examples=("module DINING-CHECK",),
     ),
     CommandSpec(
@@ -102,8 +115,12 @@ SPECS = (
         Effect.SETUP,
         Slot.LET,
         (EXPECT,),
-        description="The formula may use the names defined before it.",
-        examples=("let exclusive := [] ~ (eats(0) /\\ eats(1))",),
+        description="The formula may use the names defined before it. A name may take parameters, "
+        "which stand for terms, rule labels, bounds or formulas.",
+        examples=(
+            "let exclusive := [] ~ (eats(0) /\\ eats(1))",
+            "let served(I) := waits(I) |-> eats(I)",
+        ),
     ),
     CommandSpec(
         "prop",
@@ -114,10 +131,12 @@ SPECS = (
         Slot.PROP,
         (EXPECT,),
         description="The test is a Boolean term with one variable, which stands for the state, "
-        "or `match`, `xmatch` or `amatch` with a pattern and an optional `s.t.` condition.",
+        "or `match`, `xmatch` or `amatch` with a pattern and an optional `s.t.` condition. A "
+        "name may take parameters, which stand for terms.",
         examples=(
             "prop three := sum(P:Pair) == 3",
             "prop spent := match < 0, N:Nat > s.t. N:Nat > 2",
+            "prop free(K:Nat) := amatch fork(K)",
         ),
     ),
     CommandSpec(
@@ -131,8 +150,16 @@ SPECS = (
         description="Assumptions add up, and `check` then considers only the runs that meet them "
         "all. A weakly fair rule fires again and again if it stays enabled; a strongly fair one, "
         "if it is enabled again and again. `enter[I]` makes one assumption for each value of the "
-        "rule's variable `I`.",
-        examples=("fair weak enter[I] leave[I]", "fair strong release", "fair [] <> eats(0)"),
+        "rule's variable `I`, and `(yes | no)[I]` takes a group of rules as one. `all` stands for "
+        "each rule, and `~ lose` for each but `lose`. `off` drops every assumption, or those named "
+        "after it. So does a change of module.",
+        examples=(
+            "fair weak enter[I] leave[I]",
+            "fair strong release",
+            "fair weak all[I] ~ lose",
+            "fair [] <> eats(0)",
+            "fair off release",
+        ),
         choices=("weak", "strong", "off"),
     ),
     CommandSpec(

@@ -131,6 +131,8 @@ def validate_weights(request: Request, method: Method) -> None:
 
 def weights_of(request: Request, method: Method, control: Control | None = None) -> Weights:
     """The weights of the command's system, by default under the command's strategy options."""
+    from maudlin.engine.checking.probability.weights.by_firing import weights_for
+
     validate_weights(request, method)
     control, scope = control or request.control(labelled=True), request.scope
     if method.source == "strategy" and scope.strategy is not None:
@@ -147,7 +149,7 @@ def weights_of(request: Request, method: Method, control: Control | None = None)
     kept[method] = kept.pop(method) if method in kept else _new_weights(request, method, space)
     if len(kept) > KEPT_METHODS:
         del kept[next(iter(kept))]
-    return kept[method]
+    return weights_for(request.formulas, kept[method], request.model)
 
 
 def _new_weights(request: Request, method: Method, space: StateSpace) -> Weights:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from math import nan
 from typing import TYPE_CHECKING, Any, cast
 
+from maudlin.engine.checking.logic.scopes import split_call
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker
 from maudlin.engine.checking.simulation.queries.ir import CompiledQuery
 from maudlin.engine.checking.simulation.queries.sample_bounds import ANY, bounds_of
@@ -28,6 +30,8 @@ from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.results import Estimate
 from maudlin.engine.commands.scheck.walkers import scheck_walker
 from maudlin.engine.statespace.runs import TRUTH, Observable
+from maudlin.engine.statespace.views.firing import rule_atoms
+from maudlin.grammar.formula_syntax.operators import ABOUT_RULES
 from maudlin.grammar.formulas import Formula, Probability, Proposition
 from maudlin.grammar.quatex_syntax import tree as quatex
 from maudlin.grammar.spans import MaudlinError, Span, Text
@@ -60,6 +64,8 @@ class Simulation:
         self.blanks: list[Estimate] = []
         if isinstance(query, quatex.Program):
             compiled = self._queries(query)
+            if any(rule_atoms(request.formulas)):  # Only now are the observations known.
+                self.method, self.walker = scheck_walker(request, seed)
         else:
             compiled = self._formula(query)
         self._compiled = compiled
@@ -185,5 +191,9 @@ def _quatex_source(request: Request, read: Callable[[str, Span], str]) -> tuple[
 
 
 def _names_formula(request: Request, text: Text) -> bool:
-    defined = any(one.name.text == text.text for one in request.context.definitions)
-    return defined or request.model.declares(text.text)
+    name, inside = split_call(text) or (text, None)
+    if name.text in ABOUT_RULES:  # The model may have a function of that name.
+        with suppress(MaudlinError):
+            return isinstance(request.formula(text), Proposition)
+    heads = ((one.name, bool(one.parameters)) for one in request.context.definitions)
+    return (name, inside is not None) in heads or request.model.declares(text.text)

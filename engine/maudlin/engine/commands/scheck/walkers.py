@@ -11,6 +11,7 @@ from maudlin.engine.commands.pcheck.unsupported import check_random_calls, uses_
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.runs import Walker
+from maudlin.engine.statespace.views.firing import rule_atoms
 from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.spans import MaudlinError, Message
 
@@ -21,7 +22,15 @@ if TYPE_CHECKING:
 def scheck_walker(request: Request, seed: int) -> tuple[Method, Walker]:
     """The default is `step` under a strategy whose runs are random, and otherwise `pcheck`'s."""
     asked, strategy = method_of(request), request.context.strategy
-    method = asked or (Method("step") if strategy and _draws(request) else method_for(request))
+    atom = next(rule_atoms(request.formulas), None)
+    steps = strategy and atom is None and _draws(request)
+    method = asked or (Method("step") if steps else method_for(request))
+    if atom is not None and method.simulation_only:
+        raise MaudlinError(
+            f"`{method.name}` does not tell which rule it applies; for `{atom.name}`, use a method"
+            " that `pcheck` takes too, such as `strategy`",
+            atom.span,
+        )
     if method.kind == "mdp":
         raise MaudlinError(
             f"`{method.name}` leaves choices free, and a simulation cannot make them; use"
@@ -51,7 +60,8 @@ def _chain_walker(request: Request, method: Method, seed: int) -> ChainWalker:
     weights, private = weights_of(request, method), None
     if len(weights.space.explorer.initial) != 1:
         raise MaudlinError("a simulation needs a model with exactly one initial state")
-    if request.model.is_maude and request.context.strategy is None:
+    is_plain = request.context.strategy is None and not any(rule_atoms(request.formulas))
+    if request.model.is_maude and is_plain:
         from maudlin.engine.models.maude.simulation.restarts import explorer_from, term_hash
 
         private = PrivateSpaces(explorer_from, term_hash, request.workspace.forget_systems)

@@ -27,6 +27,7 @@ from maudlin.engine.commands.pcheck.assign import (
 )
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
+from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.command_syntax.methods import Method
 from maudlin.grammar.formulas import Formula, Proposition
@@ -82,6 +83,7 @@ def _require_state_formula(formula: Formula) -> None:
 def _qualitative(request: Request, language: str, named: Named) -> Iterable[str]:
     control = request.control("state", any(mentions_rules(formula) for _, formula in named))
     space = request.workspace.space(request.scope, control)
+    space = with_rule_atoms(space, request.formulas, request.model)
     successors = total_successors(space)
     labels = _labels(named, truths(space, [formula for _, formula in named]))
     kripke = Kripke(space.explorer.initial, successors, labels, space.explorer.text)

@@ -16,7 +16,7 @@ from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
-from maudlin.grammar.formulas import Formula
+from maudlin.grammar.formulas import Formula, RuleAtom
 from maudlin.grammar.spans import MaudlinError, Text
 
 _FROM_HERE = Attachment[tuple[object, StateSpace]]()
@@ -111,10 +111,11 @@ def watched_atoms(request: Request) -> list[Formula]:
     """The propositions of the last check, and those that `prop` has named."""
     context, formulas = request.context, []
     texts = [context.last_check.command.argument] if context.last_check else []
-    for text in texts + [name for keyword, name, _ in context.definitions if keyword == "prop"]:
+    texts += [d.name for d in context.definitions if d.keyword == "prop" and not d.parameters]
+    for text in texts:
         with suppress(MaudlinError):  # It may be about another model.
             formulas.append(request.formula(text))
-    return atoms_of(formulas)
+    return [atom for atom in atoms_of(formulas) if not isinstance(atom, RuleAtom)]
 
 
 def space_from_here(request: Request, control: Control) -> StateSpace:

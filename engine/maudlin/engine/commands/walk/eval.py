@@ -13,7 +13,9 @@ from maudlin.engine.commands.walk.current_state import route_of, validate_start,
 from maudlin.engine.reporting.evidence.inspection import EvalResult
 from maudlin.engine.reporting.evidence.routes import Route
 from maudlin.engine.reporting.evidence.rows import atoms_of
+from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.trees import ReducedTerm, TermTree
+from maudlin.engine.statespace.views.firing import Firing, with_rule_atoms
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
 from maudlin.grammar.spans import MaudlinError
@@ -37,7 +39,7 @@ def _reader(request: Request) -> Callable[[Route], EvalResult]:
         except MaudlinError as as_term:
             # The user more likely meant the reading that has a suggestion, or that gets further.
             raise max(as_term, as_formula, key=_plausibility) from None
-    return partial(_of_formula, formula)
+    return partial(_of_formula, formula, request.model)
 
 
 def _plausibility(error: MaudlinError) -> tuple[object, ...]:
@@ -45,9 +47,15 @@ def _plausibility(error: MaudlinError) -> tuple[object, ...]:
     return bool(suggestions), span.start if span else ()
 
 
-def _of_formula(formula: f.Formula, route: Route) -> EvalResult:
+def _of_formula(formula: f.Formula, model: Model, route: Route) -> EvalResult:
+    space, state = with_rule_atoms(route.space, [formula], model), route.states[-1]
+    if isinstance(view := space.explorer, Firing):
+        state = space.explorer.initial[route.space.explorer.initial.index(route.states[0])]
+        for taken in route.choices:
+            state = space.successors(state)[[choice for choice, _ in view.row(state)].index(taken)]
+
     def truth(part: f.Formula) -> bool:
-        return state_test(route.space, part)(route.states[-1])
+        return state_test(space, part)(state)
 
     settled = logic_of(formula) is Logic.PROPOSITIONAL
     return EvalResult(

@@ -16,7 +16,7 @@ from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.base.results import count
 from maudlin.engine.models.formats.listing import FINISH, OFFERED_NAMES, Listing, composed, squeezed
 from maudlin.engine.statespace.listed import GraphExplorer
-from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.model import Model, refuse_rule_atom
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
 from maudlin.grammar.formulas import Formula, Proposition
 from maudlin.grammar.spans import MaudlinError, Message, Text
@@ -148,6 +148,7 @@ class ListedExplorer(GraphExplorer):
         return self._model.rules
 
     def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        refuse_rule_atom(proposition)
         listing, name = self._model.listing, proposition.name
         if name not in self._truths:
             truth = np.zeros(len(listing.states), dtype=np.bool_)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -21,11 +22,11 @@ from maudlin.engine.models.maude.terms.propositions import (
     Satisfied,
     StateTest,
 )
-from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.model import Model, refuse_rule_atom
 from maudlin.engine.statespace.vocabulary import Rule, Vocabulary
-from maudlin.grammar.formulas import Formula, Proposition
+from maudlin.grammar.formulas import Formula, Proposition, RuleAtom
 from maudlin.grammar.spans import MaudlinError, Message, Span, Text
-from maudlin.grammar.spelling import similar
+from maudlin.grammar.spelling import similar, unknown
 
 T = TypeVar("T")
 MAX_RELATED = 10
@@ -42,8 +43,6 @@ class MaudeModel(Model):
     def __init__(self, name: str, module: Module, units: Units, damage: list[Message]) -> None:
         self.name, self.module, self.damage = name, module, damage
         self._units = units
-        # Whether the refusal is ignored, and a proposition with no truth value is false.
-        self.lenient = False
         # Why it may get no verdict, with the files that are loaded now.
         self.refusal: Message | None = None
         self._tests: dict[Hashable, StateTest] = {}
@@ -185,7 +184,7 @@ class MaudeModel(Model):
             suggestions = similar(head.text, known) or error.detail.suggestions
             raise MaudlinError(f"unknown proposition `{head}`", head.span, suggestions) from None
         if not any(map(terms.kind_of(term).equal, self._logic.kinds)):
-            advice = "`prop NAME := TERM` makes one of a Boolean term"
+            advice = "`{ TERM }` or `prop NAME := TERM` makes one of a Boolean term"
             if (state := self.module.findSort("State")) and terms.kind_of(term).equal(state.kind()):
                 advice = f"a state goes in `init TERM`, and {advice}"
             raise MaudlinError(
@@ -206,7 +205,7 @@ class MaudeModel(Model):
 
     def defined_proposition(self, name: str, body: Text) -> Proposition:
         test: StateTest
-        if _TEST.match(body.text) and not terms.try_term(self.module, body.text, None):
+        if self._is_match(body.text):
             test = Matches(self.parse_strategy(body), body)
         else:
             truth = self.module.findSort("Bool")
@@ -217,6 +216,60 @@ class MaudeModel(Model):
         """The proposition that holds in the states that a search's pattern matches."""
         key = "pattern", test.text.text, str(test.pattern.getSort())
         return self._registered(test.text.text, key, test)
+
+    def _is_match(self, text: str) -> bool:
+        return bool(_TEST.match(text)) and not terms.try_term(self.module, text, None)
+
+    def is_test(self, text: str) -> bool:
+        truth = self.module.findSort("Bool")
+        if any(terms.try_term(self.module, text, k) for k in self._logic.kinds):
+            return False
+        return self._is_match(text) or bool(
+            truth and terms.try_term(self.module, text, truth.kind())
+        )
+
+    def validate_test(self, body: Text) -> None:
+        if self._is_match(body.text):
+            self.parse_strategy(body)
+        else:
+            truth = self.module.findSort("Bool")
+            self.parse_term(body, truth and truth.kind())
+
+    def integer(self, text: Text) -> int:
+        with suppress(MaudlinError):
+            return super().integer(text)
+        natural = self.module.findSort("Nat")
+        value = self._value(text, natural and natural.kind(), "the end of a range")
+        return super().integer(Text(show(value), text.file, text.start))
+
+    def require_sort(self, value: Text | None, sort: Text) -> None:
+        if (found := self.module.findSort(re.sub("[{},]", r"`\g<0>", sort.text))) is None:
+            raise unknown("sort", sort, map(str, self.module.getSorts()))
+        if value is not None:
+            self._value_of_sort(value, [found])
+
+    def variable_values(self, label: str, variable: str, value: Text) -> frozenset[Hashable]:
+        sorts = [
+            each.getSort()
+            for number, rule in enumerate(self.module.getRules())
+            if rule.getLabel() == label
+            for each in describing.rule_variables(rule)
+            if self.variable_name(number, each) == variable
+        ]
+        return frozenset(self._value_of_sort(value, sorts))
+
+    def _value_of_sort(self, text: Text, sorts: Sequence[Any]) -> list[Term]:
+        """The reduced term in each of the sorts that it has, which must be at least one."""
+        values = [self._value(text, sort.kind(), "this value") for sort in sorts]
+        if fitting := [v for v, sort in zip(values, sorts, strict=True) if _is_of(v, sort)]:
+            return fitting
+        raise MaudlinError(f"`{text}` has sort {values[0].getSort()}, not {sorts[0]}", text.span)
+
+    def _value(self, text: Text, kind: Kind | None, role: str) -> Term:
+        term = self.parse_term(text, kind)
+        terms.require_ground(term, text, role)
+        term.reduce()
+        return term
 
     def _registered(self, name: str, key: Hashable, test: StateTest) -> Proposition:
         # Truth values are cached by proposition, so lenient ones must not pass for strict ones.
@@ -237,7 +290,9 @@ class MaudeModel(Model):
         return term is not None and self._logic.lacks_equations(term)
 
     def _prop_term(self, proposition: Proposition) -> Term | None:
-        """Its term of sort Prop, or None if it was defined with `prop`."""
+        """Its term of sort Prop, or None if it was defined with `prop` or is about rules."""
+        if isinstance(proposition, RuleAtom):
+            return None
         assert isinstance(proposition.meaning, tuple)
         test = self._tests[proposition.meaning[0]]
         return test.proposition if isinstance(test, Satisfied) else None
@@ -248,6 +303,11 @@ class MaudeModel(Model):
 
     def evaluate(self, proposition: Proposition, states: Iterable[Term]) -> list[bool]:
         """Its truth in each of the states, which are reduced terms of one kind."""
+        refuse_rule_atom(proposition)
         assert isinstance(proposition.meaning, tuple)
         key, lenient = proposition.meaning
         return self._tests[key](states, lenient)
+
+
+def _is_of(term: Term, sort: Any) -> bool:
+    return bool(terms.kind_of(term).equal(sort.kind()) and term.getSort().leq(sort))

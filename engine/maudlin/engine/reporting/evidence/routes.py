@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.temporal.evidence.kinds import Trace
-from maudlin.engine.reporting.evidence.steps import transitions
+from maudlin.engine.reporting.evidence.steps import rule_taken, transitions
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError
@@ -98,7 +98,8 @@ def transferred(route: Route, start: Route) -> Route:
     # For each step, the states that it may reach: labels missed so far, the source, the choice.
     layers = [{start.states[-1]: (0, 0, 0)}]
     for source, choice, target in zip(route.states, route.choices, route.states[1:], strict=False):
-        space.budget.tick()
+        if rule_taken(other, source, choice) is None:
+            continue
         label, term = _steps(other, source)[choice][0], other.explorer.tree(target)
         layer: dict[int, tuple[int, int, int]] = {}
         for state, (missed, _, _) in layers[-1].items():

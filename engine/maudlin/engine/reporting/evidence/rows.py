@@ -62,7 +62,9 @@ class RowBuilder:
         """The step that takes a `choice` out of `state`, which has the number `source`."""
         rule = rule_of(self.space, state, choice)
         if rule is None:
-            return self.state(number, state)._replace(source=source)
+            return self.state(number, [*self.space.successors(state), state][choice])._replace(
+                source=source
+            )
         taken = Rewrite(rule, self.space.successors(state)[choice], {})
         alike = (one for one in self.space.explorer.rewrites(state) if one[:2] == taken[:2])
         return self.rewrite(source, number, state, next(alike, taken))

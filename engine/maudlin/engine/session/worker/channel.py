@@ -6,12 +6,10 @@ import io
 import pickle
 from collections.abc import Callable
 from functools import partial
-from itertools import compress, count
 from multiprocessing.connection import Connection
-from operator import is_not
 from typing import Any
 
-from maudlin.engine.checking.logic.definitions import Definition
+from maudlin.engine.checking.logic.definitions import Definition, shared_prefix
 from maudlin.engine.commands.context import Context
 from maudlin.engine.session.worker.messages import WorkerTask
 
@@ -45,8 +43,8 @@ class Channel:
             self._known = message.context.definitions
 
     def _shortened(self, context: Context) -> tuple[Any, ...]:
-        known, own = self._known, context.definitions
-        shared = next(compress(count(), map(is_not, known, own)), min(len(known), len(own)))
+        own = context.definitions
+        shared = shared_prefix(self._known, own)
         return _restored, (shared, {**vars(context), "definitions": own[shared:]})
 
 

@@ -25,6 +25,8 @@ class Uniform(Weights):
         labels = np.zeros_like(rows.targets)
         return Moves(rows.sources, labels, rows.targets, labels + ONE)
 
+    edge_moves = batch_moves
+
 
 class RuleWeights(Weights):
     """Weights that depend on the rule of each edge. Unlabelled rules share one label."""
@@ -52,19 +54,27 @@ class RuleWeights(Weights):
         return self._rule_labels
 
     def moves(self, state: int) -> list[Move]:
+        return [move for move in self.row_moves(state) if move[2] != ZERO]
+
+    def row_moves(self, state: int) -> list[Move]:
         targets = self.space.successors(state)
         edges = list(zip(self.space.explorer.rule_ids(state, targets), targets, strict=True))
         labels, weighed = (
             self.rule_labels(),
             zip(edges, self.row_amounts(state, edges), strict=True),
         )
-        return [(labels[rule], to, amount) for (rule, to), amount in weighed if amount != ZERO]
+        return [(labels[rule], to, amount) for (rule, to), amount in weighed]
 
     def batch_moves(self, states: Ids) -> Moves:
+        moves = self.edge_moves(states)
+        return moves if moves.amounts.all() else moves.only(moves.amounts != ZERO)
+
+    def edge_moves(self, states: Ids) -> Moves:
+        if not self.batched:
+            return super().edge_moves(states)
         rows, rules = self.space.rows(states), self.space.rules_of(states)
         labels = np.array(self.rule_labels(), dtype=np.int32)[rules]
-        moves = Moves(rows.sources, labels, rows.targets, self.edge_amounts(states, rows, rules))
-        return moves if moves.amounts.all() else moves.only(moves.amounts != ZERO)
+        return Moves(rows.sources, labels, rows.targets, self.edge_amounts(states, rows, rules))
 
 
 class ByLabel(RuleWeights):

@@ -82,6 +82,16 @@ class Weights(ABC):
         """The moves of distinct states. Their sources are indices in `states`."""
         raise NotImplementedError
 
+    def edge_moves(self, states: Ids) -> Moves:
+        """One for each edge of `space.rows(states)`, with the amount `ZERO` if it is no move."""
+        rows = self.space.rows(states)
+        listed = [move for state in states.tolist() for move in self.row_moves(state)]
+        return Moves(rows.sources, *np.array(listed, dtype=np.int32).reshape(-1, 3).T)
+
+    def row_moves(self, state: int) -> list[Move]:
+        """`edge_moves` for one state."""
+        return self.moves(state)
+
     def amount(self, weight: Fraction | int) -> int:
         found = self._amounts.setdefault(weight.as_integer_ratio(), len(self.values))
         if found == len(self.values):

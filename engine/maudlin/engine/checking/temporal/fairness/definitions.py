@@ -6,19 +6,24 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.firing import Firing
 from maudlin.grammar.formulas import Formula
 
 
 class RuleFairness(NamedTuple):
-    """`fair weak LABEL` or, with `variables`, one assumption for each of their values."""
+    """`fair weak LABEL` or, with `variables`, one assumption for each of their values.
 
-    label: str
+    A `label` of None stands for the rules that have none. The rules of a `group` count as one.
+    """
+
+    label: str | None
     variables: tuple[str, ...] = ()
     strong: bool = False
     opaque: bool = False
+    group: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        name = f"opaque({self.label})" if self.opaque else self.label
+        name = f"opaque({self.label})" if self.opaque else str(self.label)
         return f"{name}[{', '.join(self.variables)}]" if self.variables else name
 
 
@@ -40,3 +45,15 @@ class Fairness(NamedTuple):
 
 
 NO_FAIRNESS = Fairness()
+
+
+def lifted(constraint: Constraint) -> Constraint:
+    """The same constraint, which also takes a `Firing` view of the space that it is about."""
+
+    def marks(space: StateSpace, state: int) -> Sequence[frozenset[tuple[Hashable, bool]]]:
+        if not isinstance(view := space.explorer, Firing):
+            return constraint(space, state)
+        own = [*constraint(view.base, view.origins[state]), frozenset()]
+        return [own[choice] for choice, _ in view.row(state)]
+
+    return marks

@@ -67,13 +67,16 @@ def _keys(
     """The conditions that an instance counts for."""
     rule, bound = space.explorer.rules[instance.rule], dict(instance.values)
     for one in assumptions:
-        if (one.label, one.opaque) == (rule.label, rule.opaque):
+        if (one.label, one.opaque) == (rule.label, rule.opaque) and not rule.finished:
             if any(name in rule.variables and name not in bound for name in one.variables):
                 raise MaudlinError(
                     f"the values of `{one}` are not known in this model; "
                     f"assume fairness for the whole rule `{one.label}`, or with a formula"
                 )
-            yield one, tuple(map(bound.get, one.variables))
+            yield (
+                one._replace(label=None) if one.group else one,
+                tuple(map(bound.get, one.variables)),
+            )
 
 
 class _Numbers(dict[Value, int], Generic[Value]):

@@ -103,7 +103,7 @@ def _best(candidates: list[Starved], words: set[str]) -> tuple[Starved, ...]:
     """For each rule one candidate, of the most preferred kind that there is."""
     mentioned = [one for one in candidates if words.intersection(one.values)]
     whole = [one for one in candidates if not one.rule.variables]
-    best: dict[str, Starved] = {}
+    best: dict[str | None, Starved] = {}
     for one in sorted(mentioned or whole or candidates, key=lambda one: one.rule.variables):
         best.setdefault(one.rule.label, one)
     return tuple(best.values())

@@ -1,0 +1,116 @@
+"""What the names in a piece of a formula mean: definitions, parameters and quantified variables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from maudlin.engine.statespace.model import Model
+from maudlin.grammar import formulas as f
+from maudlin.grammar.brackets import closer
+from maudlin.grammar.formula_syntax.parser import MAX_LENGTH
+from maudlin.grammar.formula_syntax.variables import name_of, parse_values, substituted
+from maudlin.grammar.spans import MaudlinError, Text
+
+MAX_VALUES = 100_000
+_CALL = re.compile(r"([^\s()]+)\s*\(")
+
+
+class Argument(NamedTuple):
+    """The value of a variable, as it was written in another scope."""
+
+    written: Text
+    scope: NameScope
+
+
+class NameScope:
+    """`visible` is how many definitions the text can see. `values` are those of its variables."""
+
+    def __init__(self, visible: int, arguments: Mapping[str, Argument] | None = None) -> None:
+        self.visible, self.arguments = visible, arguments or {}
+        self.values = {
+            name: outer.filled(written).text for name, (written, outer) in self.arguments.items()
+        }
+        # The `visible` of the scopes that the values were written in. Names in them depend on it.
+        outers = (outer for _, outer in self.arguments.values())
+        self.sources: frozenset[int] = frozenset(n for s in outers for n in (s.visible, *s.sources))
+        if sum(map(len, self.values.values())) > MAX_LENGTH:
+            raise MaudlinError(f"these arguments pass the limit of {MAX_LENGTH:,} characters")
+
+    def filled(self, text: Text) -> Text:
+        """The text with values in place of the variables."""
+        return replace(text, text=substituted(text.text, self.values)) if self.values else text
+
+    def filled_rules(self, rules: f.RuleSet) -> f.RuleSet:
+        """In `rule[I <- I]`, the first `I` is the rule's own and stays."""
+        filled = self.filled
+        return rules._replace(
+            labels=tuple(map(filled, rules.labels)),
+            opaque=tuple(map(filled, rules.opaque)),
+            instances=tuple(
+                f.InstancePattern(
+                    filled(label), tuple((name, filled(value)) for name, value in values)
+                )
+                for label, values in rules.instances
+            ),
+        )
+
+    def with_bounds_filled(self, body: Text) -> Text:
+        """The text with numbers in place of the parameters that stand where a bound may."""
+        for name, value in self.values.items():
+            word = re.escape(name)
+            rebound = re.search(rf"(?:forall|exists|mu|nu)\s[^.]*(?<![\w-]){word}\b", body.text)
+            if re.fullmatch(r"[\d./]+", value) and not rebound:
+                places = (
+                    rf"(?<=[^-|=][<>≤≥]|[<>]=)(?<!<>)\s*{word}(?=[\s(](?!\s*>))"
+                    rf"|(?<=\[)\s*{word}(?=\s*,)|(?<=,)\s*{word}(?=\s*\])"
+                )
+                body = replace(body, text=re.sub(places, f" {value}", body.text))
+        return body
+
+    def expansions(self, binder: f.Expansion, model: Model) -> Iterator[NameScope]:
+        """This scope with each choice of values for the binder's variables."""
+        values = list(self._values(binder.values, model))
+        if len(values) ** len(binder.variables) > MAX_VALUES:
+            raise _too_many(binder.values)
+        choices = [dict(self.arguments)]
+        for variable in binder.variables:
+            for value in values:
+                require_sort(variable, self.filled(value), model)
+            choices = [
+                {**chosen, name_of(variable): Argument(value, self)}
+                for chosen in choices
+                for value in values
+            ]
+        return (NameScope(self.visible, chosen) for chosen in choices)
+
+    def _values(self, listed: Text, model: Model) -> Iterator[Text]:
+        room = MAX_VALUES
+        for item in parse_values(listed):
+            if len(item) == 1:
+                yield item[0]
+                continue
+            first, last = (model.integer(self.filled(end)) for end in item)
+            if (room := room - max(0, last - first + 1)) < 0:
+                raise _too_many(listed)
+            yield from (replace(item[0], text=str(n)) for n in range(first, last + 1))
+
+
+def _too_many(values: Text) -> MaudlinError:
+    return MaudlinError(f"this is over the limit of {MAX_VALUES:,} values", values.span)
+
+
+def require_sort(parameter: Text, value: Text, model: Model) -> None:
+    """Raises if the parameter is written with a sort that the value does not have."""
+    if sort := parameter.slice(len(name_of(parameter)) + 1):
+        model.require_sort(value, sort)
+
+
+def split_call(text: Text) -> tuple[Text, Text] | None:
+    """The name and what is in the parentheses, if the whole text is `NAME(…)`."""
+    call, last = _CALL.match(text.text), len(text.text) - 1
+    if call is None or closer(text.text, call.end() - 1) != last:
+        return None
+    return text.slice(0, call.end(1)), text.slice(call.end(), last)

@@ -1,0 +1,359 @@
+"""A view of a state space that answers `fired`, and `enabled` for instances of rules."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from enum import Enum
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
+from maudlin.engine.algorithms.graphs.sets import distinct
+from maudlin.engine.base.attachments import Attachment
+from maudlin.engine.statespace.batches import timed_batches
+from maudlin.engine.statespace.explorer import Coded, Rewrite, RuleInstance
+from maudlin.engine.statespace.model import Model
+from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.storage import RowStore
+from maudlin.engine.statespace.views.view import View
+from maudlin.engine.statespace.vocabulary import Rule
+from maudlin.grammar import formulas as f
+from maudlin.grammar.spans import MaudlinError, Text
+
+NONE = -1
+# The mark of a state that none of the rules has led to.
+UNMARKED = 0
+_VIEWS = Attachment[dict[Hashable, StateSpace]]()
+KEPT_VIEWS = 3
+
+# `Model.variable_values`.
+ValueReader = Callable[[str, str, Text], frozenset[Hashable]]
+
+
+class Repetition(Enum):
+    """Where a marked state has an edge that is no rewrite, to itself without the mark.
+
+    The value is the most rewrites that such a state may have.
+    """
+
+    IN_DEADLOCKS = 0
+    NOWHERE = -1  # in continuous time, a run comes to rest in a deadlock
+    EVERYWHERE = inf  # where weights may be zero, any state may turn out to be a deadlock
+
+
+def rule_atoms(formulas: Iterable[f.Formula]) -> Iterator[f.RuleAtom]:
+    parts = (part for formula in formulas for part in f.subformulas(formula))
+    return (part for part in parts if isinstance(part, f.RuleAtom))
+
+
+def with_rule_atoms(
+    space: StateSpace,
+    formulas: Iterable[f.Formula],
+    model: Model,
+    repetition: Repetition = Repetition.IN_DEADLOCKS,
+) -> StateSpace:
+    """The space, or if the formulas need one, a view of it that answers their `RuleAtom`s."""
+    if not (atoms := tuple(dict.fromkeys(rule_atoms(formulas)))):
+        return space
+    views, key = _VIEWS.of(space, dict), (frozenset(atoms), repetition)
+    if key not in views:
+        views[key] = StateSpace(Firing(space, atoms, model.variable_values, repetition))
+    views[key] = views.pop(key)
+    if len(views) > KEPT_VIEWS:
+        del views[next(iter(views))]
+    return views[key]
+
+
+class MarkedEdges(NamedTuple):
+    """For each edge of some states, its index in its base row or `NONE`, and the mark it leaves."""
+
+    choices: Graph
+    marks: Ids
+
+
+class Firing(View):
+    """A state is one of the base and a *mark*: the `Fired` atoms that the step into it makes true.
+
+    So only the rules that the atoms name add states. An edge of the base becomes one edge for each
+    mark among its instances.
+    """
+
+    def __init__(
+        self,
+        base: StateSpace,
+        atoms: Sequence[f.RuleAtom],
+        values: ValueReader,
+        repetition: Repetition,
+    ) -> None:
+        super().__init__(base)
+        self._most_edges_to_repeat, self._no_rule = repetition.value, len(self.rules)
+        self.rules = [*self.rules, Rule(None, finished=True, stutters=True)]
+        self._atoms = _RuleAtoms(atoms, self.rules, values)
+        self.marks = array("i")
+        # The states over one of the base form a list: its first, and the next of each.
+        self._first, self._next = array("i"), array("i")
+        # Where the atoms have instances: by state of the base, the `MarkedEdges` of its row.
+        self._choices, self._classes = RowStore(), RowStore()
+        self.initial = [self.number(state, UNMARKED) for state in base.explorer.initial]
+
+    def number(self, origin: int, mark: int) -> int:
+        if origin >= len(self._first):
+            self._cover()
+        state = self._first[origin]
+        while state != NONE and self.marks[state] != mark:
+            state = self._next[state]
+        if state == NONE:
+            state = len(self.origins)
+            self.origins.append(origin)
+            self.marks.append(mark)
+            self._next.append(self._first[origin])
+            self._first[origin] = state
+        return state
+
+    def _cover(self) -> None:
+        self._first += array("i", [NONE]) * (self.base.size - len(self._first))
+
+    def row(self, state: int) -> list[tuple[int, int]]:
+        """`steps` for one state."""
+        origin, atoms = self.origins[state], self._atoms
+        targets = self.base.successors(origin)
+        choices: Iterable[int] = range(len(targets))
+        if not atoms.variables:
+            classes = [atoms.of_rules[r] for r in self.base.explorer.rule_ids(origin, targets)]
+        else:
+            if origin >= self._classes.size or not self._classes.has(origin):
+                self._classify(np.array([origin], dtype=np.int32))
+            choices, classes = self._choices.row(origin) or [], self._classes.row(origin) or []
+        row = [(choice, atoms.marks[each]) for choice, each in zip(choices, classes, strict=True)]
+        repeats = self.marks[state] != UNMARKED and len(row) <= self._most_edges_to_repeat
+        return [*row, (NONE, UNMARKED)] if repeats else row
+
+    def successors(self, state: int) -> list[int]:
+        row, origin = self.row(state), self.origins[state]
+        targets = [*self.base.successors(origin), origin]
+        return [self.number(targets[choice], mark) for choice, mark in row]
+
+    def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
+        origin = self.origins[state]
+        rules = self.base.explorer.rule_ids(origin, self.base.successors(origin))
+        return [rules[choice] if choice != NONE else self._no_rule for choice, _ in self.row(state)]
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        found = []
+        for rule, target, bound in self.base.explorer.rewrites(self.origins[state]):
+            mark = self._atoms.marks[self._atoms.classify(RuleInstance(rule, (*bound.items(),)))]
+            found.append(Rewrite(rule, self.number(target, mark), bound))
+        return found
+
+    def steps(self, states: Ids) -> MarkedEdges:
+        choices, classes = self._base_steps(self.origins_of(states))
+        marks = np.array(self._atoms.marks, dtype=np.int32)[classes]
+        repeats = choices.degrees <= self._most_edges_to_repeat
+        repeats &= _view(self.marks)[states] != UNMARKED
+        if not repeats.any():
+            return MarkedEdges(choices, marks)
+        ends = choices.offsets[1:][repeats]
+        choices = Graph.of_degrees(
+            choices.degrees + repeats, np.insert(choices.targets, ends, NONE)
+        )
+        return MarkedEdges(choices, np.insert(marks, ends, UNMARKED))
+
+    def _base_steps(self, origins: Ids) -> tuple[Graph, Ids]:
+        """For the rewrites of states of the base, their choices and their classes."""
+        if self._atoms.variables:
+            self._classify(origins)
+            return self._choices.rows(origins), self._classes.rows(origins).targets
+        rows = self.base.rows(origins)
+        choices = gather_rows(np.zeros(len(origins), np.int64), rows.degrees).astype(np.int32)
+        classes = np.array(self._atoms.of_rules, dtype=np.int32)[self.base.rules_of(origins)]
+        return Graph(rows.offsets, choices), classes
+
+    def _classify(self, origins: Ids) -> None:
+        """Finds the instances behind the edges of these states of the base."""
+        base, atoms = self.base, self._atoms
+        base.expand(origins)
+        for store in self._choices, self._classes:
+            store.grow(base.size)
+        for batch in timed_batches(distinct(origins[~self._classes.have(origins)]), self.budget):
+            rows = base.rows(batch)
+            edges, (codes, table) = base.explorer.edge_instances(atoms.variables, batch, rows)
+            classes = np.array(list(map(atoms.classify, table)), dtype=np.int32)[codes]
+            edges, classes = _matched(rows, base.rules_of(batch), edges, classes)
+            sources = rows.sources[edges]
+            degrees = np.bincount(sources, minlength=len(batch))
+            self._choices.add_rows(batch, Graph.of_degrees(degrees, edges - rows.offsets[sources]))
+            self._classes.add_rows(batch, Graph.of_degrees(degrees, classes))
+
+    def base_edges(self, states: Ids, choices: Graph) -> tuple[Ids, Graph, Offsets]:
+        """The origins, their rows, and each edge's index in those, or `NONE` for no rewrite."""
+        rows = self.base.rows(origins := self.origins_of(states))
+        edges = rows.offsets[choices.sources] + choices.targets
+        return origins, rows, np.where(choices.targets == NONE, NONE, edges)
+
+    def expand(self, states: Ids) -> Iterator[Graph]:
+        while len(states):
+            self.budget.before_growing(self.size())
+            origins = self.origins_of(states)
+            try:
+                self.base.expand(origins)
+            finally:  # What the base has expanded is kept even if it stops.
+                known = np.append(self.base.expanded(origins), False).argmin()
+                rows = self._rows(states[:known])
+                states = states[rows.size :]
+                yield rows
+
+    def _rows(self, states: Ids) -> Graph:
+        """The rows, as far as the first that takes this view past the limit of states."""
+        choices, marks = self.steps(states)
+        origins, rows, edges = self.base_edges(states, choices)
+        reached = np.append(rows.targets, np.int32(0))[edges]
+        reached[edges == NONE] = origins[choices.sources[edges == NONE]]
+        targets = self._found(reached, marks)
+        unseen = np.flatnonzero(targets == NONE)
+        keys = reached[unseen].astype(np.int64) << 32 | marks[unseen]
+        _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        numbers = np.empty(len(order), dtype=np.int32)
+        numbers[order] = self.size() + np.arange(len(order))
+        targets[unseen], new = numbers[codes], unseen[firsts[order]]
+        result, limit = Graph(choices.offsets, targets), self.budget.max_states
+        if limit is not None and self.size() + len(new) > limit:
+            last = np.searchsorted(result.offsets, new[max(0, limit - self.size())], side="right")
+            result = result.take(np.arange(last))
+            new = new[new < len(result.targets)]
+        self._add(reached[new], marks[new])
+        return result
+
+    def _found(self, origins: Ids, marks: Ids) -> Ids:
+        """The states with these origins and marks, or `NONE`."""
+        self._cover()
+        states = _view(self._first)[origins]
+        pending = np.flatnonzero(states != NONE)
+        while len(pending := pending[_view(self.marks)[states[pending]] != marks[pending]]):
+            states[pending] = _view(self._next)[states[pending]]
+            pending = pending[states[pending] != NONE]
+        return states
+
+    def _add(self, origins: Ids, marks: Ids) -> None:
+        order = np.argsort(origins, kind="stable").astype(np.int32)
+        nexts, first = _view(self._first)[origins], _view(self._first)
+        follows = origins[order[1:]] == origins[order[:-1]]
+        nexts[order[1:][follows]] = self.size() + order[:-1][follows]
+        np.maximum.at(first, origins, self.size() + np.arange(len(origins), dtype=np.int32))
+        for column, values in (self.origins, origins), (self.marks, marks), (self._next, nexts):
+            column.frombytes(values.astype(np.int32).tobytes())
+
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
+        origins, _, edges = self.base_edges(states, self.steps(states).choices)
+        return np.append(self.base.rules_of(origins), self._no_rule).astype(np.int32)[edges]
+
+    def edge_instances(
+        self, variables: Sequence[str], states: Ids, rows: Graph
+    ) -> tuple[Offsets, Coded[RuleInstance]]:
+        """An edge has those instances of the base's edge that leave its mark."""
+        atoms, (choices, marks) = self._atoms, self.steps(states)
+        origins, base_rows, edges = self.base_edges(states, choices)
+        wanted = tuple(dict.fromkeys((*variables, *atoms.variables)))
+        owners, (codes, table) = self.base.explorer.edge_instances(wanted, origins, base_rows)
+        degrees = np.bincount(owners, minlength=len(base_rows.targets) + 1)
+        by_edge = Graph.of_degrees(degrees, codes[np.argsort(owners, kind="stable")])
+        pairs = by_edge.take(np.where(edges == NONE, len(degrees) - 1, edges))
+        left = np.array([atoms.marks[atoms.classify(one)] for one in table], dtype=np.int32)
+        fitting = left[pairs.targets] == marks[pairs.sources]
+        numbers: dict[RuleInstance, int] = {}
+        narrowed = (RuleInstance(r, tuple(v for v in vs if v[0] in variables)) for r, vs in table)
+        renumbered = np.array([numbers.setdefault(one, len(numbers)) for one in narrowed], np.int32)
+        found = Coded(renumbered[pairs.targets[fitting]], list(numbers))
+        return pairs.sources[fitting].astype(np.int64), found
+
+    def holds(self, proposition: f.Proposition, states: Ids) -> Bits:
+        if not isinstance(proposition, f.RuleAtom):
+            return super().holds(proposition, states)
+        if isinstance(proposition, f.Fired):
+            truths = [proposition in atoms for atoms in self._atoms.mark_numbers]
+            return np.array(truths, dtype=np.bool_)[_view(self.marks)[states]]
+        choices, classes = self._base_steps(self.origins_of(states))
+        fits = np.array([proposition in atoms for atoms in self._atoms.classes], dtype=np.bool_)
+        return np.bincount(choices.sources[fits[classes]], minlength=len(states)) > 0
+
+    def holds_in(self, proposition: f.Proposition, state: int) -> bool:
+        if not isinstance(proposition, f.RuleAtom):
+            return super().holds_in(proposition, state)
+        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+
+
+class _RuleAtoms:
+    """Numbers the *classes*, which are the sets of atoms that rewrites fit, and their marks."""
+
+    def __init__(
+        self, atoms: Sequence[f.RuleAtom], rules: Sequence[Rule], values: ValueReader
+    ) -> None:
+        self._atoms, self._rules = atoms, rules
+        # By label: an atom, and for each variable of an instance in it the values that fit.
+        self._instances: dict[
+            str | None, list[tuple[f.RuleAtom, dict[str, frozenset[Hashable]]]]
+        ] = {}
+        for atom in atoms:
+            for label, pairs in atom.meaning.instances:
+                wanted = {name.text: values(label.text, name.text, value) for name, value in pairs}
+                self._instances.setdefault(label.text, []).append((atom, wanted))
+        listed = (wanted for some in self._instances.values() for _, wanted in some)
+        self.variables = tuple(sorted({name for wanted in listed for name in wanted}))
+        self.classes: dict[frozenset[f.RuleAtom], int] = {}
+        self.mark_numbers: dict[frozenset[f.RuleAtom], int] = {frozenset(): UNMARKED}
+        self.marks: list[int] = []  # by class
+        self._known: dict[RuleInstance, int] = {}
+        # The class of each rule, if no atom has an instance.
+        self.of_rules = [self._number(self._whole(rule)) for rule in rules]
+
+    def classify(self, instance: RuleInstance) -> int:
+        rule = self._rules[instance.rule]
+        if rule.opaque or rule.label not in self._instances:
+            return self.of_rules[instance.rule]
+        if (known := self._known.get(instance)) is not None:
+            return known
+        bound, fitting = dict(instance.values), self._whole(rule)
+        for atom, wanted in self._instances[rule.label]:
+            if not wanted.keys() <= bound.keys():
+                raise MaudlinError(f"the instances of `{rule.label}` are not known here", atom.span)
+            if all(bound[name] in values for name, values in wanted.items()):
+                (fitting.discard if atom.meaning.complement else fitting.add)(atom)
+        return self._known.setdefault(instance, self._number(fitting))
+
+    def _whole(self, rule: Rule) -> set[f.RuleAtom]:
+        named = (atom for atom in self._atoms if atom.meaning.has(rule.label, rule.opaque))
+        return set() if rule.finished else set(named)
+
+    def _number(self, atoms: set[f.RuleAtom]) -> int:
+        number = self.classes.setdefault(frozenset(atoms), len(self.classes))
+        if number == len(self.marks):
+            fired = frozenset(atom for atom in atoms if isinstance(atom, f.Fired))
+            self.marks.append(self.mark_numbers.setdefault(fired, len(self.mark_numbers)))
+        return number
+
+
+def _matched(rows: Graph, rules: Ids, edges: Offsets, classes: Ids) -> tuple[Offsets, Ids]:
+    """Orders pairs of an edge and a class by edge, and where it can, keeps one for each edge.
+
+    Edges with one source, rule and target all have all their instances. If there are as many
+    instances as edges, they are in the same order, and each edge gets its own.
+    """
+    order = np.argsort(edges, kind="stable")
+    edges, classes = edges[order], classes[order]
+    counts = np.bincount(edges, minlength=len(rules))
+    if not len(shared := np.flatnonzero(counts > 1)):
+        return edges, classes
+    keys = np.column_stack([rows.sources[shared], rules[shared], rows.targets[shared]])
+    _, steps, sizes = np.unique(keys, return_inverse=True, return_counts=True, axis=0)
+    own = np.zeros_like(counts)
+    own[shared[np.argsort(steps, kind="stable")]] = gather_rows(np.zeros_like(sizes), sizes)
+    own[shared[sizes[steps] != counts[shared]]] = NONE
+    kept = (own[edges] == NONE) | (own[edges] == gather_rows(np.zeros_like(counts), counts))
+    return edges[kept], classes[kept]
+
+
+def _view(values: array[int]) -> Ids:
+    return np.frombuffer(values, dtype=np.int32)
