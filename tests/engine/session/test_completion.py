@@ -65,7 +65,7 @@ def offered(tmp_path):
         ("check [ ~ take r‸ ] p", ["release"]),
         ("check <> enabled(t‸", ["take"]),
         ("check < opaque(on‸", ["only"]),
-        ("check p --exp‸", ["--expect"]),
+        ("check p --expe‸", ["--expect"]),
         ("check p --expect f‸", ["false"]),
         ("check p --format=j‸", ["json"]),
         ("check p --opaque ordered,on‸", ["only"]),
