@@ -115,3 +115,11 @@ def test_built_ins_on_all_pairs_of_awkward_values(maude_files, sort):
     )
     explorer = compare_graphs(maude_files.model(), f"bag({' ; '.join(map(str, values))})")
     assert explorer.size() > len(values) ** 2
+
+
+def test_a_list_without_variables_is_rewritten_only_where_it_first_occurs(maude_files):
+    maude_files.load(
+        "mod FIRST is\n  sort S .\n  ops a b c : -> S .\n  op __ : S S -> S [assoc] .\n"
+        "  rl a b => c .\nendm\n"
+    )
+    assert compare_graphs(maude_files.model(), "a b a b a b").size() == 4

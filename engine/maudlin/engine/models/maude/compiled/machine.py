@@ -43,7 +43,7 @@ JOB_STATES = 1 << 15
 THREAD_SECONDS = 0.0005
 # Generated code may use half of a stack. The rest is for Maude, and for walking deep terms.
 STACK_BYTES, SMALL_STACK_BYTES = 128 << 20, 256 << 10
-REQUEST_WORK, CONVERSION_WORK, REWRITE_WORK = 10, 1.2, 0.4
+REQUEST_WORK, CONVERSION_WORK, REWRITE_WORK, BYTE_WORK = 10, 1.2, 0.4, 0.001
 KEPT_ANSWERS = 1 << 20
 
 _Host = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
@@ -113,6 +113,11 @@ class NativeMachine:
     def charge(self, conversions: int, rewrites: int) -> None:
         """Counts one request to Maude."""
         self.maude_work += REQUEST_WORK + CONVERSION_WORK * conversions + REWRITE_WORK * rewrites
+
+    @property
+    def trial_work(self) -> float:
+        """`maude_work`, and that of building terms on the first thread."""
+        return self.maude_work + BYTE_WORK * self.memory.threads[1].allocated
 
     @contextmanager
     def on_trial(self, auditing: bool) -> Iterator[None]:

@@ -104,6 +104,8 @@ class Expressions:
                 return b.call("unwrapped", b.thread, self.symbol(operator), self[of], times)
             case p.Half(choice, is_left):
                 return b.read(self.splits[choice], Split, "left" if is_left else "right")
+            case p.LeastSorted(operator, of):
+                return b.call("sorted_part", b.thread, self.symbol(operator), self[of])
             case p.Reduced(operator, of):
                 return b.call("reduced_part", b.thread, self.symbol(operator), self[of])
             case p.Cases():

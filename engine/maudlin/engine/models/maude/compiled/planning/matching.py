@@ -79,7 +79,11 @@ class MatchPlanner:
         patterns = (pattern,) if isinstance(pattern, TermVariable) else pattern.arguments
         among = p.Elements(operator, p.SubjectTerm())
         self._open(Goal(operator, among, list(patterns), patterns, extension=True))
+        searches = len(self.searches)
         self._solve()
+        if operator.theory == Theory.LIST and not variables_of(pattern):
+            # Maude finds only the leftmost occurrence of a list that has no variables.
+            self.steps.append(p.Commit(self.searches[searches].choice))
 
     def _collapse(self, pattern: FunctionTerm) -> Term:
         """The one argument that is left when all the others match the identity."""
@@ -136,16 +140,16 @@ class MatchPlanner:
 
     def _bind_part(self, pattern: Term, operator: FunctionSymbol, part: Expression) -> None:
         """Matches any number of an associative operator's arguments."""
-        if not isinstance(pattern, TermVariable):
-            self._match(pattern, part)
+        if self.program.has_memberships(operator):
+            self._match(pattern, p.LeastSorted(operator, part))
         elif (
-            isinstance(part, p.Remainder | p.Sublist)
-            and not self.program.has_memberships(operator)
+            isinstance(pattern, TermVariable)
+            and isinstance(part, p.Remainder | p.Sublist)
             and sorts.includes_parts(operator, pattern.sort)
         ):
             self._bind(pattern, part, part.among.of)
         else:
-            self._bind(pattern, part)
+            self._match(pattern, part)
 
     def _least(self, patterns: list[Term], operator: FunctionSymbol) -> int:
         return sum(not self.program.may_be_identity(pattern, operator) for pattern in patterns)
@@ -259,6 +263,8 @@ class MatchPlanner:
                 part, rest = p.Half(choice, is_left=True), p.Half(choice, is_left=False)
                 if least.amount:
                     self.steps.append(p.AtMost(least, Offset(p.Elements(operator, part))))
+                if needed := self._least(list(copies), operator):
+                    self.steps.append(p.AtMost(ZERO + needed, Offset(p.Elements(operator, rest))))
                 self._bind_part(pattern, operator, part)
             size = Offset(p.Elements(operator, rest))
         if goal.extension:

@@ -155,6 +155,14 @@ class Half(Expression):
 
 
 @dataclass(frozen=True, eq=False)
+class LeastSorted(Expression):
+    """A part of an associative operator's arguments, after memberships have been applied to it."""
+
+    operator: FunctionSymbol
+    of: Expression
+
+
+@dataclass(frozen=True, eq=False)
 class Data(Expression):
     """A ground term of constructors."""
 

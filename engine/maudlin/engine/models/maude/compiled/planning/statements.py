@@ -128,6 +128,8 @@ class StatementPlanner(MatchPlanner):
                 return self._unreduced is not None
             case p.Remainder(among) | p.Sublist(among) | p.Difference(among):
                 return self._is_unreduced(among.of)
+            case p.LeastSorted(_, of):
+                return self._is_unreduced(of)
             case p.Element(among):
                 return among.operator is not self._unreduced and self._is_unreduced(among.of)
             case p.Half(choice):

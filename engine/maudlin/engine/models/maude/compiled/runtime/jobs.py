@@ -102,8 +102,12 @@ def attempt(thread: Thread, job: Job, place: int, fuel: int) -> int:
     thread.top, thread.found, thread.position = thread.pinned, thread.found_start, RedexPosition(0)
     thread.speculation, thread.fuel, thread.rule_codes = 0, fuel, job.rule_codes
     thread.exit = stack_memory(JUMP_BUFFER_BYTES)
+    thread.allocated -= thread.top
     outcome = _setjmp(thread.exit) & WORD_MASK
-    return outcome if outcome else perform(thread, job, place)
+    if not outcome:
+        outcome = perform(thread, job, place)
+    thread.allocated += thread.top
+    return outcome
 
 
 def perform(thread: Thread, job: Job, place: int) -> int:

@@ -17,7 +17,8 @@ EXPORTS = {
     "evaluation": "constant_value reduce_in_maude sort_in_maude",
     "alternatives": "match_evaluated match_wanted",
     "construction": "apply apply1 apply2 apply3 apply4 element_count reduced_part splice",
-    "matching": "after_prefix difference next_pair next_subset remainder segment unwrapped",
+    "matching": "after_prefix difference next_pair next_subset remainder segment"
+    " sorted_part unwrapped",
     "rewriting": "add_rewrite reachable rewritten test_anywhere test_at_top",
     "jobs": "finish_row gather_edges number_rows state_number store_node work"
     " work_on_one work_onwards",

@@ -1,7 +1,7 @@
 """The parts of matching that are the same for every pattern.
 
 Under an associative operator, a term of another operator is one element, and the identity is none.
-The parts that these functions give have their least sorts, but are not reduced.
+The parts that these functions give are not reduced, and have only their declared sorts.
 """
 
 from __future__ import annotations
@@ -38,12 +38,13 @@ def element(symbol: Symbol, term: Node, index: int) -> Node:
 
 
 def sorted_part(thread: Thread, symbol: Symbol, node: Node) -> Node:
+    """The part, with the sort that memberships give it."""
     return with_least_sort(thread, symbol, node) if node.symbol == symbol.identifier else node
 
 
 def remainder(thread: Thread, symbol: Symbol, term: Node, taken: Words, count: int) -> Node:
     """A multiset without the elements at the `taken` places."""
-    return sorted_part(thread, symbol, multiset(thread, symbol, term, taken, count, Longs(0), 0))
+    return multiset(thread, symbol, term, taken, count, Longs(0), 0)
 
 
 def difference(thread: Thread, symbol: Symbol, term: Node, part: Node) -> Node:
@@ -58,14 +59,14 @@ def difference(thread: Thread, symbol: Symbol, term: Node, part: Node) -> Node:
             node.words[size], size = reference_of(candidate), size + 1
     if found < wanted:
         return Node(0)
-    return sorted_part(thread, symbol, collapsed(symbol, node, size))
+    return collapsed(symbol, node, size)
 
 
 def segment(thread: Thread, symbol: Symbol, term: Node, start: int, stop: int) -> Node:
     node = new_node(thread, stop - start)
     for index in range(start, stop):
         node.words[index - start] = reference_of(element(symbol, term, index))
-    return sorted_part(thread, symbol, collapsed(symbol, node, stop - start))
+    return collapsed(symbol, node, stop - start)
 
 
 def after_prefix(symbol: Symbol, term: Node, start: int, prefix: Node) -> int:
@@ -178,8 +179,8 @@ def next_subset(
         for _ in range(length - division.copies * taken):
             right.words[right_size], right_size = word, right_size + 1
         index += length
-    split.left = sorted_part(thread, symbol, collapsed(symbol, left, left_size))
-    split.right = sorted_part(thread, symbol, collapsed(symbol, right, right_size))
+    split.left = collapsed(symbol, left, left_size)
+    split.right = collapsed(symbol, right, right_size)
     return True
 
 

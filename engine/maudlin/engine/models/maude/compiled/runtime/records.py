@@ -169,6 +169,7 @@ class Thread(Record):
     pinned: int
     top: int
     limit: int
+    allocated: int  # for all the states that it has worked on
     # Its share of the store, and how many entries it may add to the tables.
     chunk: int
     chunk_end: int
