@@ -4,7 +4,8 @@ import pytest
 
 from maudlin.engine.algorithms.graphs import components, graph, search
 from maudlin.engine.base import kernels
-from maudlin.engine.checking.temporal import breadth_first_search, decide, ltl, product
+from maudlin.engine.checking.temporal import decide, ltl, product
+from maudlin.engine.checking.temporal.exploration import breadth_first_search
 from maudlin.engine.checking.temporal.fairness import assumptions
 
 

@@ -31,7 +31,7 @@ def maude_seed(seed: int, run: int) -> int:
     return int(_output(seed, 1) + run * 0x9E3779B1) % (1 << 31)
 
 
-def uniform(key: Any, step: int) -> Any:
+def uniform(key: Any, step: Any) -> Any:
     """A number in [0, 1) that chooses the successor."""
     return (_output(key, 2 * step) >> 11) * 2.0**-53
 

@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 
 # Besides the system in use, earlier ones are kept while they stay within both of these.
 KEPT_SYSTEMS = 16
-KEPT_STATES = 500_000
+KEPT_BYTES = 2 << 30
 # Each proposition asked of a space takes up to two bytes a state.
 KEPT_TRUTH_BYTES = 128 << 20
 # Spaces are in reference cycles, and Python's collector cannot see the memory that they hold in
-# Maude. So it is run when this many states have been dropped, with a minimum for each system.
-GARBAGE_STATES, LEAST_COUNTED = 5_000, 200
+# Maude. So it is run when this many bytes have been dropped, with a minimum for each system.
+GARBAGE_BYTES, LEAST_COUNTED = 20 << 20, 800 << 10
 
 
 class Workspace:
@@ -149,15 +149,14 @@ class Workspace:
         self._systems.clear()
 
     def _forget_old_systems(self) -> None:
-        while (
-            len(self._systems) > KEPT_SYSTEMS
-            or sum(space.size for spaces in self._systems.values() for space in spaces.values())
-            > KEPT_STATES
-        ):
-            oldest = next(iter(self._systems))
-            states = sum(space.size for space in self._systems.pop(oldest).values())
-            self._forgotten += max(states, LEAST_COUNTED)
-        if self._forgotten > GARBAGE_STATES:
+        sizes = {
+            system: sum(space.footprint for space in spaces.values())
+            for system, spaces in self._systems.items()
+        }
+        while len(sizes) > KEPT_SYSTEMS or sum(sizes.values()) > KEPT_BYTES:
+            del self._systems[oldest := next(iter(sizes))]
+            self._forgotten += max(sizes.pop(oldest), LEAST_COUNTED)
+        if self._forgotten > GARBAGE_BYTES:
             self._forgotten = 0
             gc.collect()
 

@@ -30,6 +30,7 @@ MAX_CHILDREN = 3
 MAX_FORKED_KILOBYTES = 2 << 20
 
 _unreaped: list[int] = []
+os.register_at_fork(after_in_child=_unreaped.clear)
 
 
 def timed_batches(states: Ids, budget: Budget) -> Iterator[Ids]:

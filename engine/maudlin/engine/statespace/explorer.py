@@ -90,6 +90,8 @@ class Explorer(ABC):
     budget = Budget()
     # Whether `holds` is slow, and pure enough to be shared out among forked processes.
     evaluates_in_forks = False
+    # About how much memory it takes for each state, besides what the state space keeps.
+    state_bytes = 100
     # The complete graph and each edge's rule, if they are known from the start.
     whole: tuple[Graph, Ids] | None = None
 
@@ -187,6 +189,10 @@ class Explorer(ABC):
         Here each state has a term of its own. Under a strategy, several may share one.
         """
         return states
+
+    def state_cost(self) -> float:
+        """About how many microseconds a state takes to expand. It is estimated from counts."""
+        return 10
 
     def select(self, choice: ExplorerChoice) -> Explorer:
         """This explorer, or another of the same system that the next command is to use.

@@ -23,6 +23,8 @@ from maudlin.grammar.formulas import Proposition, RuleSet
 LARGEST_BATCH = 1 << 16
 # Fewer states than this are quicker one by one than as an array.
 SMALLEST_BATCH = 12
+# What its own arrays take, with the rules of the edges and a few propositions.
+STATE_BYTES, EDGE_BYTES = 32, 6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +78,11 @@ class StateSpace:
     def expansions(self) -> int:
         """How many states have been expanded."""
         return self._targets.filled
+
+    @property
+    def footprint(self) -> int:
+        """About how many bytes it takes, with its explorer."""
+        return self.size * (self.explorer.state_bytes + STATE_BYTES) + self.edges * EDGE_BYTES
 
     @property
     def complete(self) -> bool:

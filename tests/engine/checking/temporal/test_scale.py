@@ -13,7 +13,7 @@ import pytest
 
 from maudlin.engine.algorithms.graphs import games, search
 from maudlin.engine.base.budget import Budget, Interrupted
-from maudlin.engine.checking.temporal import breadth_first_search
+from maudlin.engine.checking.temporal.exploration import breadth_first_search
 from maudlin.engine.checking.temporal.decide import decide
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, RuleFairness
 from maudlin.engine.checking.temporal.stopwatch import Stage

@@ -12,7 +12,7 @@ from maudlin.engine.algorithms.automata.satisfiability import require_ltl
 from maudlin.engine.algorithms.automata.translation import Translation
 from maudlin.engine.algorithms.formulas.paths import TRUE, Path, both, normal
 from maudlin.engine.algorithms.graphs.sets import bits, members
-from maudlin.engine.checking.temporal.breadth_first_search import BreadthFirstSearch
+from maudlin.engine.checking.temporal.exploration.breadth_first_search import BreadthFirstSearch
 from maudlin.engine.checking.temporal.decide import decide
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions

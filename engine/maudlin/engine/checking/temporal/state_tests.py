@@ -1,4 +1,4 @@
-"""Tests of a formula in one state at a time, for searches that explore as they go."""
+"""Tests of a formula in one state or a batch of them, for searches that explore as they go."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import definition
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.checking.temporal.structure import is_deadlock, is_enabled
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -63,3 +66,24 @@ def state_test(space: StateSpace, formula: Formula, positive: bool = True) -> Ca
         case f.Enabled(rules):
             return lambda state: is_enabled(space, rules, state) == positive
     return lambda _: True
+
+
+def batch_test(space: StateSpace, formula: Formula, states: Ids, positive: bool = True) -> Bits:
+    """`state_test` in each of the states."""
+    match formula:
+        case f.Constant(value):
+            return np.full(len(states), value == positive)
+        case f.Not(operand):
+            return batch_test(space, operand, states, not positive)
+        case f.Implies() | f.Iff() | f.Xor():
+            return batch_test(space, definition(formula), states, positive)
+        case f.And(left, right) | f.Or(left, right):
+            passed = batch_test(space, left, states, positive)
+            if (undecided := passed == (isinstance(formula, f.And) == positive)).any():
+                passed[undecided] = batch_test(space, right, states[undecided], positive)
+            return passed
+        case f.Proposition():
+            return np.equal(space.holds(formula, states), positive)
+        case f.Deadlock() if not any(rule.finished for rule in space.explorer.rules):
+            return np.equal(space.rows(states).degrees == 0, positive)
+    return np.fromiter(map(state_test(space, formula, positive), states.tolist()), np.bool_)

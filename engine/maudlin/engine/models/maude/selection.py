@@ -83,6 +83,9 @@ class SelectingExplorer(RewriteExplorer):
         self._edges += len(targets)
         return targets
 
+    def state_cost(self) -> float:
+        return super().state_cost() + REWRITE_WORK * self.rewrite_count() / max(1, self._expanded)
+
     def _reckon(self) -> None:
         expanded, module = self._expanded, self.model.module
         work = STATE_WORK * expanded + EDGE_WORK * self._edges + REWRITE_WORK * self.rewrite_count()

@@ -14,7 +14,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
 from maudlin.engine.models.maude.terms.numbers import Measure, variable
-from maudlin.engine.models.maude.terms.trees import Forest, Tree
+from maudlin.engine.models.maude.terms.trees import Forest, Tree, symbol_count
 from maudlin.engine.models.maude.terms.weights import EdgeWeight, edge_weight_of, metadata_of
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.trees import TermTree
@@ -23,12 +23,15 @@ from maudlin.grammar.spans import Position
 
 # An explorer keeps this many parsed rewards, observations and weights.
 KEPT_TERMS = 4096
+# The symbols of a term are counted up to this many.
+MOST_COUNTED = 30_000
 
 
 class TermExplorer(Explorer):
     """An explorer whose states are Maude terms."""
 
     model: MaudeModel
+    state_bytes = 4000
 
     @abstractmethod
     def term(self, state: int) -> Term:
@@ -96,6 +99,10 @@ class TermExplorer(Explorer):
     def may_repeat_matches(self, rows: Graph, rules: Ids) -> bool:
         """False if each of these edges is known to be a match of its own."""
         return False
+
+    def state_cost(self) -> float:
+        """Rewriting looks at every position, and the newest term shows how large they have got."""
+        return super().state_cost() + symbol_count(self.term(self.size() - 1), MOST_COUNTED)
 
     def text(self, state: int) -> str:
         return show(self.term(state))

@@ -22,7 +22,7 @@ class View(Explorer):
 
     def __init__(self, base: StateSpace) -> None:
         self.base = base
-        self.rules = base.explorer.rules
+        self.rules, self.state_bytes = base.explorer.rules, base.explorer.state_bytes
         # For each state, one that it stands for.
         self.origins = array("i")
 
@@ -36,6 +36,9 @@ class View(Explorer):
 
     def size(self) -> int:
         return len(self.origins)
+
+    def state_cost(self) -> float:
+        return self.base.explorer.state_cost()
 
     def origins_of(self, states: Ids) -> Ids:
         return np.frombuffer(self.origins, dtype=np.int32)[states]

@@ -51,6 +51,8 @@ class CompiledExplorer(TermExplorer):
     If it is `strict`, rules that cannot be compiled are such a failure.
     """
 
+    state_bytes = 150
+
     def __init__(self, model: MaudeModel, initial: Term, threads: int | None = None) -> None:
         self.model, self.rules, self.strict = model, model.rules, False
         if len(self.rules) > MAX_RULES:
@@ -89,6 +91,10 @@ class CompiledExplorer(TermExplorer):
 
     def term_ids(self, states: Ids) -> Ids:
         return states
+
+    def state_cost(self) -> float:
+        """A tenth of what may be left to Maude, if that is known."""
+        return 10 if self.state_work == float("inf") else self.state_work / 10
 
     def report(self) -> ExplorerReport:
         warnings = () if self._reported else order_warnings(self.model, self.machine)

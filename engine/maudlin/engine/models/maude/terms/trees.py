@@ -63,13 +63,18 @@ class Tree:
 
     @cached_property
     def _is_small(self) -> bool:
-        pending, symbols = [self.term], 0
-        while pending:
-            for argument in _arguments(pending.pop()):
-                if (symbols := symbols + 1) > FEW:
-                    return False
-                pending.append(argument)
-        return True
+        return symbol_count(self.term, FEW) <= FEW
+
+
+def symbol_count(term: Term, most: int) -> int:
+    """How many symbols there are below the top one, or `most + 1` if there are more than `most`."""
+    pending, symbols = [term], 0
+    while pending:
+        for argument in _arguments(pending.pop()):
+            if (symbols := symbols + 1) > most:
+                return symbols
+            pending.append(argument)
+    return symbols
 
 
 class Forest:

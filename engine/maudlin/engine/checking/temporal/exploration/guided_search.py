@@ -31,6 +31,12 @@ from maudlin.grammar.formulas import Formula
 WIDTH = 32
 
 
+def guiding_tableau(formula: Formula) -> Tableau:
+    """It accepts the paths that would help to settle the state formula."""
+    goals = _goals(formula, (False, True))
+    return Tableau(reduce(Either, goals) if goals else FOREVER, WIDTH)
+
+
 class GuidedSearches:
     """Depth-first searches for a path that would settle a formula, guided by its tableau.
 
@@ -40,8 +46,7 @@ class GuidedSearches:
     """
 
     def __init__(self, space: StateSpace, formula: Formula) -> None:
-        goals = _goals(formula, (False, True))
-        tableau = Tableau(reduce(Either, goals) if goals else FOREVER, WIDTH)
+        tableau = guiding_tableau(formula)
         moves, random = tested_transitions(space, tableau), Random(0)
 
         def late_moves(phase: int) -> list[TestedTransition]:

@@ -1,0 +1,1 @@
+"""The searches that choose which states to explore. They decide nothing themselves."""
