@@ -23,7 +23,10 @@ class FrontierHistory:
         then, before = earlier[-1]
         change = f"from {before:,} to {count(now, 'state')} while {expanded - then:,} were expanded"
         if now > TREND * before + 8:
-            return f"The frontier is still growing: {change}. Try a smaller instance."
+            return (
+                f"The frontier is still growing: {change}. "
+                "Try a smaller instance, or `check --random` to look for a counterexample."
+            )
         if before > TREND * now + 8:
             return f"The frontier is shrinking: {change}. A higher limit may be enough to finish."
         return (

@@ -148,6 +148,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster):
             session.execute(f'scheck eval E[1 / s.rval("time")] --cluster {address}')
 
 
+def test_a_cluster_finds_the_counterexample_that_one_machine_does(cluster):
+    """No run of the first batch is long enough to reach it."""
+    answers = []
+    for where in "--jobs 1", f"--cluster {cluster[0]}":
+        with Session(EXAMPLES) as session:
+            session.execute("load counter\nmodule UNBOUNDED\ninit 0 of 9\nset explorer maude")
+            answers.append(session.execute(f"check [] ~ at(700) --random {where}").facts())
+    assert answers[0] == answers[1] and answers[0]["verdict"] is False
+
+
 def test_a_frozen_scheduler_is_an_error(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     from maudlin.engine.checking.simulation.parallel import dask_pool

@@ -13,8 +13,8 @@ import pytest
 
 from maudlin.engine.algorithms.graphs import games, search
 from maudlin.engine.base.budget import Budget, Interrupted
-from maudlin.engine.checking.temporal.exploration import breadth_first_search
 from maudlin.engine.checking.temporal.decide import decide
+from maudlin.engine.checking.temporal.exploration import breadth_first_search
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, RuleFairness
 from maudlin.engine.checking.temporal.stopwatch import Stage
 from maudlin.engine.statespace.space import StateSpace
@@ -70,7 +70,7 @@ def test_what_the_explored_part_leaves_open_is_interrupted(text):
 
 def test_a_model_that_is_slow_to_explore_is_evaluated_sooner(monkeypatch):
     space = TREE.space()
-    monkeypatch.setattr("maudlin.engine.checking.temporal.decide.process_time", lambda: space.size)
+    monkeypatch.setattr(space.explorer, "state_cost", lambda: 100_000)
     assert decide(formula("O O p"), space).holds
     assert space.size < 50
 

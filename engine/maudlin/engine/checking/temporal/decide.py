@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import count
 
-from maudlin.engine.algorithms.formulas.fragments import is_state_formula, mentions_rules
+from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.engine.algorithms.formulas.paths import TRUE, normal
 from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.base.budget import Interrupted
+from maudlin.engine.checking.temporal.decision import Decision
+from maudlin.engine.checking.temporal.evaluation import Evaluation
+from maudlin.engine.checking.temporal.evidence.explanation import Explainer
+from maudlin.engine.checking.temporal.evidence.kinds import Evidence, Trace
 from maudlin.engine.checking.temporal.exploration.breadth_first_search import (
-    ANY_DEPTH,
     NARROW,
     BreadthFirstSearch,
     frontier_size,
-    work_done,
-    work_per_state,
+    is_slow,
 )
-from maudlin.engine.checking.temporal.decision import Decision
-from maudlin.engine.checking.temporal.evaluation import Evaluation
-from maudlin.engine.checking.temporal.evidence.explanation import SUBJECTS, Explainer
-from maudlin.engine.checking.temporal.evidence.kinds import Evidence, Trace
-from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
-from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
 from maudlin.engine.checking.temporal.exploration.guided_search import GuidedSearches
 from maudlin.engine.checking.temporal.exploration.random_runs import RandomRuns
-from maudlin.engine.checking.temporal.exploration.trimming import trim
+from maudlin.engine.checking.temporal.exploration.shortening import Shortener
+from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
+from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
 from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
@@ -37,10 +34,9 @@ from maudlin.grammar.spans import MaudlinError
 # Work is counted in states and edges. Each round of exploration is larger than the last by this
 # factor, so that all the evaluations together cost little more than the last.
 FIRST_WORK, GROWTH = 3, 3
-# Smaller rounds than this end in no evaluation, so that a small model is explored whole.
+# Smaller rounds than this end in no evaluation, so that a small model is explored whole,
+# unless its states are slow to expand.
 SMALL_ROUND = 700
-# They do if the states so far have cost this many microseconds, by the explorer's estimate.
-SLOW_COST = 300_000
 # The depth-first searches get as much of a round as the breadth-first one up to this much work.
 EVEN_SHARE = 4000
 # Of a larger round they get one part in this many, since their work costs far more.
@@ -48,13 +44,6 @@ LATER_SHARE = 400
 # Random runs get one part in this many of a larger round: many while this share of the states is
 # on the frontier, since the end is then far off, and otherwise few.
 SPREADING, SPREADING_RUNS_SHARE, RUNS_SHARE = 0.6, 3, 100
-# The work that may go into making a finite path the shortest: this much in a model that hardly
-# branches, or so many times that of the check.
-SHORTENING, SHORTENING_FACTOR = 250_000, 3
-# Dropping steps from a path may visit this many states, if they cost no more than this in all.
-TRIMMED_STATES, TRIMMING_COST = 3000, 1_000_000
-# A lasso of more steps than this is sought again once the breadth-first search has done this work.
-SHORT_LASSO, LASSO_WORK = 4, 3000
 # A counterexample is the shortest of those from this many initial states.
 STARTS = 8
 
@@ -64,7 +53,7 @@ def decide(
     space: StateSpace,
     fairness: Fairness = NO_FAIRNESS,
     shortest: bool = False,
-    rounds: Iterable[object] | None = None,
+    rounds: Generator[None, None, None] | None = None,
 ) -> Decision:
     """Whether a resolved formula holds in every initial state; a path formula, on every fair path.
 
@@ -112,19 +101,26 @@ class _Check:
         self._stopwatch = Stopwatch()
         self._search = BreadthFirstSearch(space)
         self._searched = 0  # the work of the breadth-first search
-        self._is_stopped = False  # whether the budget has ended since the verdict
 
-    def decide(self, shortest: bool, rounds: Iterable[object] | None) -> Decision:
-        rounds = self._rounds() if rounds is None else rounds
-        # A complete model settles every formula.
-        holds, evidence, *_ = next(filter(None, (self._settled() for _ in rounds)))
-        if isinstance(evidence, Trace) and _has_lasso(evidence) and _length(evidence) > SHORT_LASSO:
-            evidence = self._shorter_lasso(evidence, holds)
-        if isinstance(evidence, Trace) and evidence.loop is None:
+    def decide(self, shortest: bool, rounds: Generator[None, None, None] | None) -> Decision:
+        with closing(rounds or self._rounds()) as pauses:
+            # A complete model settles every formula.
+            holds, evidence, *_ = next(filter(None, (self._settled() for _ in pauses)))
+        if isinstance(evidence, Trace):
             evidence = self._shortened(evidence, holds, shortest)
         return Decision(holds, evidence, self._stopwatch.stages)
 
-    def _rounds(self) -> Iterator[None]:
+    def _shortened(self, trace: Trace, holds: bool, at_any_cost: bool) -> Trace:
+        space, feasible = self._space, self._assumptions.feasible
+        shortener = Shortener(
+            space, self._search, self._stopwatch, lambda: self._evidence(self.evaluation(), holds)
+        )
+        if (trace := shortener.lasso(trace, self._searched)).loop is None:
+            trace = shortener.finite(trace, self._formula, feasible, at_any_cost)
+        tried_all = len(space.explorer.initial) <= (1 if holds else STARTS)
+        return trace._replace(shortest=trace.shortest and tried_all)
+
+    def _rounds(self) -> Generator[None, None, None]:
         """Explores, pausing whenever the space has grown enough to evaluate the formula again."""
         space = self._space
         if evaluated := space.expansions:
@@ -153,7 +149,7 @@ class _Check:
             if work > EVEN_SHARE and frontier_size(space) < frontier:
                 self._search.advance(work)  # The end is likely near, which saves an evaluation.
             if not space.complete:
-                if work < SMALL_ROUND and not self._is_slow(space.expansions):
+                if work < SMALL_ROUND and not is_slow(space, space.expansions):
                     continue
                 guided = guided or GuidedSearches(space, self._formula)
                 share = max(min(work, EVEN_SHARE), work // LATER_SHARE)
@@ -166,9 +162,6 @@ class _Check:
                 is_spreading = frontier_size(space) > SPREADING * space.size
                 runs.advance(work // (SPREADING_RUNS_SHARE if is_spreading else RUNS_SHARE))
             yield
-
-    def _is_slow(self, states: int) -> bool:
-        return states * self._space.explorer.state_cost() > SLOW_COST
 
     def evaluation(self) -> Evaluation:
         with self._stopwatch.stage("exploration") as stage:
@@ -210,111 +203,3 @@ class _Check:
                 for state in states[: 1 if holds else STARTS]
             ]
         return min(found, key=lambda one: len(one.states) if isinstance(one, Trace) else 0)
-
-    def _shorter_lasso(self, trace: Trace, holds: bool) -> Trace:
-        """Looks near the start for a shorter lasso than the one that a depth-first search found."""
-        if (work := LASSO_WORK - self._searched) <= 0 or self._space.complete:
-            return trace
-        is_slow = self._is_slow(work // work_per_state(self._space))
-        if is_slow or not self._explore_more(work, _length(trace)):
-            return trace
-        return self._again(trace, holds)
-
-    def _again(self, trace: Trace, holds: bool) -> Trace:
-        """The evidence among the states that are explored now, unless that is worse."""
-        again = None
-        with self._optional():
-            again = self._evidence(self.evaluation(), holds)
-        return min(again, trace, key=_rank) if isinstance(again, Trace) else trace
-
-    def _shortened(self, trace: Trace, holds: bool, at_any_cost: bool) -> Trace:
-        """Explores every state nearer than the end of a finite path, if that is affordable.
-
-        Otherwise it drops the steps that do not matter.
-        """
-        space = self._space
-        if not space.complete:
-            # States with more successors tend to be larger terms, which cost more to rewrite.
-            work = SHORTENING // work_per_state(space)
-            work *= not self._is_slow(work // work_per_state(space) // SHORTENING_FACTOR)
-            goal = work_done(space) + max(work, SHORTENING_FACTOR * space.edges)
-            trace = self._deepened(trace, holds, goal)
-            if not (self._is_stopped or self._is_shortest(trace)):
-                trace = self._trimmed(trace, holds)
-                trace = self._deepened(trace, holds, sys.maxsize if at_any_cost else goal)
-            if at_any_cost and trace.loop is None and not (self._is_stopped or self._is_shortest(trace)):
-                self._explore_more(sys.maxsize, ANY_DEPTH)
-                trace = trace if self._is_stopped else self._again(trace, holds)
-        starts = len(space.explorer.initial)
-        proved = self._is_shortest(trace) and starts <= (1 if holds else STARTS)
-        return trace._replace(shortest=proved)
-
-    def _deepened(self, trace: Trace, holds: bool, goal: int) -> Trace:
-        """Explores whole levels until the work reaches the goal, or no shorter path can exist."""
-        space = self._space
-        while trace.loop is None and (left := goal - work_done(space)) > 0:
-            # A shorter path lowers the depth that is needed, so it is looked for on the way.
-            depth, part = self._needed_depth(trace), min(left, max(space.edges, SMALL_ROUND))
-            explored = self._explore_more(part, depth)
-            if not (explored or self._explore_more(left, min(depth, self._search.depth + 1))):
-                break
-            # After an interruption there is no time to evaluate a large space.
-            if not self._is_stopped or space.budget.over_state_limit:
-                trace = self._again(trace, holds)
-        return trace
-
-    def _needed_depth(self, trace: Trace) -> int:
-        """A shorter path would be known once all states nearer than this are expanded."""
-        # With nested quantifiers or fair cycles, distant states may show that a near one suffices.
-        if trace.parts or not self._assumptions.feasible:
-            return len(trace.choices)
-        parts = f.subformulas(self._formula)
-        looks_ahead = mentions_rules(self._formula) or sum(isinstance(p, SUBJECTS) for p in parts) > 1
-        return len(trace.choices) - (not looks_ahead)
-
-    def _is_shortest(self, trace: Trace) -> bool:
-        if trace.loop is not None or self._is_stopped:
-            return False
-        local = self._assumptions.feasible and not trace.parts
-        return self._space.complete or (local and self._search.depth >= self._needed_depth(trace))
-
-    def _trimmed(self, trace: Trace, holds: bool) -> Trace:
-        space, formula = self._space, trace.formula
-        if trace.parts or trace.loop is not None or not isinstance(formula, f.ForAll | f.Exists):
-            return trace
-        states = min(TRIMMED_STATES, int(TRIMMING_COST / space.explorer.state_cost()))
-        with self._stopwatch.stage("evidence"), self._optional():
-            trim(space, trace, normal(formula.operand, trace.holds), states)
-        return self._again(trace, holds)
-
-    def _explore_more(self, work: int, depth: int) -> bool:
-        """Explores whole levels up to the depth, and tells whether that found anything."""
-        before = self._space.expansions
-        with self._stopwatch.stage("exploration"), self._optional():
-            if not self._is_stopped:
-                self._search.advance(work, depth)
-        return self._space.expansions > before
-
-    @contextmanager
-    def _optional(self) -> Iterator[None]:
-        """The verdict is known, so an error or the end of the budget only costs brevity."""
-        try:
-            yield
-        except (Interrupted, MaudlinError):
-            self._is_stopped = True
-
-
-def _rank(trace: Trace) -> tuple[bool, int]:
-    return trace.loop is not None, _length(trace)
-
-
-def _has_lasso(evidence: Evidence) -> bool:
-    return isinstance(evidence, Trace) and (
-        evidence.loop is not None or any(_has_lasso(part.evidence) for part in evidence.parts)
-    )
-
-
-def _length(evidence: Evidence) -> int:
-    if not isinstance(evidence, Trace):
-        return 0
-    return len(evidence.choices) + sum(_length(part.evidence) for part in evidence.parts)

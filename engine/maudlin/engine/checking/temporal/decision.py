@@ -15,3 +15,4 @@ class Decision(NamedTuple):
     evidence: Evidence | None = None
     stages: tuple[Stage, ...] = ()
     backends: tuple[str, ...] = ()  # who decided, unless it was the built-in checker by default
+    random_runs: tuple[int, int] | None = None  # how many `--random` made, and their seed

@@ -12,9 +12,9 @@ from maudlin.engine.algorithms.automata.satisfiability import require_ltl
 from maudlin.engine.algorithms.automata.translation import Translation
 from maudlin.engine.algorithms.formulas.paths import TRUE, Path, both, normal
 from maudlin.engine.algorithms.graphs.sets import bits, members
-from maudlin.engine.checking.temporal.exploration.breadth_first_search import BreadthFirstSearch
 from maudlin.engine.checking.temporal.decide import decide
 from maudlin.engine.checking.temporal.evaluation import Evaluation
+from maudlin.engine.checking.temporal.exploration.breadth_first_search import BreadthFirstSearch
 from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
 from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
 from maudlin.engine.statespace.space import StateSpace

@@ -85,5 +85,5 @@ def batch_test(space: StateSpace, formula: Formula, states: Ids, positive: bool 
         case f.Proposition():
             return np.equal(space.holds(formula, states), positive)
         case f.Deadlock() if not any(rule.finished for rule in space.explorer.rules):
-            return np.equal(space.rows(states).degrees == 0, positive)
+            return np.equal(np.equal(space.rows(states).degrees, 0), positive)
     return np.fromiter(map(state_test(space, formula, positive), states.tolist()), np.bool_)

@@ -11,7 +11,7 @@ from maudlin.engine.checking.temporal.evidence.kinds import Trace
 from maudlin.engine.checking.temporal.fairness.starvation import Starvation, starved
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires, vacuity_warnings
 from maudlin.engine.commands.check.decisions import Checked, checked, question_of
-from maudlin.engine.commands.check.specs import VERBOSE
+from maudlin.engine.commands.check.specs import SHORTEST, VERBOSE
 from maudlin.engine.commands.context import PastQuery
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.evidence import no_trace_warnings, trace_source, with_trace
@@ -56,6 +56,7 @@ def _verdict(request: Request, answer: Checked) -> Verdict:
         reused=answer.reused,
         bound=question.bound,
         backends=decision.backends,
+        random_runs=decision.random_runs,
         origin=answer.origin,
         stages=tuple((stage.name, stage.states, stage.edges, stage.seconds) for stage in stages),
     )
@@ -73,6 +74,10 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
     if (source := trace_source(answer)) is None:
         request.warnings += no_trace_warnings(output)
         return verdict
+    if request.option(SHORTEST) and not (isinstance(evidence, Trace) and evidence.shortest):
+        is_finite = isinstance(evidence, Trace) and evidence.loop is None
+        cause = "the search for one was cut short" if is_finite else "it is no finite path"
+        request.warnings.append(Message(f"the evidence may not be the shortest: {cause}"))
     if isinstance(evidence, Trace) and not verdict.holds:
         starvation = starved(space, evidence, question.fairness)
         if starvation is not None:

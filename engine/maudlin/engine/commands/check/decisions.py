@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from random import getrandbits
+from typing import TYPE_CHECKING, NamedTuple
 
 from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of, mentions_rules
 from maudlin.engine.base.attachments import Attachment
+from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.engine.checking.temporal.evidence.kinds import states_of
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, lifted
 from maudlin.engine.commands.check.backends import chosen_backends, consult
-from maudlin.engine.commands.check.specs import BOUND
-from maudlin.engine.commands.context import PastQuery
+from maudlin.engine.commands.check.specs import BOUND, RANDOM, RANDOM_OPTIONS, RANDOM_SEED, SHORTEST
+from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.model.fair import fairness_in_force
-from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE
+from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE, given
 from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.scheck.specs import CLUSTER, JOBS
+from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Message, Text
+
+if TYPE_CHECKING:
+    from maudlin.engine.checking.simulation.parallel.pools import BatchPool
+    from maudlin.engine.commands.check.random_search import RandomSearch, SearchedBatch
+    from maudlin.engine.commands.scheck.cluster_jobs import ClusterJob
 
 
 class Question(NamedTuple):
@@ -56,6 +67,8 @@ class Checked(NamedTuple):
 
 
 _LAST_CHECK = Attachment[Checked]()
+# Whether a cluster's worker has made the first batch, which compiles what the others need.
+_IS_WARM = Attachment[bool]()
 
 
 def question_of(request: Request) -> Question:
@@ -74,6 +87,7 @@ def question_of(request: Request) -> Question:
         control = control._replace(kleene=True)
     refuse_undecidable(formula, fairness)
     chosen_backends(request)
+    _refuse_idle_options(request)
     if (bound := request.option(BOUND)) is not None:
         from maudlin.engine.algorithms.automata.satisfiability import require_ltl
 
@@ -89,13 +103,23 @@ def question_of(request: Request) -> Question:
     return Question(formula, logic, fairness, control, bound, request.option(HERE))
 
 
+def _refuse_idle_options(request: Request) -> None:
+    for option in () if request.option(RANDOM) else RANDOM_OPTIONS:
+        for value in given(request.command, option):
+            raise MaudlinError(f"--{option.name} is for `check --random`", value.span)
+    for flag in RANDOM, SHORTEST:
+        if request.option(flag) and (bounds := given(request.command, BOUND)):
+            raise MaudlinError(f"--bound cannot be combined with --{flag.name}", bounds[0].span)
+
+
 def checked(request: Request, question: Question) -> Checked:
     """Decides the question, and keeps the answer with the space for `last_check`."""
     space = space_of(request, question)
     known = space.size if space.expansions else 0
     plain = not (question.fairness or question.control.kleene or question.bound is not None)
+    plain = plain and not (request.option(RANDOM) or request.option(SHORTEST))
     formula = question.formula if plain else None
-    decision = consult(request, formula, space, lambda: _built_in(question, space))
+    decision = consult(request, formula, space, lambda: _built_in(request, question, space))
     by_terms = question.control.merge == "state" and not question.control.labelled
     if by_terms and request.context.strategy is not None and decision.evidence is not None:
         from maudlin.engine.checking.temporal.evidence.merged_states import as_execution
@@ -132,12 +156,52 @@ def last_check(request: Request) -> Checked:
     return answer
 
 
-def _built_in(question: Question, space: StateSpace) -> Decision:
+def _built_in(request: Request, question: Question, space: StateSpace) -> Decision:
     if question.bound is not None:
         from maudlin.engine.checking.temporal.bounded import decide_bounded
 
         return decide_bounded(question.formula, space, question.bound)
-    return decide(question.formula, space, fairness_on(question, space))
+    formula, fairness = question.formula, fairness_on(question, space)
+    if not request.option(RANDOM):
+        return decide(formula, space, fairness, request.option(SHORTEST))
+    from maudlin.engine.commands.check.random_search import RandomSearch
+
+    seed = request.option(RANDOM_SEED)
+    search = RandomSearch(formula, space, fairness, getrandbits(32) if seed is None else seed)
+    decision = decide(
+        formula, space, fairness, request.option(SHORTEST),
+        search.rounds(partial(_pool, request, search)),
+    )  # fmt: skip
+    return decision._replace(random_runs=(search.runs, search.seed))
+
+
+def _pool(request: Request, search: RandomSearch) -> BatchPool[int, SearchedBatch]:
+    if (address := request.option(CLUSTER)) is None:
+        return search.local_pool(request.option(JOBS))
+    from maudlin.engine.checking.simulation.parallel.dask_pool import DaskPool
+    from maudlin.engine.commands.scheck.cluster_jobs import cluster_job
+
+    job = cluster_job(request, search_in_worker, search.seed)
+    return DaskPool(address, job, request.workspace.budget.tick)
+
+
+def search_in_worker(
+    workspace: Workspace, context: Context, job: ClusterJob, number: int
+) -> SearchedBatch:
+    """Makes a batch of `--random` in a worker on a cluster's machine."""
+    from maudlin.engine.commands.check.random_search import RandomSearch
+
+    os.environ.update(job.environment)
+    request = Request(workspace, context, job.command, job.directory)
+    while True:
+        try:
+            space = space_of(request, question := question_of(request))
+            search = RandomSearch(question.formula, space, fairness_on(question, space), job.seed)
+            if not _IS_WARM.get(space):
+                _IS_WARM.set(space, bool(list(search.explore(0))))
+            return search.sample(number)
+        except NeedsOtherExplorer as change:
+            workspace.change_explorer(change)
 
 
 def fairness_on(question: Question, space: StateSpace) -> Fairness:

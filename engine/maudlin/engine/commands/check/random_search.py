@@ -46,7 +46,7 @@ class SearchedBatch(NamedTuple):
 
 
 class RandomSearch:
-    """`runs` counts those of the batches so far. A batch depends only on its number and the seed."""
+    """A batch depends only on its number and the seed. `runs` counts those made so far."""
 
     def __init__(self, formula: Formula, space: StateSpace, fairness: Fairness, seed: int) -> None:
         self._formula, self._space, self._fairness = as_state_formula(formula), space, fairness

@@ -1,5 +1,7 @@
 """Qualitative model checking."""
 
+from dataclasses import replace
+
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.model.specs import FAIR
@@ -11,6 +13,7 @@ from maudlin.engine.commands.options import (
     STRATEGY_OPTIONS,
     flag,
 )
+from maudlin.engine.commands.scheck.specs import CLUSTER, JOBS, SEED
 from maudlin.engine.commands.show.specs import TRACE_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
@@ -21,6 +24,21 @@ BOUND: Option[int | None] = Option(
     placeholder="K", settable=False,
 )  # fmt: skip
 VERBOSE = flag("verbose", "Show each stage of the check, with its size and time.")
+SHORTEST = flag(
+    "shortest", "Go on exploring until a finite counterexample is the shortest.", settable=False
+)
+RANDOM = flag(
+    "random", "Only make random runs, in constant memory, until they settle the formula.",
+    settable=False,
+)  # fmt: skip
+RANDOM_SEED = replace(
+    SEED, summary="The seed of `--random`: 0 by default, or a new one with `random`.", default=0
+)
+RANDOM_OPTIONS = (
+    RANDOM_SEED,
+    replace(JOBS, summary="Use this many processes for `--random`; with 0, all cores."),
+    replace(CLUSTER, summary="Run `--random` on the Dask cluster whose scheduler is here."),
+)
 
 SPECS = (
     CommandSpec(
@@ -33,13 +51,14 @@ SPECS = (
         (
             FAIR,
             *(*QUERY_OPTIONS, *STRATEGY_OPTIONS, KLEENE, HERE, EXPLORER, BOUND, VERBOSE, BACKEND),
-            *(*TRACE_OPTIONS, *SWEEP_OPTIONS),
+            *(SHORTEST, RANDOM, *RANDOM_OPTIONS, *TRACE_OPTIONS, *SWEEP_OPTIONS),
         ),
         description="The state space is explored only as far as the answer needs, and is kept "
         "for later commands. `help formulas` lists the operators.",
         examples=(
             "check [] ~ (eats(0) /\\ eats(1))",
             "check A [] E <> eats(0) --expect false",
+            "check [] ~ deadlock --random --timeout 60",
             "check nu X . ([.] X /\\ <.> True)",
         ),
         shell="check",

@@ -44,6 +44,7 @@ class Verdict(TraceResult):
     reused: bool
     bound: int | None = None
     backends: tuple[str, ...] = ()
+    random_runs: tuple[int, int] | None = None  # their number and their seed
     origin: int | None = None  # the state of the walk that it starts from
     advice: str | None = None
     stages: tuple[tuple[str, int, int, float], ...] = ()
@@ -60,6 +61,8 @@ class Verdict(TraceResult):
     def remarks(self) -> list[str]:
         logic = "bounded LTL" if self.bound else self.logic
         logic += f" by {' + '.join(self.backends)}" * bool(self.backends)
+        if self.random_runs is not None:
+            return [logic, count(self.random_runs[0], "random run"), f"seed {self.random_runs[1]}"]
         return [logic, count(self.states, "state") + (" reused" if self.reused else "")]
 
     def details(self, width: int) -> list[Line]:
@@ -95,6 +98,7 @@ class Verdict(TraceResult):
             "verdict": self.holds,
             "logic": self.logic,
             "states": self.states,
+            **dict(zip(("runs", "seed"), self.random_runs or (), strict=False)),
             **{key: value for key, value in extras.items() if value},
             **super().facts(),
         }

@@ -14,6 +14,8 @@ from maudlin.engine.statespace.space import StateSpace
 ANY_DEPTH = 1 << 30
 # A frontier of fewer states than this is explored without regard to levels.
 NARROW = 64
+# A user would notice this many microseconds.
+SLOW_COST = 300_000
 
 
 def frontier_size(space: StateSpace) -> int:
@@ -26,6 +28,11 @@ def work_done(space: StateSpace) -> int:
 
 def work_per_state(space: StateSpace) -> int:
     return max(1, work_done(space) // max(1, space.expansions))
+
+
+def is_slow(space: StateSpace, states: int) -> bool:
+    """Whether so many states take long to expand, by the explorer's estimate."""
+    return states * space.explorer.state_cost() > SLOW_COST
 
 
 class BreadthFirstSearch:

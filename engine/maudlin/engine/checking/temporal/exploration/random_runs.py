@@ -38,10 +38,15 @@ class RandomRuns:
     """
 
     def __init__(
-        self, space: StateSpace, formula: Formula, seed: int = 0, stream: int = 0, lanes: int = LANES
+        self,
+        space: StateSpace,
+        formula: Formula,
+        seed: int = 0,
+        stream: int = 0,
+        lanes: int = LANES,
     ) -> None:
         self._space, self._tableau = space, guiding_tableau(formula)
-        self._seed, self._first_run = seed, stream << 32
+        self._seed, self._stream = seed, stream
         self.runs = self.work = self._edges = 0
         self._has_seen_goal = False
         self._limits = np.resize(LENGTHS if lanes >= LANES else LENGTHS.max(), lanes)
@@ -71,8 +76,8 @@ class RandomRuns:
         if len(idle := np.flatnonzero((self._phases == NONE) | (self._lengths >= self._limits))):
             numbers, initial = self.runs + np.arange(len(idle)), self._space.explorer.initial
             self.runs += len(idle)
-            self._numbers[idle], self._lengths[idle] = self._first_run + numbers, 0
-            self._states[idle] = np.take(initial, self._first_run + numbers, mode="wrap")
+            self._numbers[idle], self._lengths[idle] = (self._stream << 32) + numbers, 0
+            self._states[idle] = np.take(initial, (self._stream + numbers) % len(initial))
             self._phases[idle] = Tableau.INITIAL
 
     def _read_states(self, keys: NDArray[np.uint64]) -> None:
