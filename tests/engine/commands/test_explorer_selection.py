@@ -25,9 +25,25 @@ def test_a_large_job_is_compiled_and_a_small_one_is_not(session):
     assert facts(session, "scheck O waits(0) --assign uniform --seed 1")["explorer"] == "maude"
 
 
+def test_a_large_job_under_a_strategy_is_compiled(session):
+    small = facts(session, f"load dining.maude\ninit table(4)\nstrategy all ; all *\n{SAFE}")
+    assert small["explorer"] == "maude"
+    large = facts(session, "init table(8)\nstrategy all + ; release\ncheck A [] E <> ~ eats(0)")
+    assert (large["explorer"], large["verdict"]) == ("compiled", False)
+    assert facts(session, "check <> eats(0) --kleene-iteration")["explorer"] == "maude"
+
+
+ORDERED = "load dining.maude\ninit table(4)\nstrategy ordered\n"
+
+
 @pytest.mark.parametrize(
     "commands",
     [
+        f"{ORDERED}check A [] E <> eats(0)",
+        f"{ORDERED}check [] (enabled(release) -> <> ~ eats(0))",
+        f"{ORDERED}fair strong first-left[I] second-right[I] release[I]\ncheck [] <> eats(0)",
+        f"{ORDERED}pcheck <> <= 12 eats(0) --assign metadata --exact",
+        f"{ORDERED}pcheck <> eats(0) --steps --assign uniform",
         "load dining.maude\ninit table(4)\ncheck nu X . (<.> True /\\ [ release ] False \\/ [.] X)",
         "load dining.maude\ninit table(4)\ncheck [] (enabled(release) -> <> ~ eats(0))",
         "load peterson.maude\ninit start(3)\nfair weak announce[I] yield[I] pass[I] enter[I]"
@@ -90,8 +106,12 @@ def test_what_cannot_be_compiled_is_left_to_maude_or_refused(session, model):
     assert "a rule for `s_` has no compiled form" in result.explorer_detail
     with pytest.raises(MaudlinError, match="cannot take this model: a rule for `s_`"):
         session.execute("init at(2, 0)\ncheck <> deadlock --explorer compiled")
-    with pytest.raises(MaudlinError, match="does not run strategies"):
+    with pytest.raises(MaudlinError, match=r"cannot run the strategy on .*, at `s_`"):
         session.execute("strategy all\ncheck <> deadlock --explorer compiled")
+    with pytest.raises(MaudlinError, match="does not run strategies that have weights"):
+        session.execute("strategy choice(1 : all)\ncheck <> deadlock --explorer compiled")
+    result = session.execute("init at(3, 0)\nstrategy all !\ncheck [] ~ deadlock --verbose")
+    assert (result.explorer, result.facts()["states"]) == ("maude", 4 * 9001)
 
 
 ENDLESS = """

@@ -2,25 +2,23 @@
 
 import re
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
+from maudlin.engine.models.maude.compiled.strategies.explorer import CompiledStrategyExplorer
 from maudlin.engine.models.maude.selection import SelectingExplorer
-from maudlin.engine.models.maude.strategies.explorer import InterpretedExplorer
 from maudlin.engine.models.maude.strategies.kleene import Determinised
 from maudlin.engine.models.maude.strategies.markov import MarkovExplorer, markov_space
-from maudlin.engine.models.maude.strategies.native import NativeExplorer
-from maudlin.engine.models.maude.strategies.spaces import controlled_space
+from maudlin.engine.models.maude.strategies.spaces import SelectingInterpreter, controlled_space
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.merging import Merged
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
-from maudlin.engine.statespace.views.view import View
 from maudlin.grammar.spans import Text
 from support.conformance import Case, Conformance
 
@@ -37,17 +35,18 @@ smod CONFORMANCE-GRID is
   crl [up] : c(I, N) => c(I, s N) if N < 4 [metadata "I + N + 1"] .
   crl [twin] : c(I, N) => c(I, s N) if N < 1 .
   rl [reset] : c(I, 3) => c(I, 0) [metadata "1/2"] .
-  strat climb @ Cells .
-  sd climb := up ? climb : idle .
 endsm
 """
 START = Text("c(0, 0) c(1, 0)")
 # Some of its branches fail, and several lead to one term.
 BRANCHING = "(up ; up | up ; twin | reset) * ; amatch c(0, 4)"
 STRATEGIES = {
-    "native": (NativeExplorer, "climb", Control(purge=False)),
-    "interpreted": (InterpretedExplorer, BRANCHING, Control(purge=False, labelled=True)),
-    "purged": (Purged, BRANCHING, Control(labelled=True)),
+    "interpreted": (SelectingInterpreter, BRANCHING, Control(purge=False)),
+    "compiled": (CompiledStrategyExplorer, BRANCHING, Control(purge=False)),
+    "compiled and purged": (Purged, BRANCHING, Control()),
+    "compiled and merged": (Merged, BRANCHING, Control(merge="state")),
+    "compiled and merged by edge": (Merged, BRANCHING, Control(merge="edge")),
+    "purged": (Purged, BRANCHING, Control()),
     "merged by state": (Merged, BRANCHING, Control(merge="state")),
     "merged by edge": (Merged, BRANCHING, Control(merge="edge")),
     "determinised": (Determinised, BRANCHING, Control(merge="edge", kleene=True)),
@@ -69,15 +68,7 @@ def maude_case(model, kind, make):
     assert type(make()) is kind
     proposition = model.defined_proposition("p", Text("amatch c(1, 2)"))
     size = "height({0})", lambda text: sum(map(int, re.findall(r"(\d)\)", text)))
-    return Case(make, proposition, ("I",), size, None if is_native(make()) else metadata)
-
-
-def is_native(explorer):
-    return (
-        is_native(explorer.base.explorer)
-        if isinstance(explorer, View)
-        else type(explorer) is NativeExplorer
-    )
+    return Case(make, proposition, ("I",), size, metadata)
 
 
 def metadata(rule, bindings):
@@ -119,6 +110,8 @@ class TestStrategies(Conformance):
 
         model, (kind, strategy, control) = load("grid.maude", GRID), STRATEGIES[request.param]
         build = markov_space if kind is MarkovExplorer else controlled_space
+        if request.param.startswith("compiled"):
+            build = partial(build, selected=lambda own: StateSpace(own.explorer.select("compiled")))
         return maude_case(
             model, kind, lambda: build(model, START, Text(strategy), control, uncached).explorer
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from maudlin.engine.base.budget import Budget
@@ -85,11 +85,7 @@ class Workspace:
         """The state space from the initial term, under the strategy if there is one."""
         model = self.model(context)
         if context.strategy is None:
-            return self._selected_space(context)
-        if setting(context, EXPLORER) == "compiled":
-            raise MaudlinError(
-                "the compiled explorer does not run strategies", context.strategy.span
-            )
+            return self._selected_space(context, self.validate_system(context))
         from maudlin.engine.models.maude.model import MaudeModel
         from maudlin.engine.models.maude.strategies.spaces import controlled_space
 
@@ -102,12 +98,12 @@ class Workspace:
             context.initial,
             context.strategy,
             control,
-            lambda key, make: self.cached_space(context, key, make),
+            partial(self.cached_space, context),
+            partial(self._selected_space, context),
         )
 
-    def _selected_space(self, context: Context) -> StateSpace:
-        """The space without a strategy, from the explorer that the context's setting selects."""
-        plain = self.validate_system(context)
+    def _selected_space(self, context: Context, plain: StateSpace) -> StateSpace:
+        """The same system as `plain`, from the explorer that the context's setting selects."""
         self.selecting = plain.explorer
         selected = plain.explorer.select(setting(context, EXPLORER))
         if selected is plain.explorer:
@@ -121,8 +117,9 @@ class Workspace:
         self.selecting.recover(change)
         if change.reason is not None:
             spaces = next(reversed(self._systems.values()))
-            for key in [key for key in spaces if key != "plain"]:
-                del spaces[key]
+            for key, space in list(spaces.items()):
+                if key != "plain" and space.explorer is not self.selecting:
+                    del spaces[key]
 
     def cached_space(
         self, context: Context, key: Hashable, make: Callable[[], Explorer]

@@ -138,7 +138,7 @@ def space_from_here(request: Request, control: Control) -> StateSpace:
         if merged:
             from maudlin.engine.statespace.views.merging import Merged
 
-            space = StateSpace(Merged(space, by_label=False, labelled=True))
+            space = StateSpace(Merged(space, by_label=False))
         kept = _FROM_HERE.set(base, (key, space))
     return kept[1]
 

@@ -7,12 +7,14 @@ on it. Work is estimated from counts, in microseconds, so that the choice is the
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import TYPE_CHECKING
 
 from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.models.maude.explorer import RewriteExplorer
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.statespace.control import ExplorerChoice
 from maudlin.engine.statespace.explorer import Explorer, ExplorerReport
 from maudlin.grammar.spans import MaudlinError, Message
@@ -33,11 +35,13 @@ MAX_TRIAL_STATES = 2000
 MAX_INTERVAL = 64
 
 
-class SelectingExplorer(RewriteExplorer):
-    """Maude's explorer, which gives way to the compiled one when that pays."""
+class Selecting(TermExplorer):
+    """An explorer that gives way to a compiled one when that pays.
 
-    def __init__(self, model: MaudeModel, initial: Term) -> None:
-        super().__init__(model, initial)
+    It counts the states that it has `_expanded`, and calls `_reckon` when that is due.
+    """
+
+    def __init__(self) -> None:
         self._choice: ExplorerChoice = "maude"
         # The compiled explorer once it is in use, or while it is on trial.
         self._compiled: CompiledExplorer | None = None
@@ -45,7 +49,7 @@ class SelectingExplorer(RewriteExplorer):
         self._obstacle: str | None = None  # why it will never be used
         self._slowness: str | None = None  # why it has failed its last trial
         self._bug: Message | None = None
-        self._expanded = self._edges = 0
+        self._expanded = 0
         self._next_reckoning, self._trial_work = 1, 0.0
 
     def select(self, choice: ExplorerChoice) -> Explorer:
@@ -75,20 +79,9 @@ class SelectingExplorer(RewriteExplorer):
         warnings, self._bug = () if self._bug is None else (self._bug,), None
         return ExplorerReport("maude", "as asked" if self._choice == "maude" else reason, warnings)
 
-    def successors(self, state: int) -> list[int]:
-        if self._expanded >= self._next_reckoning:
-            self._reckon()
-        targets = super().successors(state)
-        self._expanded += 1
-        self._edges += len(targets)
-        return targets
-
-    def state_cost(self) -> float:
-        return super().state_cost() + REWRITE_WORK * self.rewrite_count() / max(1, self._expanded)
-
     def _reckon(self) -> None:
         expanded, module = self._expanded, self.model.module
-        work = STATE_WORK * expanded + EDGE_WORK * self._edges + REWRITE_WORK * self.rewrite_count()
+        work = self._work()
         self._next_reckoning = expanded + max(1, min(MAX_INTERVAL, int(5000 * expanded / work)))
         if work < max(FIRST_WORK, self._trial_work) or self._choice != "auto" or self._obstacle:
             return
@@ -109,6 +102,37 @@ class SelectingExplorer(RewriteExplorer):
             candidate.forget_states()
             self._compiled, self._candidate = candidate, None
             raise NeedsOtherExplorer
+
+    @abstractmethod
+    def _work(self) -> float:
+        """About how many microseconds it has taken."""
+
+    @abstractmethod
+    def _new_compiled(self) -> CompiledExplorer: ...
+
+
+class SelectingExplorer(Selecting, RewriteExplorer):
+    """Maude's explorer of a model without a strategy."""
+
+    def __init__(self, model: MaudeModel, initial: Term) -> None:
+        RewriteExplorer.__init__(self, model, initial)
+        Selecting.__init__(self)
+        self._edges = 0
+
+    def successors(self, state: int) -> list[int]:
+        if self._expanded >= self._next_reckoning:
+            self._reckon()
+        targets = super().successors(state)
+        self._expanded += 1
+        self._edges += len(targets)
+        return targets
+
+    def state_cost(self) -> float:
+        return super().state_cost() + REWRITE_WORK * self.rewrite_count() / max(1, self._expanded)
+
+    def _work(self) -> float:
+        graph_work = STATE_WORK * self._expanded + EDGE_WORK * self._edges
+        return graph_work + REWRITE_WORK * self.rewrite_count()
 
     def _new_compiled(self) -> CompiledExplorer:
         from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer

@@ -6,16 +6,19 @@ tell them apart. The subset construction gives both the same graph.
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
+from maudlin.engine.algorithms.graphs.graph import Graph, Ids, Offsets
 from maudlin.engine.statespace.explorer import Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.engine.statespace.statewise import StatewiseExplorer
-from maudlin.engine.statespace.views.view import View
+from maudlin.engine.statespace.views.batching import WIDE, BatchingView
 
 
 class Letters:
@@ -24,19 +27,27 @@ class Letters:
     def __init__(self, base: StateSpace, by_label: bool) -> None:
         self._explorer = base.explorer
         self._by_label = by_label
-        self._terms: list[int] = []  # by state
+        self._terms = array("i")  # by state
+        self._labels = array("i")  # by rule, equal for those that look the same
 
-    def term(self, state: int) -> int:
-        if state >= len(self._terms):
-            new = np.arange(len(self._terms), self._explorer.size(), dtype=np.int32)
-            self._terms += self._explorer.term_ids(new).tolist()
-        return self._terms[state]
+    def step(self, rule: int, target: int) -> int:
+        if target >= len(self._terms) or rule >= len(self._labels):
+            self._catch_up()
+        return self._labels[rule] << 32 | self._terms[target] & 0xFFFFFFFF
 
-    def step(self, rule: int, target: int) -> Hashable:
-        if not self._by_label:
-            return self.term(target)
-        cause = self._explorer.rules[rule]
-        return self.term(target), cause.label, cause.opaque, cause.finished
+    def steps(self, rules: Ids, targets: Ids) -> Offsets:
+        """`step` for each edge."""
+        self._catch_up()
+        labels = np.frombuffer(self._labels, np.int32)[rules].astype(np.int64)
+        return labels << 32 | np.frombuffer(self._terms, np.uint32)[targets]
+
+    def _catch_up(self) -> None:
+        new = np.arange(len(self._terms), self._explorer.size(), dtype=np.int32)
+        self._terms.frombytes(self._explorer.term_ids(new).astype(np.int32).tobytes())
+        if len(self._labels) < len(rules := self._explorer.rules):
+            looks = [self._by_label and (rule.label, rule.opaque, rule.finished) for rule in rules]
+            numbers: dict[Hashable, int] = {}
+            self._labels = array("i", [numbers.setdefault(one, len(numbers)) for one in looks])
 
 
 def distinct_rewrites(rewrites: Iterable[Iterable[Rewrite]]) -> list[Rewrite]:
@@ -48,32 +59,66 @@ def distinct_rewrites(rewrites: Iterable[Iterable[Rewrite]]) -> list[Rewrite]:
     return list(found.values())
 
 
-class Merged(View, StatewiseExplorer):
-    """Successors with the same term, and if `by_label` the same label, become one state.
+class Merged(BatchingView):
+    """Successors with the same term, and if `by_label` the same label, become one state."""
 
-    Unless `labelled`, one edge stands for all the rules that lead to a successor, where nothing
-    is merged at either end and so any of them will do.
-    """
-
-    def __init__(self, base: StateSpace, by_label: bool, labelled: bool) -> None:
+    def __init__(self, base: StateSpace, by_label: bool) -> None:
         super().__init__(base)
         self.letters = Letters(base, by_label)
-        self._labelled = labelled or by_label
         self.members: list[tuple[int, ...]] = []
         self._numbers: dict[tuple[int, ...], int] = {}
         self.initial = [self._number([state]) for state in base.explorer.initial]
 
     def successors(self, state: int) -> list[int]:
-        if (targets := self._unmerged(state)) is None:
-            return [target for _, target in self._edges(state)[0]]
-        return [self._number([target]) for target in targets]
+        return [target for _, target in self._edges(state)[0]]
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
-        edges, _ = self._edges(state)
-        if self._unmerged(state) is None:
-            return [rule for rule, _ in edges]
-        first = {target: rule for rule, target in reversed(edges)}
-        return [first[target] for target in successors]
+        return [rule for rule, _ in self._edges(state)[0]]
+
+    def batch_rows(self, states: Ids) -> Graph:
+        edges, _, groups = self._batch_edges(states)
+        reached, ends = groups.targets.tolist(), groups.offsets.tolist()
+        numbers: list[int] = []
+        # A row's groups are its own, and come after those of the rows before it.
+        limit, counts = (
+            self.budget.max_states,
+            np.maximum.accumulate(np.append(0, edges.targets + 1)),
+        )
+        for row, (first, last) in enumerate(pairwise(counts[edges.offsets].tolist())):
+            if limit is not None and len(self.members) > limit:
+                edges = edges.take(np.arange(row))
+                break
+            numbers += [self._number(reached[ends[n] : ends[n + 1]]) for n in range(first, last)]
+        return Graph(edges.offsets, np.array(numbers, np.int32)[edges.targets])
+
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
+        if self.in_batches and len(states) >= WIDE:
+            return self._batch_edges(states)[1]
+        return super().edge_rules(states, rows)
+
+    def _batch_edges(self, states: Ids) -> tuple[Graph, Ids, Graph]:
+        """`_edges` as arrays: rows that lead to groups, their rules, and each group's members."""
+        own = [self.members[state] for state in states.tolist()]
+        members = np.fromiter(chain.from_iterable(own), np.int32)
+        rows, rules = self.base.rows(members), self.base.rules_of(members).astype(np.int32)
+        owners = np.repeat(np.arange(len(own)), list(map(len, own)))[rows.sources]
+        groups, _ = _classes(self.letters.steps(rules, rows.targets), owners)
+        groups_and_targets = np.unique(groups << 32 | rows.targets)
+        edges, firsts = _classes(rules, groups)
+        # Each edge has as many matches as the member with the most has to any one target.
+        alike, examples = _classes(edges, _classes(rows.targets, rows.sources)[0])
+        matches = np.zeros(len(firsts), np.int64)
+        np.maximum.at(matches, edges[examples], np.bincount(alike))
+        kept = np.repeat(firsts, matches)
+        return (
+            Graph.of_degrees(
+                np.bincount(owners[kept], minlength=len(own)), groups[kept].astype(np.int32)
+            ),
+            rules[kept],
+            Graph.of_degrees(
+                np.bincount(groups_and_targets >> 32), groups_and_targets.astype(np.int32)
+            ),
+        )
 
     def rewrites(self, state: int) -> list[Rewrite]:
         _, targets = self._edges(state)
@@ -119,13 +164,6 @@ class Merged(View, StatewiseExplorer):
                 if target in reached and (edge := (rule, targets[choice])) in edges:
                     yield member, edges.index(edge), target
 
-    def _unmerged(self, state: int) -> list[int] | None:
-        """The distinct successors in the base, if one edge to each will do."""
-        if self._labelled or len(members := self.members[state]) > 1:
-            return None
-        targets = list(dict.fromkeys(self.base.successors(members[0])))
-        return targets if len(set(map(self.letters.term, targets))) == len(targets) else None
-
     def _edges(self, state: int) -> tuple[list[tuple[int, int]], dict[Hashable, int]]:
         """The rule and target of each edge, and the target for each letter."""
         groups: dict[Hashable, list[int]] = {}
@@ -151,3 +189,12 @@ class Merged(View, StatewiseExplorer):
             self.members.append(members)
             self.origins.append(members[0])
         return number
+
+
+def _classes(low: NDArray[np.integer], high: NDArray[np.integer]) -> tuple[Offsets, Offsets]:
+    """Numbers the distinct pairs in the order in which they occur. Also gives the first of each."""
+    keys = high.astype(np.int64) * (int(low.max(initial=0)) + 1) + low
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(keys), np.bool_)
+    is_first[firsts] = True
+    return (np.cumsum(is_first) - 1)[firsts][codes], np.flatnonzero(is_first)

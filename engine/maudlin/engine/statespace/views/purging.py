@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
-from maudlin.engine.statespace.explorer import Rewrite
+import numpy as np
+from numpy.typing import NDArray
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, offsets_of
+from maudlin.engine.algorithms.graphs.search import Search, attractor
+from maudlin.engine.algorithms.graphs.sets import distinct, members
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.engine.statespace.statewise import StatewiseExplorer
-from maudlin.engine.statespace.views.view import View
+from maudlin.engine.statespace.views.batching import BatchingView, unless_over_limit
+from maudlin.engine.statespace.views.part import PartialView
 
 Value = TypeVar("Value")
 State = TypeVar("State", bound=Hashable)
 # At this depth, and at each doubling of it, the search tries a short breadth-first one.
 FIRST_WIDE_DEPTH = 256
+UNDECIDED, SURVIVES, FAILS = range(3)
+# A step of the search takes as long as exploring this many states in a batch, which has this
+# overhead in steps.
+STEP_STATES, FIRST_STEPS = 16, 64
 
 
 class Survival(Generic[State]):
@@ -80,20 +90,35 @@ class Survival(Generic[State]):
         return False
 
 
-class Purged(View, StatewiseExplorer):
+class Purged(PartialView, BatchingView):
     """The states of `base` that lie on an infinite path, which a finished strategy has as a loop.
 
-    `initial` is empty if there is no such path.
+    `initial` is empty if there is no such path. `evident` may say of some states that they do.
     """
 
-    def __init__(self, base: StateSpace, evident: Callable[[int], bool] | None = None) -> None:
+    def __init__(self, base: StateSpace, evident: Callable[[Ids], Bits] | None = None) -> None:
         super().__init__(base)
-        self._survival = Survival(base.successors, evident or (lambda _: False))
-        self._numbers: dict[int, int] = {}
+        self._evident = evident
+        self._fates = array("b")  # by state of the base
+        self._steps = 0  # of the search, since all that is explored was last decided
+        self._survival = Survival(self._open_successors, lambda s: self._fates[s] == SURVIVES)
         self.initial = self._survivors(base.explorer.initial)
 
     def successors(self, state: int) -> list[int]:
         return self._survivors(self.base.successors(self.origins[state]))
+
+    def batch_rows(self, states: Ids) -> Graph:
+        rows = self.base.rows(self.origins_of(states))
+        kept = self._survive(rows.targets)
+        return self._renumbered(
+            Graph(offsets_of(kept.view(np.int8))[rows.offsets], rows.targets[kept])
+        )
+
+    def edge_rules(self, states: Ids, rows: Graph) -> Ids:
+        origins = self.origins_of(states)
+        kept = self._fates_of(self.base.rows(origins).targets) == SURVIVES
+        rules: Ids = self.base.rules_of(origins)[kept].astype(np.int32)
+        return rules
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         return self.kept(state, self.base.explorer.rule_ids)
@@ -102,23 +127,57 @@ class Purged(View, StatewiseExplorer):
         """Of the values that `per_edge` gives to the base's edges, those of an expanded state."""
         origin = self.origins[state]
         targets = self.base.successors(origin)
-        values = per_edge(origin, targets)
-        return [v for v, target in zip(values, targets, strict=True) if target in self._numbers]
-
-    def rewrites(self, state: int) -> list[Rewrite]:
-        self.successors(state)
-        return [
-            rewrite._replace(target=self._numbers[rewrite.target])
-            for rewrite in self.base.explorer.rewrites(self.origins[state])
-            if rewrite.target in self._numbers
-        ]
+        values = zip(per_edge(origin, targets), targets, strict=True)
+        return [value for value, target in values if self._fates[target] == SURVIVES]
 
     def _survivors(self, origins: Sequence[int]) -> list[int]:
-        numbers, survives = self._numbers, self._survival.survives
+        fates = self._all_fates()
         # Deciding can be interrupted, so nothing is numbered until all are decided.
-        kept = [origin for origin in origins if origin in numbers or survives(origin)]
-        for origin in kept:
-            if origin not in numbers:
-                numbers[origin] = len(self.origins)
-                self.origins.append(origin)
-        return [numbers[origin] for origin in kept]
+        return self._number([s for s in origins if (fates[s] or self._decide(s)) == SURVIVES])
+
+    def _survive(self, origins: Ids) -> Bits:
+        fates = self._all_fates()
+        undecided = distinct(origins[self._fates_of(origins) == UNDECIDED])
+        while len(undecided):
+            for origin in undecided[: 1 + len(undecided) // STEP_STATES].tolist():
+                if not fates[origin]:
+                    self._decide(origin)
+            undecided = undecided[self._fates_of(undecided) == UNDECIDED]
+        return np.equal(self._fates_of(origins), SURVIVES)
+
+    def _decide(self, origin: int) -> int:
+        self._count_step()
+        fate = self._fates[origin] = SURVIVES if self._survival.survives(origin) else FAILS
+        return fate
+
+    def _open_successors(self, origin: int) -> list[int]:
+        self._count_step()
+        targets, fates = self.base.successors(origin), self._all_fates()
+        return [target for target in targets if fates[target] != FAILS]
+
+    def _count_step(self) -> None:
+        """Once the search has taken as long, doubles what is explored and decides that at once."""
+        self._steps += 1
+        if not self.in_batches or self._steps < FIRST_STEPS + self.base.size // STEP_STATES:
+            return
+        self._steps = 0
+        with unless_over_limit(self.budget):
+            self.base.explore(self.base.size)
+        graph, fates = self.base.graph(), self._fates_of(slice(None))
+        open_ended = ~graph.expanded & (fates != SURVIVES)
+        fates[attractor(graph, graph.deadlocks).reached] = FAILS
+        # Survivors are kept out of the attractor, as their paths need not be explored.
+        need = np.where(fates == SURVIVES, 0, graph.degrees).astype(np.int32)
+        doubtful = Search(graph.reverse, members(graph.deadlocks | open_ended), need).finish()
+        fates[~doubtful.reached] = SURVIVES
+
+    def _fates_of(self, origins: Ids | slice) -> NDArray[np.int8]:
+        return np.frombuffer(self._all_fates(), np.int8)[origins]
+
+    def _all_fates(self) -> array[int]:
+        if (known := len(self._fates)) < self.base.size:
+            new = np.arange(known, self.base.size, dtype=np.int32)
+            self._fates.frombytes(
+                self._evident(new).tobytes() if self._evident else bytes(len(new))
+            )
+        return self._fates

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,10 +21,12 @@ class Bench:
         paths = [Text(str(path)) for path in (MODELS, *later)]
         self.model = library.model(paths, Text(name), None, False)
 
-    def space(self, initial, strategy, build=controlled_space, **control):
+    def space(self, initial, strategy, build=controlled_space, compiled=False, **control):
         def uncached(key, make):
             return StateSpace(make())
 
+        if compiled:
+            build = partial(build, selected=lambda own: StateSpace(own.explorer.select("compiled")))
         if "opaque" in control:
             control["opaque"] = tuple(map(Text, control["opaque"]))
         return build(self.model, Text(initial), Text(strategy), Control(**control), uncached)

@@ -1,11 +1,15 @@
-"""The interpreter beside Maude's own `srewrite` and strategy graph, on random strategies."""
+"""The interpreter beside Maude, and compiled code beside the interpreter, on random strategies."""
 
 import os
 import random
+import re
+from collections import Counter
+from itertools import count, takewhile
 
+import maude
+import numpy as np
 import pytest
 
-from maudlin.engine.models.maude.strategies.native_limits import native_graph_is_right
 from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.grammar.spans import Text
 
@@ -46,10 +50,10 @@ FORMS = [
 ]
 
 
-def random_strategy(source, depth, forms=FORMS):
+def random_strategy(source, depth, forms=FORMS, leaves=LEAVES):
     if depth == 0 or source.random() < 0.15:
-        return source.choice(LEAVES)
-    parts = [random_strategy(source, depth - 1, forms) for _ in range(3)]
+        return source.choice(leaves)
+    parts = [random_strategy(source, depth - 1, forms, leaves) for _ in range(3)]
     return source.choice(forms).format(*parts)
 
 
@@ -69,48 +73,72 @@ def solutions(space):
     }
 
 
-def assert_same_traces(left, right, case):
-    """Both are merged, so they have the same traces if they are bisimilar."""
-    pairs, seen = [(0, 0)], set()
-    for pair in pairs:
-        if pair not in seen:
-            seen.add(pair)
-            ours, theirs = (
-                {space.explorer.text(target): target for target in space.successors(state)}
-                for space, state in zip((left, right), pair, strict=True)
-            )
-            assert ours.keys() == theirs.keys(), case
-            pairs += [(ours[text], theirs[text]) for text in ours]
-
-
 @pytest.mark.parametrize("control", [{}, {"full_matchrew": True}, {"opaque": ["hop", "times"]}])
 def test_solutions_are_those_of_srewrite(bench, control):
     soup, solved = bench("STRATEGY-SOUP"), 0
     for initial, strategy in cases(1):
         expected = soup.srewrite(initial, strategy)
-        for labelled in (False, True):
-            space = soup.space(initial, strategy, purge=False, labelled=labelled, **control)
-            assert solutions(space) == expected, (initial, strategy, labelled)
+        space = soup.space(initial, strategy, purge=False, **control)
+        assert solutions(space) == expected, (initial, strategy)
         solved += bool(expected)
     assert solved > ROUNDS / 4
 
 
-@pytest.mark.parametrize("control", [{}, {"full_matchrew": True}, {"opaque": ["hop", "spin"]}])
-def test_traces_are_those_of_maudes_graph(bench, control):
-    soup, compared = bench("STRATEGY-SOUP"), 0
-    for initial, strategy in cases(2, [*FORMS, "one({})"]):
-        # The second branch makes sure of an execution.
-        strategy = f"({strategy}) | set[Y <- d] | match ice(S)"
-        opaque = [Text(name) for name in control.get("opaque", [])]
-        analysis = StrategyProgram.of(soup.model, Text(strategy), opaque).analysis
-        if native_graph_is_right(analysis, "full_matchrew" in control):
-            native, interpreted = (
-                soup.space(initial, strategy, merge="state", labelled=labelled, **control)
-                for labelled in (False, True)
-            )
-            assert_same_traces(native, interpreted, (initial, strategy))
-            compared += 1
-    assert compared > ROUNDS / 5
+def term_paths(successors, text, steps=5):
+    """The sequences of terms along the paths from state 0, up to so many steps."""
+    ends, paths = {(0, (text(0),))}, set()
+    for _ in range(steps):
+        ends = {(t, (*path, text(t))) for state, path in ends for t in successors(state)}
+        paths |= {path for _, path in ends}
+    return paths
+
+
+def maudes_paths(soup, initial, strategy):
+    graph = maude.StrategyRewriteGraph(
+        soup.term(initial), soup.model.parse_strategy(Text(strategy))
+    )
+
+    def successors(state):
+        return takewhile((0).__le__, (graph.getNextState(state, n) for n in count()))
+
+    return term_paths(successors, lambda state: str(graph.getStateTerm(state)))
+
+
+def test_paths_are_those_of_maudes_graph(bench):
+    """That graph is wrong for many strategies that nest conditions, calls or `matchrew`."""
+    soup, source = bench("STRATEGY-SOUP"), random.Random(2)
+    forms = ["({}) ; ({})", "({}) | ({})", "(all ; ({})) *", "melt{{{}}}", "both{{{}, {}}}"]
+    leaves = [leaf for leaf in LEAVES if not re.match("spin|wind|hop|top.all|times|become", leaf)]
+    for _ in range(ROUNDS // 2):
+        initial, strategy = source.choice(TERMS), random_strategy(source, 2, forms, leaves)
+        space = soup.space(initial, strategy, purge=False)
+        ours = term_paths(space.successors, space.explorer.text)
+        assert ours == maudes_paths(soup, initial, strategy), (initial, strategy)
+
+
+def labelled_edges(space):
+    space.explore()
+    explorer = space.explorer
+    return Counter(
+        (explorer.text(state), explorer.continuation(state), rule, explorer.text(target))
+        for state, targets in enumerate(space.graph().lists())
+        for rule, target in zip(explorer.rule_ids(state, targets), targets, strict=True)
+    )
+
+
+@pytest.mark.parametrize("control", [{}, {"full_matchrew": True}, {"opaque": ["hop", "times"]}])
+def test_the_compiled_graph_is_the_interpreters(bench, control):
+    soup = bench("STRATEGY-SOUP")
+    for case in cases(len(str(control)), [*FORMS, "one({})"])[: ROUNDS // 4]:
+        interpreted, compiled = (
+            soup.space(*case, purge=False, compiled=choice, **control) for choice in (False, True)
+        )
+        assert labelled_edges(compiled) == labelled_edges(interpreted), case
+        assert compiled.size == interpreted.size, case
+        states = np.arange(min(compiled.size, 10), dtype=np.int32)
+        compiled.explorer.replay([], states.tolist())
+        safe = [compiled.explorer.configuration(state)[1].safe for state in states.tolist()]
+        assert compiled.explorer.surely_survive(states).tolist() == safe, case
 
 
 def test_opaque_calls_with_arguments_have_the_solutions_of_srewrite(bench, tmp_path):
@@ -142,18 +170,18 @@ def test_an_opaque_call_does_not_try_every_order(bench):
     initial = " ".join("box(" * depth + "c" + ")" * depth for depth in range(1, 12))
     space = soup.space(initial, "times(11)", opaque=["times"])
     (target,) = space.successors(0)
-    assert space.explorer.term(target) == soup.term(initial.replace("c", "d"))
+    assert space.explorer.text(target) == str(soup.term(initial.replace("c", "d")))
 
 
 def test_what_is_said_to_survive_does(bench):
     soup, vouched = bench("STRATEGY-SOUP"), 0
     for initial, strategy in cases(3):
-        space = soup.space(initial, strategy, purge=False, labelled=True)
+        space = soup.space(initial, strategy, purge=False)
         space.explore()
         alive = set(range(space.size))
         while dead := {state for state in alive if alive.isdisjoint(space.successors(state))}:
             alive -= dead
-        sure = set(filter(space.explorer.surely_survives, range(space.size)))
+        sure = set(np.flatnonzero(space.explorer.surely_survive(np.arange(space.size))).tolist())
         assert sure <= alive, (initial, strategy)
         if StrategyProgram.of(soup.model, Text(strategy)).analysis.never_fails:
             assert len(alive) == space.size, (initial, strategy)
@@ -177,4 +205,5 @@ def test_other_modules(bench, module, initial, strategy):
     model = bench(module)
     expected = model.srewrite(initial, strategy)
     assert expected
-    assert solutions(model.space(initial, strategy, labelled=True)) == expected
+    for compiled in (False, True):
+        assert solutions(model.space(initial, strategy, compiled=compiled)) == expected

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 
@@ -24,53 +25,27 @@ from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.grammar.formulas import Proposition
 
 
-class ConfigurationExplorer(TermExplorer, StatewiseExplorer):
-    """An explorer whose states are the initial configuration and those that follow a rewrite."""
+class ControlledExplorer(TermExplorer):
+    """What the interpreter can tell about the states of any explorer of a strategy."""
 
-    def __init__(self, machine: Interpreter, initial: Term) -> None:
-        self.model, self.rules = machine.program.model, machine.program.rules
-        self.machine = machine
-        self.states: list[Configuration] = []
-        self._numbers: dict[Configuration, int] = {}
-        self._term_ids: dict[Subject, int] = {}
-        self.number(machine.terms.intern(initial), machine.start())
+    interpreter: Interpreter
 
-    def number(self, subject: Subject, frame: Frame) -> int:
-        configuration = subject, frame
-        number = self._numbers.get(configuration)
-        if number is None:
-            number = self._numbers[configuration] = len(self.states)
-            self.states.append(configuration)
-        return number
+    @abstractmethod
+    def configuration(self, state: int) -> Configuration: ...
+
+    def surely_survive(self, states: Ids) -> Bits:
+        """Which of the states are known to lie on an execution, from their strategies alone."""
+        return np.array([self.configuration(s)[1].safe for s in states.tolist()], np.bool_)
 
     def moves(self, subject: Subject, frame: Frame) -> list[tuple[Move, Marks]]:
-        self.machine.searches.budget = self.budget
+        self.interpreter.searches.budget = self.budget
         try:
-            return self.machine.moves(subject, frame)
+            return self.interpreter.moves(subject, frame)
         except RecursionError:
-            raise self.machine.too_deep() from None
-
-    def size(self) -> int:
-        return len(self.states)
-
-    def holds(self, proposition: Proposition, states: Ids) -> Bits:
-        """Evaluates each term once, however many states have it."""
-        numbers: dict[Subject, int] = {}
-        codes = [numbers.setdefault(self.states[s][0], len(numbers)) for s in states.tolist()]
-        values = self.model.evaluate(proposition, [subject.term for subject in numbers])
-        return np.array(values, dtype=np.bool_)[codes]
-
-    def term_ids(self, states: Ids) -> Ids:
-        ids = self._term_ids
-        return np.array(
-            [ids.setdefault(self.states[s][0], len(ids)) for s in states.tolist()], np.int32
-        )
-
-    def term(self, state: int) -> Term:
-        return self.states[state][0].term
+            raise self.interpreter.too_deep() from None
 
     def continuation(self, state: int) -> str | None:
-        frame = self.states[state][1]
+        frame = self.configuration(state)[1]
         return None if frame is DONE else frame.describe_all()
 
     def may_repeat_matches(self, rows: Graph, rules: Ids) -> bool:
@@ -104,12 +79,54 @@ class ConfigurationExplorer(TermExplorer, StatewiseExplorer):
 
     def detailed_moves(self, state: int) -> list[tuple[int, Configuration, dict[str, Term]]]:
         """The rule, the result and the bindings of each move."""
-        with self.machine.detailed():
-            moves = self.moves(*self.states[state])
+        with self.interpreter.detailed():
+            moves = self.moves(*self.configuration(state))
         return [
             (rule, (subject, frame), {name: value.term for name, value in bindings})
             for (rule, subject, frame, bindings), _ in moves
         ]
+
+
+class ConfigurationExplorer(ControlledExplorer, StatewiseExplorer):
+    """An explorer whose states are the initial configuration and those that follow a rewrite."""
+
+    def __init__(self, machine: Interpreter, initial: Term) -> None:
+        self.model, self.rules = machine.program.model, machine.program.rules
+        self.interpreter = machine
+        self.states: list[Configuration] = []
+        self._numbers: dict[Configuration, int] = {}
+        self._term_ids: dict[Subject, int] = {}
+        self.number(machine.terms.intern(initial), machine.start())
+
+    def number(self, subject: Subject, frame: Frame) -> int:
+        configuration = subject, frame
+        number = self._numbers.get(configuration)
+        if number is None:
+            number = self._numbers[configuration] = len(self.states)
+            self.states.append(configuration)
+        return number
+
+    def configuration(self, state: int) -> Configuration:
+        return self.states[state]
+
+    def size(self) -> int:
+        return len(self.states)
+
+    def holds(self, proposition: Proposition, states: Ids) -> Bits:
+        """Evaluates each term once, however many states have it."""
+        numbers: dict[Subject, int] = {}
+        codes = [numbers.setdefault(self.states[s][0], len(numbers)) for s in states.tolist()]
+        values = self.model.evaluate(proposition, [subject.term for subject in numbers])
+        return np.array(values, dtype=np.bool_)[codes]
+
+    def term_ids(self, states: Ids) -> Ids:
+        ids = self._term_ids
+        return np.array(
+            [ids.setdefault(self.states[s][0], len(ids)) for s in states.tolist()], np.int32
+        )
+
+    def term(self, state: int) -> Term:
+        return self.states[state][0].term
 
 
 class InterpretedExplorer(ConfigurationExplorer):
@@ -123,7 +140,7 @@ class InterpretedExplorer(ConfigurationExplorer):
     def successors(self, state: int) -> list[int]:
         moves, number = self.moves(*self.states[state]), self.number
         self._rule_ids[state] = [move[0] for move, _ in moves]
-        if self.machine.kleene:
+        if self.interpreter.kleene:
             self._marks[state] = [marks for _, marks in moves]
         return [number(move[1], move[2]) for move, _ in moves]
 
@@ -139,6 +156,3 @@ class InterpretedExplorer(ConfigurationExplorer):
     def marks(self, state: int, successors: Sequence[int]) -> list[Marks]:
         """For each of the `successors`, the iterations that repeat or end on the way there."""
         return self._marks[state]
-
-    def surely_survives(self, state: int) -> bool:
-        return self.states[state][1].safe

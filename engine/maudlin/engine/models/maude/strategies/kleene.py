@@ -36,7 +36,7 @@ def kleene_fairness(space: StateSpace) -> tuple[Callable[[StateSpace, int], list
     explorer = space.explorer
     while isinstance(explorer, View):
         explorer = explorer.base.explorer
-    marked = isinstance(explorer, InterpretedExplorer) and explorer.machine.kleene
+    marked = isinstance(explorer, InterpretedExplorer) and explorer.interpreter.kleene
     return (_marks_from,) if marked else ()
 
 

@@ -80,11 +80,11 @@ class MarkovExplorer(ConfigurationExplorer):
         """
         choices = self._choices.get(state)
         if choices is None:
-            self.machine.searches.budget = self.budget
+            self.interpreter.searches.budget = self.budget
             try:
                 rows = self._rows(*self.states[state])
             except RecursionError:
-                raise self.machine.too_deep() from None
+                raise self.interpreter.too_deep() from None
             number = self.number
             choices = self._choices[state] = [
                 [(rule, number(term, frame), weight) for (rule, term, frame), weight in row.items()]
@@ -117,7 +117,7 @@ class MarkovExplorer(ConfigurationExplorer):
         while weighted:
             frame, items = weighted.popitem()
             if frame not in branches:
-                self.machine.searches.count(len(branches))
+                self.interpreter.searches.count(len(branches))
                 branches[frame] = [(w, self._options(subject, b, weighted)) for w, b in items]
         rates = self._rates(subject, branches)
         rows: list[Row] = []
@@ -128,7 +128,7 @@ class MarkovExplorer(ConfigurationExplorer):
                 rows.append(rates[option])
         if len(rows) > 1:
             return list({frozenset(row.items()): row for row in rows}.values())
-        finished = self.machine.program.finished
+        finished = self.interpreter.program.finished
         if rows and rows[0].keys() == {(finished, subject, DONE)}:
             return [{(finished, subject, start): 1}]
         return rows
@@ -151,12 +151,12 @@ class MarkovExplorer(ConfigurationExplorer):
                         options.append((rule, result, frame))
             elif kind == FREE:
                 pending += reversed(items)
-                self.machine.searches.count(len(seen))
+                self.interpreter.searches.count(len(seen))
             elif kind == WEIGHTED:
                 weighted[frame] = items
                 options.append(frame)
             else:
-                options.append((self.machine.program.finished, subject, DONE))
+                options.append((self.interpreter.program.finished, subject, DONE))
         return options
 
     def _rates(self, subject: Subject, branches: Branches) -> dict[Any, Row]:
@@ -183,7 +183,7 @@ class MarkovExplorer(ConfigurationExplorer):
         return _flattened(rows) if nested else rows
 
     def _free_after_weighted(self, subject: Subject, options: list[Option]) -> MaudlinError:
-        program = self.machine.program
+        program = self.interpreter.program
         first, second, *_ = (
             f"{program.rules[option[0]].label or 'go'} to {program.model.brief(option[1].term)}"
             if isinstance(option, tuple) and option[0] != program.finished

@@ -5,62 +5,97 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from maudlin.engine.models.maude.strategies.native_limits import native_graph_is_right
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.selection import Selecting
+from maudlin.engine.models.maude.strategies.explorer import ControlledExplorer, InterpretedExplorer
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
 from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.explorer import Explorer
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.engine.statespace.views.purging import Purged
 from maudlin.grammar.spans import Text
 
 if TYPE_CHECKING:
+    from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
     from maudlin.engine.models.maude.model import MaudeModel
 
 # The workspace's spaces for one model, initial term and strategy.
 Cached = Callable[[Hashable, Callable[[], Explorer]], StateSpace]
 
 
+class SelectingInterpreter(Selecting, InterpretedExplorer):
+    """The interpreter's explorer, which gives way to the compiled one when that pays."""
+
+    def __init__(self, interpreter: Interpreter, initial: Term) -> None:
+        InterpretedExplorer.__init__(self, interpreter, initial)
+        Selecting.__init__(self)
+        if interpreter.kleene:
+            self._obstacle = "it does not follow the iterations for --kleene-iteration"
+        elif interpreter.program.analysis.weighted:
+            self._obstacle = "it does not run strategies that have weights"
+
+    def successors(self, state: int) -> list[int]:
+        if self._expanded >= self._next_reckoning:
+            self._reckon()
+        targets = InterpretedExplorer.successors(self, state)
+        self._expanded += 1
+        return targets
+
+    def state_cost(self) -> float:
+        return super().state_cost() + self._work() / max(1, self._expanded)
+
+    def _work(self) -> float:
+        return self.interpreter.terms.work
+
+    def _new_compiled(self) -> CompiledExplorer:
+        from maudlin.engine.models.maude.compiled.strategies.explorer import (
+            CompiledStrategyExplorer,
+        )
+
+        interpreter = self.interpreter
+        return CompiledStrategyExplorer(
+            interpreter.program, self.term(0), interpreter.full_matchrew
+        )
+
+
 def controlled_space(
-    model: MaudeModel, initial: Text, strategy: Text, control: Control, cached: Cached
+    model: MaudeModel,
+    initial: Text,
+    strategy: Text,
+    control: Control,
+    cached: Cached,
+    selected: Callable[[StateSpace], StateSpace] = lambda space: space,
 ) -> StateSpace:
-    """The system under the strategy. Its views share one exploration of the strategy's graph."""
+    """The system under the strategy. Its views share one exploration of the strategy's graph.
+
+    Given the interpreter's space, `selected` gives that of the explorer to use.
+    """
     program = StrategyProgram.of(model, strategy, control.opaque)
-    analysis, opaque = program.analysis, tuple(program.opaque)
-    kleene = control.kleene and analysis.iterates
-    every_rule = control.labelled or control.merge == "edge"
-    interpreted = kleene or every_rule or analysis.slow_opaque_calls
-    native = not interpreted and native_graph_is_right(analysis, control.full_matchrew)
-    key: tuple[Hashable, ...] = (native, opaque, control.full_matchrew, kleene)
+    kleene = control.kleene and program.analysis.iterates
 
-    def explorer() -> Explorer:
-        term = model.initial_term(initial)
-        if native:
-            from maudlin.engine.models.maude.strategies.native import NativeExplorer
+    def interpreted() -> Explorer:
+        interpreter = Interpreter(program, control.full_matchrew, kleene)
+        return SelectingInterpreter(interpreter, model.initial_term(initial))
 
-            return NativeExplorer(program, term)
-        from maudlin.engine.models.maude.strategies.explorer import InterpretedExplorer
-        from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+    space = selected(cached((tuple(program.opaque), control.full_matchrew, kleene), interpreted))
 
-        return InterpretedExplorer(Interpreter(program, control.full_matchrew, kleene), term)
+    def view(name: Hashable, make: Callable[[StateSpace], Explorer]) -> StateSpace:
+        return cached((space.explorer, name), lambda: make(space))
 
-    space = cached(key, explorer)
+    if control.purge and not program.analysis.never_fails:
+        from maudlin.engine.statespace.views.purging import Purged
 
-    def view(name: Hashable, make: Callable[[StateSpace], Explorer]) -> None:
-        nonlocal key, space
-        key += (name,)
-        space = cached(key, lambda: make(space))
-
-    if control.purge and not analysis.never_fails:
-        view("purged", lambda base: Purged(base, getattr(base.explorer, "surely_survives", None)))
+        explorer = space.explorer
+        assert isinstance(explorer, ControlledExplorer)
+        space = view("purged", lambda base: Purged(base, explorer.surely_survive))
         if not space.explorer.initial:
             raise program.no_execution()
     if control.merge != "no":
         from maudlin.engine.statespace.views.merging import Merged
 
-        by_label = control.merge == "edge"
-        view((by_label, control.labelled), lambda base: Merged(base, by_label, control.labelled))
+        space = view(control.merge, lambda base: Merged(base, by_label=control.merge == "edge"))
         if kleene:
             from maudlin.engine.models.maude.strategies.kleene import Determinised
 
-            view("determinised", Determinised)
+            space = view("determinised", Determinised)
     return space

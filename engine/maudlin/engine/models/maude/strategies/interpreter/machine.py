@@ -29,6 +29,8 @@ from maudlin.grammar.spans import MaudlinError
 
 Marks = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
+# About how many microseconds a step takes, besides its work on terms.
+STEP_WORK = 4
 
 # The node of frames that stand for no part of the strategy, and cannot fail themselves.
 _UNFAILING = syntax.IDLE
@@ -205,6 +207,7 @@ class StackMachine:
                 pending.append((items[1], marks | {items[0]}))
             else:
                 finishes = True
+        self.terms.work += STEP_WORK * len(seen)
         if finishes:
             found.append(((self.program.finished, subject, DONE if found else start, ()), NO_MARKS))
         return found

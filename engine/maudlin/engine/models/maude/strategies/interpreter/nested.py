@@ -61,14 +61,14 @@ class MatchrewFrame(MachineFrame):
                     ]
                 )
                 others = tuple([environment[variable] for variable in node.others])
-                frame = _subterms_frame(machine, node, (context, others), parts, None, self.rest)
+                frame = subterms_frame(machine, node, (context, others), parts, None, self.rest)
             branches.append((node.weight, environment, frame))
         if node.weight is None:
             return FREE, [frame for _, _, frame in branches]
         return self.weighted(branches)
 
 
-def _subterms_frame(
+def subterms_frame(
     machine: StackMachine,
     node: syntax.Matchrew,
     around: tuple[Subject | None, tuple[Subject, ...]],
@@ -113,12 +113,12 @@ class SubtermsFrame(MachineFrame):
         if turn is None:
             turns = [index for index, (_, frame) in enumerate(parts) if frame is not DONE]
             return FREE, [
-                _subterms_frame(machine, node, around, parts, index, rest) for index in turns
+                subterms_frame(machine, node, around, parts, index, rest) for index in turns
             ]
         before, (part, inner), after = parts[:turn], parts[turn], parts[turn + 1 :]
 
         def enclose(frame: Frame) -> Frame:
-            return _subterms_frame(
+            return subterms_frame(
                 machine, node, around, (*before, (part, frame), *after), turn, rest
             )
 
@@ -131,7 +131,7 @@ class SubtermsFrame(MachineFrame):
         moves = []
         for rule, result, frame, bindings in items:
             changed = (*before, (result, frame), *after)
-            following = _subterms_frame(machine, node, around, changed, None, rest)
+            following = subterms_frame(machine, node, around, changed, None, rest)
             moves.append((rule, self._rebuild(changed), following, bindings))
         return kind, moves
 

@@ -22,6 +22,8 @@ from maudlin.grammar.spans import Text
 
 # Results are remembered for this many recent questions of each kind.
 REMEMBERED = 1 << 16
+# About how many microseconds it takes to begin a search, to get a term, and to apply an equation.
+SEARCH_WORK, TERM_WORK, EQUATION_WORK = 12, 4, 0.3
 
 _hash, _equal, _reduce = _maude.Term_hash, _maude.Term_equal, _maude.Term_reduce
 _apply, _next_rewrite = _maude.Term_apply, _maude.RewriteSearchState___next
@@ -55,6 +57,8 @@ class Terms:
         self.program = program
         # Whether rewrites come with the values of the rule's variables.
         self.detailed = False
+        # About how many microseconds the interpreter has taken, reckoned from counts.
+        self.work = 0.0
         self._module = program.model.module
         self._variables = program.variables
         self._has_memberships = not self._module.getMembershipAxioms().empty()
@@ -82,7 +86,7 @@ class Terms:
         return subject
 
     def reduced(self, term: Term) -> Subject:
-        _reduce(term)
+        self.work += TERM_WORK + EQUATION_WORK * _reduce(term)
         return self.intern(term)
 
     def value(self, template: Template, environment: Environment) -> Subject:
@@ -134,11 +138,13 @@ class Terms:
         if not may_match(matcher, subject):
             return
         self._collector.tick(subject.term)
+        self.work += SEARCH_WORK
         pattern, condition = self._instance(matcher, environment)
         search = _maude.Term_match(subject.term, pattern, condition, False, 0, matcher.depth)
         variables, intern = self._variables, self.intern
         while (substitution := _next_match(search)) is not None:
             extended = dict(environment)
+            self.work += TERM_WORK * len(wanted)
             for variable in wanted:
                 extended[variable] = intern(_value(substitution, variables[variable]))
             yield extended, search
@@ -176,6 +182,7 @@ class Terms:
         if results is not None and not self.detailed:
             return results
         self._collector.tick(subject.term)
+        self.work += SEARCH_WORK
         substitution = None
         if values:
             substitution = self._recent.get(key[:2])
@@ -192,8 +199,7 @@ class Terms:
             if self.detailed:
                 found = self.program.model.bindings(applied, search.getSubstitution())
                 bindings = tuple((name, self.intern(value)) for name, value in found.items())
-            _reduce(term)
-            results.append((applied, self.intern(term), bindings))
+            results.append((applied, self.reduced(term), bindings))
         return results if self.detailed else self._remember(key, results)
 
     def solutions(
@@ -201,12 +207,17 @@ class Terms:
     ) -> list[Subject]:
         """The solutions that Maude's `srewrite` gives for the call, or the first `most`."""
         call = self.value(node.term, environment)
-        key = (most, call, subject)
+        key = (most, node.strategy, call, subject)  # Strategies of one domain share a call symbol.
         solutions: list[Subject] | None = self._recent.get(key)
         if solutions is None:
             strategy = node.strategy.declared.makeCall(list(call.term.arguments()))
-            found = islice(subject.term.srewrite(strategy), most)
-            solutions = self._remember(key, [self.intern(term) for term, _ in found])
+            solutions = self._remember(key, self._srewrite(subject, strategy, most))
+        return solutions
+
+    def _srewrite(self, subject: Subject, strategy: Any, most: int | None = None) -> list[Subject]:
+        search = subject.term.srewrite(strategy)
+        solutions = [self.intern(term) for term, _ in islice(search, most)]
+        self.work += SEARCH_WORK + TERM_WORK * len(solutions) + search.getRewriteCount()
         return solutions
 
     def first_solution(
@@ -225,7 +236,7 @@ class Terms:
             body = maude.StrategyExpression.__repr__(strategy)
             text = Text(f"matchrew {whole} s.t. {given} by {whole} using {body}", "<strategy>")
             strategy = model.parse_strategy(text)
-        return [self.intern(term) for term, _ in subject.term.srewrite(strategy)]
+        return self._srewrite(subject, strategy)
 
     def bindings(self, rule: int, environment: Environment) -> Bindings:
         values = ((self._variables[x], value) for x, value in environment.items())

@@ -1,0 +1,142 @@
+"""The compiled explorer of a strategy. The interpreter checks it and describes its steps."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.base.native.language import offset_of
+from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
+from maudlin.engine.models.maude.compiled.machine import NativeMachine
+from maudlin.engine.models.maude.compiled.memory import native
+from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
+from maudlin.engine.models.maude.compiled.runtime.records import TUPLE, Node
+from maudlin.engine.models.maude.compiled.strategies.compiler import (
+    StrategyCompiler,
+    strategy_runtime,
+)
+from maudlin.engine.models.maude.compiled.strategies.frames import FrameReader, without_contexts
+from maudlin.engine.models.maude.compiled.strategies.runtime.records import FIRST_SOLUTION
+from maudlin.engine.models.maude.compiled.successors import Reporter, Successors
+from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.models.maude.strategies.explorer import ControlledExplorer
+from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
+from maudlin.engine.models.maude.strategies.interpreter.stack import Configuration
+from maudlin.engine.models.maude.strategies.program import StrategyProgram
+from maudlin.engine.models.maude.terms.parsing import brief
+from maudlin.engine.statespace.explorer import Rewrite
+
+
+class ConfigurationRows(Successors):
+    def state_term(self, state: int) -> Term:
+        symbols = self.machine.symbols
+        return symbols.reduced_term(symbols.arguments(self.machine.memory.roots[state])[0])
+
+    def _expand_in_maude(self, state: int, place: int, reporter: Reporter | None) -> None:
+        parts = self.machine.compiler.left_to_maude.items()
+        reason = next((f", at {what}: {why}" for what, why in reversed(parts)), "")
+        where = brief(self.state_term(state))
+        raise Unsupported(f"it cannot run the strategy on {where}{reason}")
+
+
+class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
+    """It has the states and edges of `InterpretedExplorer`, in another order."""
+
+    # Only the interpreter has the values of a rule's variables.
+    edge_weights, metadata_weights = TermExplorer.edge_weights, TermExplorer.metadata_weights
+    edge_instances = TermExplorer.edge_instances
+
+    def __init__(
+        self,
+        program: StrategyProgram,
+        initial: Term,
+        full_matchrew: bool,
+        threads: int | None = None,
+    ) -> None:
+        self.interpreter = Interpreter(program, full_matchrew)
+        super().__init__(program.model, initial, threads)
+        self.rules = program.rules
+
+    def _start(self, initial: Term) -> Successors:
+        machine, interpreter = self.machine, self.interpreter
+        compiler = StrategyCompiler(machine.symbols, interpreter.program, interpreter.full_matchrew)
+        machine.compiler, self._frames = compiler, FrameReader(compiler, interpreter)
+        machine.reducers[FIRST_SOLUTION] = _FirstSolutions(machine, self._frames).of
+        memory, start = machine.memory, strategy_runtime().function("initial_state", 3)
+        state = start(
+            memory.addresses[0], memory.node(machine.symbols.node(initial)), compiler.start
+        )
+        native("state_number", 2)(memory.base, state)
+        return ConfigurationRows(machine, self.model.rule_id)
+
+    def configuration(self, state: int) -> Configuration:
+        self._frames.trim()
+        return self._frames.configuration(self.machine.memory.roots[state])
+
+    def term_ids(self, states: Ids) -> Ids:
+        memory, identifiers = self.machine.memory, states.astype(np.int32)
+        if memory.threads[0].state_quota < len(states):
+            memory.share_tables(len(states))
+        identify = strategy_runtime().function("identify_terms", 3)
+        identify(memory.addresses[0], identifiers.ctypes.data, len(states))
+        return identifiers
+
+    def surely_survive(self, states: Ids) -> Bits:
+        memory = self.machine.memory
+        roots = np.frombuffer(memory.roots, np.uint32)[states].astype(np.int64)
+        frames = memory.region.array(np.uint32)[roots + offset_of(Node, "words") // 4 + 1]
+        sorts = memory.region.array(np.uint8)[offset_of(Node, "sort") :: 4]
+        return np.equal(sorts[frames], 0)
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        work = self.interpreter.terms.work
+        rewrites = self._interpreted(state, self.successors(state))
+        self.machine.maude_work += 3 * (self.interpreter.terms.work - work)
+        self.machine.delegated["the rules' variables"] += 1
+        return rewrites
+
+    def _confirm_row(self, state: int, targets: list[int]) -> None:
+        self._interpreted(state, targets)
+
+    def _interpreted(self, state: int, targets: Sequence[int]) -> list[Rewrite]:
+        """The interpreter's rewrites, which must be those of the row."""
+        found, roots = self.detailed_moves(state), self.machine.memory.roots
+        alike: dict[Hashable, dict[int, None]] = {}
+        for rule, target in zip(self.rule_ids(state, targets), targets, strict=True):
+            subject, frame = self._frames.configuration(roots[target])
+            alike.setdefault((rule, subject, without_contexts(frame)), {})[target] = None
+        keys = [(rule, subject, without_contexts(frame)) for rule, (subject, frame), _ in found]
+        if alike.keys() != set(keys):
+            raise Disagreement(
+                f"the interpreter finds other successors of {brief(self.term(state))}"
+            )
+        # Moves that differ only in their contexts are shared out among the targets.
+        rewrites, used = [], Counter[Hashable]()
+        for key, (rule, _, bindings) in zip(keys, found, strict=True):
+            rewrites.append(Rewrite(rule, [*alike[key]][used[key] % len(alike[key])], bindings))
+            used[key] += 1
+        return rewrites
+
+
+class _FirstSolutions:
+    """Asks Maude for the solution that a hidden `one` keeps."""
+
+    def __init__(self, machine: NativeMachine, frames: FrameReader) -> None:
+        self._machine, self._frames = machine, frames
+
+    def of(self, question: int) -> int:
+        machine, symbols = self._machine, self._machine.symbols
+        conversions, terms = symbols.work, self._frames.interpreter.terms
+        self._frames.trim()
+        subject, frame = self._frames.configuration(question)
+        work, (_, moves) = terms.work, frame.step(subject)
+        solutions = array("I", [symbols.node(solution.term) for _, solution, _, _ in moves])
+        machine.delegated["one"] += 1
+        machine.charge(symbols.work - conversions, 0)
+        machine.maude_work += terms.work - work
+        return symbols.store(symbols.address(TUPLE), solutions, 0)

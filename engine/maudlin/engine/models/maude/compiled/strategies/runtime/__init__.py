@@ -1,0 +1,1 @@
+"""The semantics of strategies, as native functions: `records`, `matching`, `stepping`, `states`."""
