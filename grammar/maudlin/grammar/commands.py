@@ -29,6 +29,8 @@ class Slot(Enum):
     METHOD = auto()  # a probability assignment
     QUERY = auto()  # FORMULA, @steady or @transient(N)
     QUATEX = auto()  # a path, QuaTEx or FORMULA
+    REWARD = auto()  # [NAME :=] TERM or FORMULA
+    RULE_REWARD = auto()  # [NAME :=] RULE=TERM, …
     SETTING = auto()  # NAME VALUE
     TOPIC = auto()
 
@@ -38,6 +40,7 @@ class Signature(NamedTuple):
 
     argument: Slot
     options: Mapping[str, Slot]
+    repeatable: frozenset[str] = frozenset()
 
 
 # By command name, which is one word or two, as in `show props`.

@@ -28,6 +28,7 @@ class Option(Generic[T_co]):
     shell_aliases: tuple[str, ...] = ()  # spellings for the shell only, such as `-k`
     settable: bool = True  # whether `set` can change its default
     writes: bool = False  # whether using it writes a file or reaches another machine
+    repeatable: bool = False
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -80,4 +81,5 @@ class CommandSpec(NamedTuple):
     @property
     def signature(self) -> Signature:
         slots = {name: option.slot for option in self.options for name in option.spellings}
-        return Signature(self.argument, slots)
+        repeatable = (name for one in self.options if one.repeatable for name in one.spellings)
+        return Signature(self.argument, slots, frozenset(repeatable))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Deadlock, Enabled, Proposition
 
@@ -24,7 +25,9 @@ class Observable:
     """
 
     def __init__(
-        self, subject: Proposition | Quantity | Enabled | Deadlock | None, bounds: Bounds = TRUTH
+        self,
+        subject: Proposition | Quantity | RuleReward | Enabled | Deadlock | None,
+        bounds: Bounds = TRUTH,
     ) -> None:
         self.subject, self.bounds = subject, bounds
         self.key: Hashable = subject.text.text if isinstance(subject, Quantity) else subject

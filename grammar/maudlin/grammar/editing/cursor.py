@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from maudlin.grammar.brackets import SEPARATORS, depth_change
+from maudlin.grammar.brackets import SEPARATORS, depth_change, split_at
 from maudlin.grammar.command_syntax.arguments import (
     DEFINES,
     OFF,
@@ -145,6 +145,15 @@ def _in_value(text: str, slot: Slot) -> Expected:
             return _in_formula(text[max(pair_separators(text), default=-1) + 1 :])
         case Slot.MAUDE | Slot.UNIT:
             return _in_maude(text, slot)
+        case Slot.REWARD:
+            return Expected((Category.TERM, Category.OPERAND), word)
+        case Slot.RULE_REWARD:
+            item = split_at(",", Text(text.rpartition(DEFINES)[2]))[-1].text
+            label, equals, amount = item.partition("=")
+            if not equals:
+                return Expected((Category.LABEL,), label)
+            categories = Category.RULE_VARIABLE, Category.TERM
+            return Expected(categories, min(word, amount, key=len), label.strip())
         case Slot.METHOD:
             return _in_method(text)
         case Slot.TOPIC:

@@ -52,7 +52,7 @@ def explanations(
     """One for each optimum of the question, or none if it has no path formula."""
     if (formula := question.path_formula()) is None:
         return []
-    rewards = rewards_of(checker.markov, question.measure, NORMAL) if question.rewarded else None
+    rewards = rewards_of(checker, question.reward, NORMAL) if question.rewarded else None
     try:
         return [
             _explain(checker, formula, rewards, maximise, question.top, describe)
@@ -114,14 +114,12 @@ def _optimal(joint: MarkovProduct, rewards: Numbers | None, maximise: bool) -> t
     """An optimal row for each node, and the nodes in which some other row is worse."""
     system, everywhere = joint.system, np.ones(len(joint.states), dtype=np.bool_)
     if rewards is not None:
-        earned, goal = rewards[joint.states], joint.accepted
+        earned, goal = rewards[joint.origins], joint.accepted
         values = unbounded.expected_reward(
             system, earned, goal, Objective(maximise, FINE, everywhere)
         )
         if values.numbers[0] < inf:
-            return _policy_towards(
-                system, _optimal_rows(system, values, earned[system.owners]), goal
-            )
+            return _policy_towards(system, _optimal_rows(system, values, earned), goal)
         maximise = not maximise  # An infinite sum comes from missing the goal.
     settled, solve = joint.recurrent(maximise), unbounded.reach if maximise else unbounded.avoid
     values = solve(system, ~settled, settled, Objective(maximise, FINE, everywhere))

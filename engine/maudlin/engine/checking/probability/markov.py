@@ -26,7 +26,7 @@ class LabelledChain:
     """Gives a chain's matrix and rates, and where the atoms of a formula hold in it."""
 
     def __init__(self, weights: Weights, depth: int | None) -> None:
-        self._weights, self.space = weights, weights.space
+        self.weights, self.space = weights, weights.space
         self.chain = chain = chain_of(weights, depth)
         self.continuous = chain.kind == "ctmc"
         # For each value that a question has, whether it is the maximum.
@@ -63,9 +63,9 @@ class LabelledChain:
             case f.Enabled(rules):
                 return Structure(self.space).enabled(rules)[chain.states]
         targets = np.diff(chain.transitions.offsets[chain.choice_offsets])
-        states = members(chain.expanded & (targets <= self._weights.most_deadlock_targets))
+        states = members(chain.expanded & (targets <= self.weights.most_deadlock_targets))
         found = map(
-            self._weights.is_deadlock, chain.states[states].tolist(), targets[states].tolist()
+            self.weights.is_deadlock, chain.states[states].tolist(), targets[states].tolist()
         )
         return bits(chain.size, states[np.array(list(found), dtype=np.bool_)])
 

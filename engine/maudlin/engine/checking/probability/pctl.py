@@ -93,18 +93,18 @@ class PctlChecker:
         """Where the probability is within the bound. In an MDP, that must be so for all choices."""
         inside = self.markov.everywhere
         if bound.low is not None and (bound.low or bound.low_strict):
-            inside = self._compare(formula, False, bound.low, wanted) >= int(bound.low_strict)
+            inside = self.compare(formula, False, bound.low, wanted) >= int(bound.low_strict)
         if bound.high is not None and (bound.high < 1 or bound.high_strict):
-            signs = self._compare(formula, True, bound.high, wanted & inside)
+            signs = self.compare(formula, True, bound.high, wanted & inside)
             inside = inside & (signs <= -int(bound.high_strict))
         return inside
 
-    def _compare(
+    def compare(
         self, formula: Formula, maximise: bool, threshold: Fraction, wanted: Bits
     ) -> Indices:
         """The sign of `probability - threshold`. The precision is raised until the sign is sure."""
         if threshold > 0.999:  # Floats are denser near 0 than near 1.
-            return -self._compare(negation(formula), not maximise, 1 - threshold, wanted)
+            return -self.compare(negation(formula), not maximise, 1 - threshold, wanted)
         signs, level = np.zeros(len(wanted), dtype=np.int8), float(threshold)
         for aim in (NORMAL, FINE, EXACT) if threshold else (SIGNS,):
             if not wanted.any():

@@ -29,6 +29,7 @@ class MarkovProduct(NamedTuple):
     states: Ids
     colours: Ids
     decided: Bits
+    origins: Indices  # for each row, that of the model
 
     @property
     def accepted(self) -> Bits:
@@ -125,4 +126,4 @@ def product(system: SparseModel, path: Path, truth: Truth, seeds: Bits) -> Marko
     joint = SparseModel(
         offsets_of(choices), offsets_of(lengths), successors, probabilities, system.tick
     )
-    return MarkovProduct(joint, states.astype(np.int32), table.colours()[monitors], decided)
+    return MarkovProduct(joint, states.astype(np.int32), table.colours()[monitors], decided, rows)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,13 @@ from maudlin.engine.checking.probability.answers import (
 from maudlin.engine.checking.probability.approximations import PRECISION, Approximation
 from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.pctl import PctlChecker
+from maudlin.engine.checking.probability.quantiles import (
+    is_reachability,
+    time_quantile,
+    value_quantile,
+)
 from maudlin.engine.checking.probability.rewards import (
+    Reward,
     deadline,
     expected,
     rewards_of,
@@ -36,7 +44,7 @@ from maudlin.engine.checking.probability.solvers.model import (
     Values,
 )
 from maudlin.engine.checking.probability.solvers.unbounded import Objective
-from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import NamedQuery
 from maudlin.grammar.spans import MaudlinError
@@ -47,62 +55,146 @@ EXACT_WORK, UNBOUNDED_STEPS = 500_000, 25
 
 
 class MarkovQuestion(NamedTuple):
-    """What `pcheck` is asked. If it is `rewarded` and has no `measure`, each state earns 1.
+    """What `pcheck` is asked. The answer is conditional on `given`, or is the `quantile`.
 
     A distribution shows `top` states, and has the text of `named` states, or else of all.
     """
 
     subject: f.Formula | NamedQuery
-    rewarded: bool = False
-    measure: Quantity | None = None
+    reward: Reward = ()
     exact: bool = False
     top: int = 20
     named: int | None = None
     controlled: bool = False  # whether there is a strategy
+    given: f.Formula | None = None
+    quantile: Fraction | None = None
+
+    @property
+    def rewarded(self) -> bool:
+        return bool(self.reward)
+
+    @property
+    def formulas(self) -> list[f.Formula]:
+        parts = (self.subject, self.given, *self.reward)
+        return [part for part in parts if isinstance(part, f.Formula)]
 
     def validate(self, continuous: bool) -> None:
         subject = self.subject
+        for formula in self.formulas:
+            bounds.validate(formula, continuous)
         if isinstance(subject, f.Formula):
-            bounds.validate(subject, continuous)
             if self.rewarded:
                 validate_goal(subject)
-        elif subject.question != "cumulative" and self.rewarded and self.measure is None:
-            raise MaudlinError("`--steps` counts steps to a goal, as in `<> GOAL --steps`")
         elif subject.question == "cumulative" and not self.rewarded:
             raise MaudlinError("`@cumulative` sums a reward; give one with `--reward TERM`")
         elif not continuous and subject.horizon.denominator != 1:
             raise MaudlinError("this counts steps, so it must be a whole number")
+        is_mean = (
+            isinstance(subject, NamedQuery)
+            and subject.question != "cumulative"
+            and self.rewarded
+            and not any(isinstance(part, RuleReward) for part in self.reward)
+        )
+        if self.quantile is not None and (
+            self.given or not (is_mean or (is_reachability(subject) and not self.rewarded))
+        ):
+            raise MaudlinError(
+                "`--quantile` goes with `<> GOAL` or `A U B` alone, or with `@steady` or "
+                "`@transient(N)` and a `--reward`"
+            )
+        is_path = isinstance(subject, f.Formula) and not (_is_verdict(subject) or self.rewarded)
+        if self.given and not (is_path or (is_mean and is_state_formula(self.given))):
+            raise MaudlinError(
+                "`--given` goes with the probability of a path formula or, if it is a state "
+                "formula, with `@steady` or `@transient(N)` and a `--reward`"
+            )
 
     @property
     def ranges_over_paths(self) -> bool:
-        return isinstance(self.subject, f.Formula) and _has(self.subject, f.ForAll, f.Exists)
+        return any(_has(formula, f.ForAll, f.Exists) for formula in self.formulas)
 
     def path_formula(self) -> f.Formula | None:
         """The path formula that `--explain` shows a path for, if there is one."""
         subject = self.subject.operand if isinstance(self.subject, f.Probability) else self.subject
-        if isinstance(subject, NamedQuery) or is_state_formula(subject):
+        if isinstance(subject, NamedQuery) or is_state_formula(subject) or self.given:
             return None
         return None if self.rewarded and deadline(subject) else subject
 
     def horizon(self, continuous: bool) -> int | None:
         """How many steps of the model the answer depends on, if not all."""
-        if isinstance(self.subject, f.Formula):
-            return bounds.horizon(self.subject, continuous)
-        endless = continuous or self.subject.question == "steady"
-        return None if endless else int(self.subject.horizon)
+        reach = [bounds.horizon(formula, continuous) for formula in self.formulas]
+        if isinstance(self.subject, NamedQuery):
+            endless = continuous or self.subject.question == "steady"
+            reach.append(None if endless else int(self.subject.horizon))
+        reach += [1 for part in self.reward if isinstance(part, RuleReward)]
+        known = [steps for steps in reach if steps is not None]
+        return sum(known) if len(known) == len(reach) else None
 
 
 def answer(checker: PctlChecker, question: MarkovQuestion) -> Answer:
     markov, subject = checker.markov, question.subject
+    if question.quantile is not None:
+        return _quantile(checker, question, question.quantile)
+    if question.given is not None:
+        return _conditional(checker, question, question.given)
     if question.rewarded:
         figures = tuple(_reward(checker, question, maximise) for maximise in markov.optima)
         return NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
     if isinstance(subject, NamedQuery):
         return _distribution(markov, subject, question)
-    if is_state_formula(subject) and _has(subject, f.Probability, f.ForAll, f.Exists):
+    if _is_verdict(subject):
         return _verdict(checker, subject)
     figures = tuple(_probability(checker, subject, question, one) for one in markov.optima)
     return NumericAnswer(meaning="probability", figures=figures)
+
+
+def _is_verdict(formula: f.Formula) -> bool:
+    return is_state_formula(formula) and _has(formula, f.Probability, f.ForAll, f.Exists)
+
+
+def _quantile(checker: PctlChecker, question: MarkovQuestion, level: Fraction) -> NumericAnswer:
+    markov, subject = checker.markov, question.subject
+    meaning = f"{Approximation(level).written()} quantile"
+    if isinstance(subject, NamedQuery):
+
+        def compute(aim: float) -> Values:
+            shares = _shares(markov, subject, aim)
+            return value_quantile(shares, rewards_of(checker, question.reward, aim), level)
+
+        figure = _precise_enough(compute, question.exact, resolve_tiny=False).first()
+        return NumericAnswer(meaning=f"{meaning} {_moment(markov, subject)}", figures=(figure,))
+    assert isinstance(subject, f.Eventually | f.Until)
+    if question.exact and markov.continuous:
+        raise MaudlinError("a quantile of the time is not a fraction; leave out `--exact`")
+    figures = tuple(time_quantile(checker, subject, level, one) for one in markov.optima[::-1])
+    unit = "time" if markov.continuous else "steps"
+    return NumericAnswer(meaning=f"{meaning} of the {unit}", figures=figures)
+
+
+def _conditional(checker: PctlChecker, question: MarkovQuestion, given: f.Formula) -> NumericAnswer:
+    markov, subject = checker.markov, question.subject
+    if markov.chain.kind == "mdp":
+        raise MaudlinError("`--given` needs a Markov chain, and this is an MDP", given.span)
+
+    def compute(aim: float) -> Values:
+        if isinstance(subject, NamedQuery):
+            inside = rewards_of(checker, (given,), aim)
+            parts = inside * rewards_of(checker, question.reward, aim), inside
+            joint, whole = (expected(checker, subject, part, True, aim) for part in parts)
+        else:
+            task = Objective(True, aim, markov.initial)
+            joint, whole = (checker.probability(x, task) for x in (f.And(subject, given), given))
+        if not whole.numbers[0]:
+            raise MaudlinError("this condition has probability 0", given.span)
+        if joint.first().tiny or whole.first().tiny:
+            raise Imprecise
+        return Values(joint.numbers[:1] / whole.numbers[:1], joint.error + whole.error)
+
+    figure = _initial_value(compute, markov, question)
+    if question.rewarded:
+        return NumericAnswer(meaning="conditional mean", figures=(figure,))
+    figure = figure._replace(value=1.0) if figure.value > 1 else figure
+    return NumericAnswer(meaning="conditional probability", figures=(figure,))
 
 
 def _has(formula: f.Formula, *operators: type[f.Formula]) -> bool:
@@ -152,7 +244,7 @@ def _probability(
 
 def _reward(checker: PctlChecker, question: MarkovQuestion, maximise: bool) -> Approximation:
     def compute(aim: float) -> Values:
-        rewards = rewards_of(checker.markov, question.measure, aim)
+        rewards = rewards_of(checker, question.reward, aim)
         with np.errstate(over="raise"):
             try:
                 return expected(checker, question.subject, rewards, maximise, aim)
@@ -164,8 +256,9 @@ def _reward(checker: PctlChecker, question: MarkovQuestion, maximise: bool) -> A
 
 def _reward_meaning(markov: LabelledChain, question: MarkovQuestion) -> str:
     if isinstance(question.subject, NamedQuery) and question.subject.question == "steady":
-        return "long-run mean"
-    if question.measure is not None:
+        on_rules = all(isinstance(part, RuleReward) for part in question.reward)
+        return "long-run rate" if on_rules else "long-run mean"
+    if question.reward != (f.TRUE,):
         return "expected reward"
     return "expected time" if markov.continuous else "expected steps"
 
@@ -179,21 +272,23 @@ def _verdict(checker: PctlChecker, formula: f.Formula) -> VerdictAnswer:
     return VerdictAnswer(holds=holds, compared=tuple(compared.items()))
 
 
+def _shares(markov: LabelledChain, query: NamedQuery, aim: float) -> Values:
+    system = markov.system(aim)
+    if system.free:
+        raise MaudlinError(
+            "in an MDP the distribution depends on the choices; "
+            "`--reward TERM` gives the least and the largest mean of a term"
+        )
+    if query.question == "steady":
+        return steady_state(system, markov.rates(aim))
+    step = StepOperator(system, ~markov.everywhere, forward=True)
+    return markov.after(step, system.indicator(markov.initial), query.horizon)
+
+
 def _distribution(
     markov: LabelledChain, query: NamedQuery, question: MarkovQuestion
 ) -> DistributionAnswer:
-    def compute(aim: float) -> Values:
-        system = markov.system(aim)
-        if system.free:
-            raise MaudlinError(
-                "in an MDP the distribution depends on the choices; "
-                "`--reward TERM` gives the least and the largest mean of a term"
-            )
-        if query.question == "steady":
-            return steady_state(system, markov.rates(aim))
-        step = StepOperator(system, ~markov.everywhere, forward=True)
-        return markov.after(step, system.indicator(markov.initial), query.horizon)
-
+    compute = partial(_shares, markov, query)
     shares, error = _precise_enough(compute, question.exact, resolve_tiny=False)
     states = np.flatnonzero(shares > 0)
     shares = shares[states]

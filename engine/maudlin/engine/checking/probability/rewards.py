@@ -10,7 +10,7 @@ import numpy as np
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
 from maudlin.engine.algorithms.formulas.paths import TRUE, Now, PathUntil, normal
 from maudlin.engine.algorithms.graphs.graph import Bits
-from maudlin.engine.algorithms.graphs.sets import bits
+from maudlin.engine.algorithms.graphs.sets import bits, members
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.bounds import is_timed
 from maudlin.engine.checking.probability.chain import Numbers, numbers
@@ -23,8 +23,10 @@ from maudlin.engine.checking.probability.solvers.bounded import StepOperator
 from maudlin.engine.checking.probability.solvers.long_run import mean_reward
 from maudlin.engine.checking.probability.solvers.model import EXACT, Values
 from maudlin.engine.checking.probability.solvers.unbounded import Objective
+from maudlin.engine.checking.probability.weights.earnings import earnings
 from maudlin.engine.statespace.batches import timed_batches
 from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import NamedQuery
 from maudlin.grammar.spans import MaudlinError
@@ -35,10 +37,30 @@ KEPT_REWARDS = 8
 _REWARDS = Attachment[dict[tuple[Quantity, bool], tuple[Bits, Numbers]]]()
 
 
-def rewards_of(markov: LabelledChain, measure: Quantity | None, aim: float) -> Numbers:
-    """What each state earns in a step, or in a unit of time; 1 without a measure."""
-    if measure is None:
-        return markov.system(aim).indicator(markov.everywhere)
+# A state formula earns 1 where it holds. A reward is the sum of its parts.
+RewardPart = Quantity | f.Formula | RuleReward
+Reward = tuple[RewardPart, ...]
+
+
+def rewards_of(checker: PctlChecker, reward: Reward, aim: float) -> Numbers:
+    """What each row earns on average in a step, or in a unit of time."""
+    markov, system = checker.markov, checker.markov.system(aim)
+    total = system.indicator(~markov.everywhere)[system.owners]
+    for part in reward:
+        if isinstance(part, RuleReward):
+            states = members(markov.chain.expanded)
+            batch = markov.chain.states[states]
+            places, earned = earnings(markov.weights, part, batch, aim == EXACT)
+            ranks = np.arange(len(places)) - np.searchsorted(places, places)
+            total[system.groups[states[places]] + ranks] += earned
+        elif isinstance(part, Quantity):
+            total += _term_values(markov, part, aim)[system.owners]
+        else:
+            total += system.indicator(checker.truth(part))[system.owners]
+    return total
+
+
+def _term_values(markov: LabelledChain, measure: Quantity, aim: float) -> Numbers:
     space, states, exact = markov.space, markov.chain.states, aim == EXACT
     kept = _REWARDS.of(space, dict)
     earlier = kept.pop((measure, exact), (np.zeros(0, dtype=np.bool_), numbers([], exact)))
@@ -94,9 +116,10 @@ def expected(
     )
     if rewards.min() >= 0:
         return solve(rewards)
-    if markov.system(aim).free:
+    if (system := markov.system(aim)).free:
+        state = markov.text(int(system.owners[rewards.argmin()]))
         raise MaudlinError(
-            f"the reward is negative in the state `{markov.text(int(rewards.argmin()))}`; "
+            f"the reward is negative in the state `{state}`; "
             "in an MDP it must not be, since a cycle could then make the best sum meaningless"
         )
     gains, losses = solve(rewards * (rewards > 0)), solve(-rewards * (rewards < 0))
@@ -115,7 +138,8 @@ def _for_query(
     if query.question == "steady":
         return mean_reward(system, markov.rates(aim), rewards, maximise, aim)
     if query.question == "transient":
-        return markov.after(StepOperator(system, nowhere, maximise), rewards, query.horizon)
+        last = system.best(rewards, maximise)
+        return markov.after(StepOperator(system, nowhere, maximise), last, query.horizon)
     return _summed(markov, rewards, nowhere, query.horizon, maximise, aim)
 
 
@@ -127,9 +151,9 @@ def _summed(
     maximise: bool,
     aim: float,
 ) -> Values:
-    return markov.after(
-        StepOperator(markov.system(aim), goal, maximise, rewards), 0 * rewards, horizon
-    )
+    system = markov.system(aim)
+    nothing = system.indicator(~markov.everywhere)
+    return markov.after(StepOperator(system, goal, maximise, rewards), nothing, horizon)
 
 
 def _until(
@@ -142,7 +166,7 @@ def _until(
         if horizon and bound.high_strict and not markov.continuous:
             horizon -= 1
         return _summed(markov, rewards, checker.truth(goal), horizon, maximise, aim)
-    by_visit = rewards / markov.rates(aim)
+    by_visit = rewards / markov.rates(aim)[system.owners]
     match path := normal(formula):
         case PathUntil(left, Now(goal)) if left == TRUE:
             return unbounded.expected_reward(
@@ -150,4 +174,4 @@ def _until(
             )
     joint = product(system, path, checker.truth, markov.initial)
     task = Objective(maximise, aim, bits(joint.system.size, 0))
-    return unbounded.expected_reward(joint.system, by_visit[joint.states], joint.accepted, task)
+    return unbounded.expected_reward(joint.system, by_visit[joint.origins], joint.accepted, task)

@@ -16,7 +16,7 @@ from maudlin.engine.checking.probability.rewards import rewards_of
 from maudlin.engine.checking.probability.solvers import storm
 from maudlin.engine.checking.probability.solvers.model import EXACT, NORMAL
 from maudlin.engine.checking.probability.solvers.unbounded import SWEEPS
-from maudlin.grammar.formulas import Formula
+from maudlin.grammar.formulas import TRUE, Formula
 from maudlin.grammar.spans import MaudlinError, Text
 
 LABEL = r'"([^"]*)"'
@@ -129,6 +129,6 @@ def _check(
         )
     system, checker = markov.system(aim), PctlChecker(markov)
     labels = {name: checker.truth(atom) for name, atom in raw.atoms.items()}
-    rewards = rewards_of(markov, question.measure, aim)[system.owners]
+    rewards = rewards_of(checker, question.reward or (TRUE,), aim)
     model = storm.model(system, labels, rewards, markov.rates(aim) if markov.continuous else None)
     return storm.check(model, query, aim, sweeps)

@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.layout import cut
 from maudlin.engine.checking.probability.weights.by_label import Uniform
+from maudlin.engine.checking.probability.weights.earnings import earnings
 from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.engine.checking.temporal.state_tests import state_test
 from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.engine.statespace.runs import ClosedRegion, Observable
 from maudlin.engine.statespace.views.merging import Merged
 from maudlin.grammar.formulas import Enabled, Proposition
@@ -167,6 +169,11 @@ class ChainTables:
                 found = explorer.holds(subject, batch).tolist()
             case Quantity():
                 found = explorer.values(subject, batch).tolist()
+            case RuleReward():
+                for state in states:
+                    self.row(state)
+                places, earned = earnings(self.weights, subject, batch, exact=False)
+                found = np.bincount(places, earned, len(states)).astype(float).tolist()
             case Enabled():
                 found = list(map(state_test(self.space, subject), states))
             case _:

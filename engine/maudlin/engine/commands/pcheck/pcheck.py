@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from maudlin.engine.base.files import is_stream
 from maudlin.engine.base.spreadsheets import write_csv
 from maudlin.engine.checking.probability.answers import Answer, DistributionAnswer
@@ -17,6 +15,7 @@ from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.questions import MarkovQuestion, answer
 from maudlin.engine.checking.probability.solvers import storm
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
+from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backends import chosen_backends
 from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
 from maudlin.engine.commands.pcheck.assign import (
@@ -25,13 +24,14 @@ from maudlin.engine.commands.pcheck.assign import (
     validate_weights,
     weights_of,
 )
+from maudlin.engine.commands.pcheck.rewards import reward_for
 from maudlin.engine.commands.pcheck.specs import (
     EXACT,
     EXPLAIN,
     FRACTION,
+    GIVEN,
+    QUANTILE,
     RAW_FORMULA,
-    REWARD,
-    STEPS,
     TOP,
 )
 from maudlin.engine.commands.pcheck.unsupported import (
@@ -40,8 +40,7 @@ from maudlin.engine.commands.pcheck.unsupported import (
     warn_of_fairness,
 )
 from maudlin.engine.commands.request import Job, Request
-from maudlin.engine.statespace.explorer import Quantity
-from maudlin.grammar.command_syntax.methods import NamedQuery, parse_query
+from maudlin.grammar.command_syntax.methods import Method, NamedQuery, parse_query
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError
 
@@ -57,8 +56,9 @@ def pcheck(request: Request) -> Job:
 
         request = from_here(request)
     request.workspace.validate_system(request.scope)
-    question, method = _question(request), method_for(request)
+    method = method_for(request)
     validate_weights(request, method)
+    question = _question(request, method)
     solve, horizon = _solver(request, question, method.kind == "ctmc")
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
@@ -99,29 +99,24 @@ def _notation(request: Request) -> Notation:
     return "fraction" if request.option(FRACTION) else "decimal"
 
 
-def _question(request: Request) -> MarkovQuestion:
-    reward, steps, top = request.option(REWARD), request.option(STEPS), request.option(TOP)
-    if reward is not None and steps:
-        raise MaudlinError("`--steps` is `--reward 1`; give only one of them", reward.span)
-    measure = None if reward is None else Quantity(reward, "reward")
-    if measure is not None:
-        if not request.model.is_maude:
-            raise MaudlinError(
-                "only Maude models have reward terms; try `--steps`", measure.text.span
-            )
-        # An empty batch finds the errors in the term.
-        plain = request.workspace.validate_system(request.scope)
-        plain.explorer.values(measure, np.zeros(0, dtype=np.int32))
-    text, raw = request.argument, request.option(RAW_FORMULA)
+def _question(request: Request, method: Method) -> MarkovQuestion:
+    text, raw, top = request.argument, request.option(RAW_FORMULA), request.option(TOP)
+    subject = parse_query(text) or (TRUE if raw else request.formula(text))
+    condition, level = request.option(GIVEN), request.option(QUANTILE)
+    if level and not 0 < values.number(level) <= 1:
+        raise values.expected("a probability above 0, such as 0.95", level)
+    if raw and (written := condition or level):
+        raise MaudlinError("this cannot be combined with `--raw-formula`", written.span)
     whole = request.tabulated or request.option(OUTPUT) or request.option(FORMAT) == "json"
     return MarkovQuestion(
-        parse_query(text) or (TRUE if raw else request.formula(text)),
-        rewarded=steps or measure is not None,
-        measure=measure,
+        subject,
+        reward_for(request, subject, method),
         exact=request.option(EXACT),
         top=top,
         named=None if whole else max(top, NAMED_STATES),
         controlled=request.context.strategy is not None,
+        given=request.formula(condition) if condition else None,
+        quantile=values.number(level) if level else None,
     )
 
 

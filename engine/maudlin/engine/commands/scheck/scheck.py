@@ -97,7 +97,7 @@ def _estimate(simulation: Simulation, estimation: Estimation, quantity: int) -> 
         limited and not isinstance(rule, SequentialTest) and estimate.radius > rule.target(moments)
     )
     exact = estimation.is_certain(moments)
-    approximate = rule.is_approximate and not exact
+    approximate = (rule.is_approximate or estimate.approximate) and not exact
     return estimate._replace(precise=not wide, exact=exact, approximate=approximate)
 
 

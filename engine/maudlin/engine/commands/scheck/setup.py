@@ -24,14 +24,17 @@ from maudlin.engine.checking.simulation.statistics.stopping_rules import (
     make_rule,
 )
 from maudlin.engine.commands.options import given
+from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.pcheck.unsupported import warn_of_fairness
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.results import Estimate
+from maudlin.engine.commands.scheck.rewards import reward_query
 from maudlin.engine.commands.scheck.walkers import scheck_walker
 from maudlin.engine.statespace.runs import TRUTH, Observable
 from maudlin.engine.statespace.views.firing import rule_atoms
 from maudlin.grammar.formula_syntax.operators import ABOUT_RULES
+from maudlin.grammar.command_syntax.methods import QUERY_NAMES, NamedQuery, parse_query
 from maudlin.grammar.formulas import Formula, Probability, Proposition
 from maudlin.grammar.quatex_syntax import tree as quatex
 from maudlin.grammar.spans import MaudlinError, Span, Text
@@ -57,17 +60,23 @@ class Simulation:
             for value in given(request.command, options.DEFINE)
             for name, number in options.DEFINE.read(value).items()
         }
-        query = self._program(*source) if source else request.formula(request.argument)
+        text = request.argument
+        query = self._program(*source) if source else parse_query(text) or request.formula(text)
         self.method, self.walker = scheck_walker(request, seed)
         warn_of_fairness(request)
         self.rules: list[StoppingRule] = []
         self.blanks: list[Estimate] = []
         if isinstance(query, quatex.Program):
+            if rewards := reward_options(request.command):
+                use = next(iter(rewards.values()))[0]
+                raise MaudlinError(f"`{use.name}` goes with a formula, not QuaTEx", use.name.span)
             compiled = self._queries(query)
-            if any(rule_atoms(request.formulas)):  # Only now are the observations known.
-                self.method, self.walker = scheck_walker(request, seed)
+        elif isinstance(query, NamedQuery) or reward_options(request.command):
+            compiled = self._reward(query)
         else:
             compiled = self._formula(query)
+        if any(rule_atoms(request.formulas)):  # Only now are the observations known.
+            self.method, self.walker = scheck_walker(request, seed)
         self._compiled = compiled
         if compiled.takes_steps:
             self.walker.require_steps()
@@ -153,6 +162,16 @@ class Simulation:
         self._add(rule, request.argument)
         return compile_formula(formula, self.method.kind == "ctmc", request.workspace.budget)
 
+    def _reward(self, subject: Formula | NamedQuery) -> CompiledQuery:
+        request = self._request
+        compiled = reward_query(request, subject, self.method)
+        low, high = bounds_of(compiled, compiled.starts[0])
+        stated = request.option(options.RANGE)
+        rule = self._rule((max(low, stated[0]), min(high, stated[1])), request.argument)
+        # No interval allows for what is left of the initial state's influence after a warm-up.
+        self._add(rule, request.argument, approximate=subject == NamedQuery("steady"))
+        return compiled
+
     def _rule(
         self,
         bounds: tuple[float, float],
@@ -176,6 +195,8 @@ def _quatex_source(request: Request, read: Callable[[str, Span], str]) -> tuple[
     """The QuaTEx and the directory of its imports, or None if the argument is a formula."""
     argument, files = request.argument, request.workspace.files
     named = argument.text.strip("\"'").lower().endswith(quatex.EXTENSIONS)
+    if not named and argument.text.startswith(QUERY_NAMES):
+        return None
     if not named and quatex.is_quatex(argument.text):
         return argument, request.directory
     if not named and not re.fullmatch(r"[\w./~+@-]+|\"[^\"\n]+\"", argument.text):

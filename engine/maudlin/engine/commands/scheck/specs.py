@@ -7,7 +7,7 @@ from math import inf
 
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
-from maudlin.engine.commands.pcheck.specs import ASSIGN
+from maudlin.engine.commands.pcheck.specs import ASSIGN, REWARD_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.commands import Slot
@@ -115,6 +115,10 @@ SMETHOD: Option[tuple[str, float | None]] = Option(
 MAX_STEPS: Option[int] = Option(
     "max-steps", "A longer run is an error.", values.positive, 1_000_000, placeholder="N"
 )
+WARM_UP: Option[int | None] = Option(
+    "warm-up", "For `@steady`: skip this many steps or units of time, then measure as many.",
+    values.positive, None, placeholder="N",
+)  # fmt: skip
 DEFINE: Option[dict[str, float]] = Option(
     "define", "Give `$NAME` a value. May be repeated.", _constants, {}, Slot.FREE, "NAME=NUMBER",
     aliases=("-D",), settable=False,
@@ -142,6 +146,7 @@ SPECS = (
         Slot.QUATEX,
         (
             *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, JOBS, SMETHOD, MAX_STEPS, DEFINE),
+            *(*REWARD_OPTIONS, WARM_UP),
             *(PLOT, DUMP, CLUSTER, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),
         description="The query is a path formula, QuaTEx, or a file of QuaTEx. A formula under `P` "
@@ -151,6 +156,7 @@ SPECS = (
         examples=(
             "scheck <> <= 50 eats(0)",
             "scheck P >= 0.9 <> ok --assign metadata",
+            "scheck <> over --rule-reward lose --assign metadata",
             "scheck channel.quatex --delta 0.05 --seed 1",
             'scheck F() = if s.rval("over") then s.rval("steps") else #F() fi ; eval E[ F() ] ;',
         ),

@@ -42,7 +42,7 @@ class NotRational(MaudlinError):
 
 @dataclass(frozen=True)
 class StepOperator:
-    """The map from values to their mean one step later, plus `rewards`. None of them is negative.
+    """The map from values to their mean one step later, plus each row's reward. None is negative.
 
     `frozen` states keep their values. A `forward` step moves a distribution instead.
     """
@@ -140,7 +140,10 @@ class StepOperator:
             if not system.exact:
                 support = multiply(np.sign(values)) if vanishing else following
                 np.maximum(following, FLOOR, out=following, where=support > 0)
-            if self.rewards is not None:
+            if self.rewards is not None and system.free:
+                by_row = system.expectations(values) + self.rewards
+                following = np.maximum(following, system.best(by_row, self.maximise))
+            elif self.rewards is not None:
                 following += self.rewards
             following[frozen] = values[frozen]
             return following

@@ -6,6 +6,7 @@ import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.algorithms.graphs.sets import NONE, Indices, bits, members
+from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.solvers import linear, storm, unbounded
 from maudlin.engine.checking.probability.solvers.bounded import StepOperator
@@ -25,6 +26,7 @@ from maudlin.engine.checking.probability.solvers.qualitative import (
 # Steps taken to find a frequent state of each component, which keeps the equations well scaled.
 WARM_UP_STEPS = 40
 GAIN_SWEEPS = 100_000
+_STEADY = Attachment[Values]()
 
 
 def steady_state(system: SparseModel, rates: Numbers) -> Values:
@@ -72,15 +74,15 @@ def _most_frequent(onward: StepOperator, label: Ids) -> Bits:
 def mean_reward(
     system: SparseModel, rates: Numbers, rewards: Numbers, maximise: bool, aim: float
 ) -> Values:
-    """The long-run average of the states' rewards. Only the first value, for state 0, is given."""
+    """The long-run average of the rows' rewards. Only the first value, for state 0, is given."""
     if not system.free:
-        shares = steady_state(system, rates)
+        shares = _STEADY.of(system, lambda: steady_state(system, rates))
         mean = (shares.numbers * rewards).sum(keepdims=True)
         positive = np.array([rewards[shares.numbers > 0].any()])
         return Values(floored(mean, positive), shares.error)
     if system.exact:
         ordered = system.reshaped(system.owners, system.rows, system.targets, system.probabilities)
-        model = storm.model(ordered, {}, rewards[system.owners])
+        model = storm.model(ordered, {}, rewards)
         result = storm.check(model, f"R{'max' if maximise else 'min'}=? [LRA]")
         return storm.exact_values(result, bits(system.size, 0))
     ends = end_components(system, np.ones(len(system.owners), dtype=np.bool_))
@@ -98,18 +100,18 @@ def _gains(
     """
     inside = ends.label != NONE
     if maximise:
-        earning = ends.meeting(rewards > 0)
+        earning = ends.meeting(system.best(ends.rows & (rewards > 0), maximise=True))
     else:
-        idle = end_components(system, ends.rows & (rewards == 0)[system.owners])
+        idle = end_components(system, ends.rows & (rewards == 0))
         earning = inside & ~ends.meeting(idle.label != NONE)
     states = members(earning)
     label, values = ends.label[states], np.zeros(system.size)
     barred = np.where(ends.rows, 0, -np.inf if maximise else np.inf)
     for _ in range(GAIN_SWEEPS):
         system.tick()
-        best = system.best(system.expectations(values) + barred, maximise)
+        best = system.best(rewards + system.expectations(values) / 2 + barred, maximise)
         # Staying put half of the time removes periods, and changes no average.
-        growth = (rewards + (best - values) / 2)[states]
+        growth = (best - values / 2)[states]
         low, high = np.full(system.size, np.inf), np.zeros(system.size)
         np.minimum.at(low, label, growth)
         np.maximum.at(high, label, growth)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -76,16 +77,20 @@ def avoid(system: SparseModel, through: Bits, bad: Bits, task: Objective) -> Val
 
 
 def expected_reward(system: SparseModel, rewards: Numbers, goal: Bits, task: Objective) -> Values:
-    """The expected sum of the states' rewards before the goal; infinite if it may be missed."""
+    """The expected sum of the rows' rewards before the goal; infinite if it may be missed."""
     maximise = task.maximise
     finite = certain(system, goal, possible(system, ~goal, goal, not maximise), not maximise)
     if maximise or not system.free:
-        unknown = possible(system, finite & ~goal, finite & ~goal & (rewards > 0), maximise=True)
+        earning = finite & ~goal & system.best(rewards > 0, maximise=True)
+        unknown = possible(system, finite & ~goal, earning, maximise=True)
     else:
-        unknown = finite & ~almost_sure(system, goal, possible(system, rewards == 0, goal, True))
+        # The goal costs nothing where it is certain though every row with a reward is a loop.
+        targets = np.where((rewards == 0)[system.rows], system.targets, system.graph.sources)
+        costless = replace(system, targets=targets, attached={})
+        unknown = finite & ~almost_sure(costless, goal, possible(costless, ~goal, goal, True))
     found = Values(system.indicator(unknown))
     if unknown.any():
-        by_row = rewards[system.owners] / system.departures
+        by_row = rewards / system.departures
         found = _solve(system.jumps, unknown, finite & ~unknown, by_row, task)
     return Values(np.where(finite, floored(found.numbers, unknown), np.inf), found.error)
 

@@ -239,6 +239,7 @@ def is_endless(
 ) -> bool:
     """Whether a search of `effort` configurations shows that no continuation gives a value."""
     view, limit = FixedView(region.observe, place), min(effort, MAX_CONFIGURATIONS)
+    compiled = compiled.skeleton or compiled
     samples = possible_samples(compiled, call, view, region.successors.__getitem__, limit, budget)
     try:
         return next(samples, None) is None

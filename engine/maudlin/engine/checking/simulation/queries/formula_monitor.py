@@ -44,14 +44,14 @@ def compile_formula(formula: f.Formula, continuous: bool, budget: Budget) -> ir.
         raise MaudlinError(problem, formula.span)
     code: ir.Node = ir.Parameter(0)
     for atom in reversed(monitor.atoms):
-        code = ir.Operate("+", (ir.Operate("*", (code, ir.Const(2.0))), _test(atom.formula)))
+        code = ir.Operate("+", (ir.Operate("*", (code, ir.Const(2.0))), state_node(atom.formula)))
     decided = ir.Operate("<", (ir.Parameter(0), ir.Const(2.0)))
     bodies: tuple[ir.Node, ir.Node] = (
         ir.TailCall(1, (ir.PureCall(monitor.step, (code,)),), next=False),
         ir.If(decided, ir.Parameter(0), ir.TailCall(0, (ir.Parameter(0),), next=True)),
     )
     if not any(isinstance(part, TEMPORAL) for part in f.subformulas(formula)):
-        bodies = (_test(formula), ir.DiscardRun())  # A state formula takes no step.
+        bodies = (state_node(formula), ir.DiscardRun())  # A state formula takes no step.
     functions = tuple(ir.Procedure("the formula", body, formula.span) for body in bodies)
     return ir.CompiledQuery(functions, (ir.PendingCall(0, (2.0,)),), continuous, monitor)
 
@@ -94,7 +94,7 @@ def _clock(reading: str, comparison: str, moment: float) -> f.Proposition:
     return f.Proposition(f"{reading} {comparison} {moment}", test)
 
 
-def _test(formula: f.Formula) -> ir.Node:
+def state_node(formula: f.Formula) -> ir.Node:
     """A state formula, as 0 or 1."""
     match formula:
         case f.Constant(value):
@@ -104,12 +104,12 @@ def _test(formula: f.Formula) -> ir.Node:
         case f.Proposition() | f.Enabled() | f.Deadlock():
             return ir.Observe(Observable(formula))
         case f.Not(operand):
-            return ir.Operate("!", (_test(operand),))
+            return ir.Operate("!", (state_node(operand),))
         case f.Implies(left, right):
-            return _test(f.Or(f.Not(left), right))
+            return state_node(f.Or(f.Not(left), right))
     assert isinstance(formula, f.Binary)
     operator = {f.And: "&&", f.Or: "||", f.Iff: "==", f.Xor: "!="}[type(formula)]
-    return ir.Operate(operator, (_test(formula.left), _test(formula.right)))
+    return ir.Operate(operator, (state_node(formula.left), state_node(formula.right)))
 
 
 class FormulaMonitor:
@@ -175,7 +175,7 @@ class FormulaMonitor:
     def _truth(self, atom: p.Now, region: ClosedRegion) -> Bits:
         if atom not in self._truths:
             view = FixedView(region.observe)
-            test, truths = evaluation(_test(atom.formula), view), []
+            test, truths = evaluation(state_node(atom.formula), view), []
             for view.place in range(len(region.successors)):
                 self._budget.tick()
                 truths.append(bool(test(())))

@@ -118,6 +118,8 @@ class CompiledQuery(NamedTuple):
     starts: tuple[PendingCall, ...]
     timed: bool
     almost_sure: AlmostSureCheck | None = None
+    # The same query without its running sum, which would keep any call from recurring.
+    skeleton: CompiledQuery | None = None
 
     @property
     def takes_steps(self) -> bool:
