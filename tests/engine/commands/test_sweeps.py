@@ -8,7 +8,7 @@ import pytest
 from maudlin.engine import Session
 from maudlin.engine.base.results import Status, plain
 from maudlin.engine.base.spreadsheets import write_csv
-from maudlin.engine.reporting.pictures.plots import Series, terminal_plot, write_image
+from maudlin.engine.reporting.pictures.plots import PlotStyle, Series, terminal_plot, write_image
 from maudlin.grammar.spans import MaudlinError
 from support.paths import EXAMPLES
 
@@ -113,5 +113,5 @@ def test_users_text_stays_text_in_files(tmp_path):
     write_csv(str(tmp_path / "t.csv"), ["state"], [["=cmd()"], ["-3"], ['a, "b"']])
     assert (tmp_path / "t.csv").read_text() == 'state\n\'=cmd()\n-3\n"a, ""b"""\n'
     band = Series("<b>", [1, 2], [1, 2], [0, 1], [2, 3])
-    write_image(str(tmp_path / "p.svg"), [band, band], "N", title=r"$\nonsense <> $N")
+    write_image(str(tmp_path / "p.svg"), [band, band], PlotStyle(r"$\nonsense <> $N", "N"))
     assert ElementTree.parse(tmp_path / "p.svg").getroot().tag.endswith("svg")

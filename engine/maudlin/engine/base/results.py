@@ -101,6 +101,10 @@ class Result:
     def meets(self, expected: Expected) -> bool:
         return False
 
+    def parts(self) -> list[tuple[str, Result]]:
+        """The named results that it is made of, for an `--expect` with a value for each."""
+        return [("", self)]
+
 
 @dataclass(frozen=True)
 class Report(Result):

@@ -8,12 +8,13 @@ from maudlin.engine.base.overwriting import require_replaceable
 from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import Context
-from maudlin.engine.commands.options import FORCE, MAX_STATES
+from maudlin.engine.commands.options import FORCE, MAX_STATES, given
 from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.specs import PASSIGN
+from maudlin.engine.commands.sweep.points import Handler
 from maudlin.engine.commands.sweep.specs import FOR
-from maudlin.engine.commands.sweep.sweep import Handler, sweep
+from maudlin.engine.commands.sweep.sweep import sweep
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.commands import Command, Slot
@@ -27,8 +28,8 @@ def dispatch(
     workspace.budget.max_states = request.option(MAX_STATES)
     spec = COMMANDS[command.name.text]
     for option in spec.options:
-        if option.writes and option.slot is Slot.PATH and (written := request.option(option)):
-            force = request.option(FORCE)
+        for value in given(command, option) if option.writes and option.slot is Slot.PATH else ():
+            written, force = option.read(value), request.option(FORCE)
             require_replaceable(request.path(written), written.span, force, _inputs(request))
     module, function = spec.handler.split(":")
     handler: Handler = getattr(import_module(f"maudlin.engine.commands.{module}"), function)

@@ -9,12 +9,13 @@ from maudlin.engine.commands import values
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import Option
 from maudlin.engine.statespace.control import ExplorerChoice
+from maudlin.grammar.brackets import split_at
 from maudlin.grammar.commands import Command, Slot
 from maudlin.grammar.spans import MaudlinError, Text
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
-Expectation = Expected | Literal["unknown", "error"]
+Expectation = Expected | list[Expected] | Literal["unknown", "error"]
 
 
 def given(command: Command, option: Option[T]) -> list[Text]:
@@ -53,12 +54,17 @@ def choice(name: str, summary: str, default: Word, *others: Word) -> Option[Word
 
 def _read_expectation(value: Text) -> Expectation:
     match value.text:
-        case "true" | "false" | "holds" | "fails":
-            return value.text in ("true", "holds")
         case "unknown":
             return "unknown"
         case "error":
             return "error"
+    each = [_read_expected(item) for item in split_at(",", value)]
+    return each if len(each) > 1 else each[0]
+
+
+def _read_expected(value: Text) -> Expected:
+    if value.text in ("true", "false", "holds", "fails"):
+        return value.text in ("true", "holds")
     low, dots, _ = value.text.partition("..")
     parts = [value.slice(0, len(low)), value.slice(len(low) + 2)] if dots else [value]
     try:
@@ -75,7 +81,8 @@ def _read_expectation(value: Text) -> Expectation:
 
 EXPECT: Option[Expectation | None] = Option(
     "expect",
-    "Make the command a test: true, false, unknown, error, a number or MIN..MAX.",
+    "Make the command a test: true, false, unknown, error, a number or MIN..MAX; or a list, "
+    "with one for each value and reward.",
     _read_expectation,
     None,
     placeholder="X",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from maudlin.engine.base.results import Line, Result, Status, duration
+from maudlin.engine.base.results import Expected, Line, Result, Status, duration
 from maudlin.engine.commands.options import EXPECT, Expectation, given
 from maudlin.engine.session.worker.messages import INTERNAL_ERROR
+from maudlin.grammar.brackets import split_at
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message
 
@@ -34,6 +35,8 @@ class Outcome(NamedTuple):
             return Status.OK if self.expected == "unknown" else Status.UNKNOWN
         if isinstance(self.expected, str):
             return Status.FAILED
+        if isinstance(self.expected, list):
+            return Status.FAILED if self._missed_part(self.expected) else Status.OK
         return Status.OK if self.result.meets(self.expected) else Status.FAILED
 
     @property
@@ -51,7 +54,18 @@ class Outcome(NamedTuple):
         if self.expected is None or self.status in (Status.OK, Status.ERROR):
             return None
         written = given(self.command, EXPECT)[-1]
+        if isinstance(self.expected, list) and (part := self._missed_part(self.expected)):
+            return part
         return Message(f"expected {written}", written.span)
+
+    def _missed_part(self, each: list[Expected]) -> Message | None:
+        written, parts = given(self.command, EXPECT)[-1], self.result.parts()
+        if len(parts) != len(each):
+            return Message(f"expected {len(each)} values, not {len(parts)}", written.span)
+        for (name, part), expected, item in zip(parts, each, split_at(",", written), strict=False):
+            if not part.meets(expected):
+                return Message(f"expected {item} for {name}", item.span)
+        return None
 
     def summary(self) -> Line:
         """The headline with its remarks and the time, and how it compares with `--expect`."""

@@ -6,7 +6,7 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.checking.logic.resolve import check_template, is_defined
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.sweep.sweep import has_parameter
+from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.grammar.command_syntax.arguments import parse_definition
 from maudlin.grammar.spans import MaudlinError, Message
 

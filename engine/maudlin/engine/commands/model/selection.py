@@ -9,7 +9,7 @@ from maudlin.engine.base.results import Done, Result
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import LENIENT
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.sweep.sweep import has_parameter
+from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.engine.models.formats.recognition import format_of
 from maudlin.grammar.command_syntax.arguments import parse_path
 from maudlin.grammar.spans import Locator, MaudlinError, Message, Text

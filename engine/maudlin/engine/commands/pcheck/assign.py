@@ -38,7 +38,7 @@ _WEIGHTS = Attachment["dict[Method, Weights]"]()
 
 
 def assign(request: Request) -> Result:
-    from maudlin.engine.commands.sweep.sweep import has_parameter
+    from maudlin.engine.commands.sweep.parameters import has_parameter
 
     written = request.argument
     if written.text == "default":

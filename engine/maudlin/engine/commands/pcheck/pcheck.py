@@ -152,6 +152,8 @@ def _solver(
 def _output(request: Request, question: MarkovQuestion) -> str | None:
     if (written := request.option(OUTPUT)) is None:
         return None
+    if len(given(request.command, OUTPUT)) > 1:
+        raise MaudlinError("only `--for` writes several files", written.span)
     path = request.path(written)
     if not isinstance(question.subject, NamedQuery) or question.rewarded:
         raise MaudlinError("`-o` writes a distribution, or the table of `--for`", written.span)

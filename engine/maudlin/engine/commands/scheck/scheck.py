@@ -9,24 +9,20 @@ from functools import partial
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.base.files import replacing
 from maudlin.engine.base.results import count
-from maudlin.engine.base.spreadsheets import write_csv
 from maudlin.engine.checking.simulation.parallel.pools import ForkPool, InProcessPool, cores
 from maudlin.engine.checking.simulation.parallel.scheduling import Scheduler
 from maudlin.engine.checking.simulation.statistics.estimation import Estimation
 from maudlin.engine.checking.simulation.statistics.stopping_rules import Gaffke, SequentialTest
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
-from maudlin.engine.commands.options import HERE, OUTPUT
+from maudlin.engine.commands.options import HERE
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.results import Estimate, Estimates, TestedBound
 from maudlin.engine.commands.scheck.setup import Simulation
-from maudlin.engine.commands.sweep.sweep import unwritten
-from maudlin.engine.reporting.pictures.plots import (
-    image_format,
-    require_image_or_table,
-    write_image,
-)
-from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.engine.commands.sweep.outputs import check_outputs, outputs, unwritten, write_outputs
+from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
+from maudlin.engine.reporting.pictures.plots import PlotStyle
+from maudlin.grammar.spans import Message
 
 
 def scheck(request: Request) -> Job:
@@ -38,8 +34,7 @@ def scheck(request: Request) -> Job:
     simulation = Simulation(
         request, int.from_bytes(os.urandom(4)) % 10**9 if seed is None else seed
     )
-    if (output := request.option(OUTPUT)) is not None:
-        _check_output(request, output, simulation)
+    check_outputs(request, can_plot=any(blank.parameters for blank in simulation.blanks))
     return partial(_run, request, simulation)
 
 
@@ -47,7 +42,7 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
     simulation.bound_by_states()
     stated = request.option(options.RANGE)
     estimation = Estimation(simulation.rules, simulation.limits, simulation.fixed_start, stated)
-    dump, output = request.option(options.DUMP), request.option(OUTPUT)
+    dump = request.option(options.DUMP)
     try:
         with ExitStack() as stack:
             if dump is not None:
@@ -58,18 +53,17 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
     except Interrupted as interruption:
         if not estimation.runs:
             raise
-        request.warnings += [unwritten(name) for name in (dump, output) if name is not None]
+        request.warnings += [unwritten(name) for name in (dump, *outputs(request)) if name]
         return _result(request, simulation, estimation, str(interruption))
     if (space := simulation.walker.space()) is not None:
         request.warnings += no_rule_fires(space)
     result = _result(request, simulation, estimation, "")
-    if output is not None:
-        _write(request.path(output), output, result)
+    _write(request, result)
     return result
 
 
 def _scheduler(request: Request, simulation: Simulation, estimation: Estimation) -> Scheduler:
-    if (address := request.option(options.CLUSTER)) is not None:
+    if (address := request.option(CLUSTER)) is not None:
         from maudlin.engine.checking.simulation.parallel.dask_pool import DaskPool
         from maudlin.engine.commands.scheck.cluster_jobs import cluster_job, sample_in_worker
 
@@ -77,7 +71,7 @@ def _scheduler(request: Request, simulation: Simulation, estimation: Estimation)
         tick = request.workspace.budget.tick
         job = cluster_job(request, sample_in_worker, simulation.seed, simulation.quatex_files)
         return Scheduler(estimation, DaskPool(address, job, tick))
-    jobs = request.option(options.JOBS)
+    jobs = request.option(JOBS)
     forks = partial(ForkPool, simulation.sampler, jobs or cores())
     if jobs > 1:
         return Scheduler(estimation, forks())
@@ -138,18 +132,8 @@ def _result(
     return Estimates(*facts, request.option(options.PLOT), warnings=warnings)
 
 
-def _check_output(request: Request, output: Text, simulation: Simulation) -> None:
-    path = request.path(output)
-    require_image_or_table(path, output.span)
-    if image_format(path) and not any(blank.parameters for blank in simulation.blanks):
-        raise MaudlinError("only a parametric query can be plotted", output.span)
-
-
-def _write(path: str, output: Text, result: Estimates) -> None:
-    if image_format(path) is None:
-        write_csv(path, *result.table(), output.span)
-        return
+def _write(request: Request, result: Estimates) -> None:
     series = result.series()
     curves = [one for group in series.values() for one in group]
-    title = curves[0].name if len(curves) == 1 else ""
-    write_image(path, curves, ", ".join(series), title, output.span)
+    style = PlotStyle(curves[0].name if len(curves) == 1 else "", ", ".join(series), "estimate")
+    write_outputs(request, result.table, curves, style)

@@ -14,8 +14,6 @@ from maudlin.grammar.commands import Slot
 from maudlin.grammar.quatex_syntax.methods import STATISTICAL_METHODS, parse_statistical_method
 from maudlin.grammar.spans import Text
 
-MAX_JOBS = 1024
-
 
 def _alpha(value: Text) -> float:
     if not 0 < (alpha := float(values.number(value))) < 1:
@@ -62,12 +60,6 @@ def _seed(value: Text) -> int | None:
     return seed
 
 
-def _jobs(value: Text) -> int:
-    if (jobs := values.natural(value)) > MAX_JOBS:
-        raise values.expected(f"at most the limit of {MAX_JOBS:,} processes", value)
-    return jobs
-
-
 def _constants(value: Text) -> dict[str, float]:
     constants = {}
     for item in re.finditer(r"(?:[^,\s=]|\s*=\s*)+", value.text):
@@ -104,10 +96,6 @@ SEED: Option[int | None] = Option(
     "seed", "Repeat the runs of this seed; a new one each time by default, or with `random`.",
     _seed, None, placeholder="N", shell_aliases=("-s",),
 )  # fmt: skip
-JOBS: Option[int] = Option(
-    "jobs", "Use this many processes; with 0, all cores once the job repays it.", _jobs, 0,
-    placeholder="N", shell_aliases=("-j",),
-)  # fmt: skip
 SMETHOD: Option[tuple[str, float | None]] = Option(
     "smethod", "How intervals are computed.", parse_statistical_method, ("default", None),
     choices=STATISTICAL_METHODS,
@@ -131,10 +119,6 @@ DUMP: Option[Text | None] = Option(
     "dump", "Write the samples to a file, a line for each run.",
     values.destination, None, Slot.PATH, "FILE", settable=False, writes=True,
 )  # fmt: skip
-CLUSTER: Option[Text | None] = Option(
-    "cluster", "Make the runs on the Dask cluster whose scheduler has this address.",
-    values.verbatim, None, Slot.FREE, "ADDRESS", settable=False, writes=True,
-)  # fmt: skip
 
 SPECS = (
     CommandSpec(
@@ -145,9 +129,9 @@ SPECS = (
         Effect.QUERY,
         Slot.QUATEX,
         (
-            *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, JOBS, SMETHOD, MAX_STEPS, DEFINE),
+            *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, SMETHOD, MAX_STEPS, DEFINE),
             *(*REWARD_OPTIONS, WARM_UP),
-            *(PLOT, DUMP, CLUSTER, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
+            *(PLOT, DUMP, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),
         description="The query is a path formula, QuaTEx, or a file of QuaTEx. A formula under `P` "
         "with a bound gives a verdict, by a sequential test. Runs go on until every interval is "

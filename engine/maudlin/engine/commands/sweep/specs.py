@@ -1,18 +1,48 @@
-"""The options of a query that can be repeated over a parameter."""
+"""The options of a query that can be repeated over parameters."""
+
+from dataclasses import replace
 
 from maudlin.engine.commands import values
-from maudlin.engine.commands.options import FORCE, OUTPUT
+from maudlin.engine.commands.options import FORCE, OUTPUT, choice
 from maudlin.engine.commands.spec import Option
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
 
+MAX_JOBS = 1024
+
+
+def _jobs(value: Text) -> int:
+    if (jobs := values.natural(value)) > MAX_JOBS:
+        raise values.expected(f"at most the limit of {MAX_JOBS:,} processes", value)
+    return jobs
+
+
+def _caption(name: str, summary: str) -> Option[str | None]:
+    def read(value: Text) -> str:
+        text = " ".join(value.text.split())
+        return text[1:-1] if text.count('"') == 2 and text[0] == text[-1] == '"' else text
+
+    return Option(name, summary, read, None, Slot.FREE, "TEXT", settable=False)
+
+
 FOR: Option[Text | None] = Option(
     "for",
-    "Repeat with each value for $N, as in `N in 1..10`, `Q in 0..1 by 0.1` or `S in a, b`.",
-    values.verbatim,
-    None,
-    Slot.FREE,
-    "N in VALUES",
-    settable=False,
-)
-SWEEP_OPTIONS = (FOR, OUTPUT, FORCE)
+    "Repeat with each value for $N, as in `N in 1..10`, `Q in 0..1 by 0.1` or `S in a, b`. "
+    "A second one gives a curve for each of its values.",
+    values.verbatim, None, Slot.FREE, "N in VALUES", settable=False, repeatable=True,
+)  # fmt: skip
+JOBS: Option[int] = Option(
+    "jobs", "Use this many processes; with 0, all cores once the job repays it.", _jobs, 0,
+    placeholder="N", shell_aliases=("-j",),
+)  # fmt: skip
+CLUSTER: Option[Text | None] = Option(
+    "cluster", "Work on the Dask cluster whose scheduler has this address.",
+    values.verbatim, None, Slot.FREE, "ADDRESS", settable=False, writes=True,
+)  # fmt: skip
+OUTPUTS = replace(OUTPUT, summary=f"{OUTPUT.summary} May be repeated.", repeatable=True)
+TITLE = _caption("title", "The title of the plot that `-o` writes.")
+X_LABEL = _caption("x-label", "The name of the plot's horizontal axis.")
+Y_LABEL = _caption("y-label", "The name of the plot's vertical axis.")
+LOG = replace(choice("log", "The plot's logarithmic axes.", "none", "x", "y", "xy"), settable=False)
+PLOT_OPTIONS = (TITLE, X_LABEL, Y_LABEL, LOG)
+SWEEP_OPTIONS = (FOR, JOBS, CLUSTER, OUTPUTS, FORCE, *PLOT_OPTIONS)

@@ -1,105 +1,129 @@
-"""`--for N in VALUES`: repeats a query with each value in place of `$N`."""
+"""Repeats a query for each value of `--for N in VALUES`, and for each of several rewards."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from dataclasses import replace
 from decimal import Decimal
+from itertools import product
+from math import prod
 from typing import TYPE_CHECKING
 
-from maudlin.engine.base.budget import Interrupted
-from maudlin.engine.base.results import Result, Status, Unknown
-from maudlin.engine.commands.options import OUTPUT
+from maudlin.engine.base.results import Result, Status
+from maudlin.engine.commands.options import given
+from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import DUMP
-from maudlin.engine.commands.sweep.specs import FOR
-from maudlin.grammar.spans import MaudlinError, Message, Span, Text
+from maudlin.engine.commands.sweep.parameters import (
+    NAME,
+    PARAMETER,
+    Values,
+    fill_command,
+    fill_context,
+    texts_of,
+)
+from maudlin.engine.commands.sweep.points import Handler, SweepPoint, locally, on_cluster
+from maudlin.engine.commands.sweep.specs import CLUSTER, FOR, JOBS, OUTPUTS, PLOT_OPTIONS
+from maudlin.engine.commands.table import SIGNATURES
+from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
     from maudlin.engine.commands.sweep.results import SweepResult
 
-NAME = r"[A-Z][A-Za-z0-9]*"
 DECIMAL = r"-?\d{1,12}(?:\.\d{1,12})?"
 MOST_VALUES = 10_000
 # These options apply to the whole table, and are not passed on to its queries.
-OWN_OPTIONS = (*FOR.spellings, *OUTPUT.spellings)
-
-Handler = Callable[[Request], Result | Job]
-
-
-def has_parameter(text: Text) -> bool:
-    """Whether the text has a `$N`, so that it can be checked only once `--for` gives a value."""
-    return re.search(rf"\${NAME}", text.text) is not None
+OWN_OPTIONS = [name for option in (FOR, OUTPUTS, *PLOT_OPTIONS) for name in option.spellings]
 
 
 def sweep(request: Request, handler: Handler) -> Result | Job:
-    """Runs the handler once or, with `--for`, gives a job that runs it for each value."""
-    if (written := request.option(FOR)) is None:
+    """Runs the handler once, or gives a job that runs it for each value and each reward."""
+    axes, rewards = _axes(request), list(reward_options(request.command))
+    # A simulation spreads its own runs over a cluster.
+    address = request.option(CLUSTER) if request.command.name.text != "scheck" else None
+    single = not axes and len(rewards) < 2
+    if single and (address is None or given(request.command, OUTPUTS)):
         return _without_sweep(request, handler)
-    name, values = _read(written)
-    if not any(re.search(_occurrence(name.text), text.text) for text in _texts(request)):
-        raise MaudlinError(
-            f"`${name}` is not in the initial term, the strategy, the method, the query "
-            "or a definition",
-            name.span,
-        )
-    if (dump := request.option(DUMP)) and not re.search(_occurrence(name.text), dump.text):
-        raise MaudlinError(
-            f"each value would overwrite this file; put `${name}` in its name", dump.span
-        )
-    path = _output(request)
-    # The first value stands for them all in a dry run.
-    with _request_for(request, name.text, values[0]) as first:
-        handler(first)
+    from maudlin.engine.commands.sweep import outputs
+
+    outputs.check_outputs(request, can_plot=bool(axes))
+    if (dump := request.option(DUMP)) and len(rewards) > 1:
+        raise MaudlinError("each reward would overwrite this file; ask for one", dump.span)
+    grid = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    points = [_point(request, handler, values) for values in grid]
+    # The first point stands for them all in a dry run.
+    for command in points[0].commands:
+        try:
+            _without_sweep(first := points[0].request(request.workspace, command), handler)
+        except MaudlinError as error:
+            raise points[0].located(error) from None
     request.update(last_check=first.context.last_check)
 
-    def job() -> SweepResult:
+    def job() -> Result:
         from maudlin.engine.commands.sweep.results import SweepCase, SweepResult
 
-        cases, budget, failed = [], request.workspace.budget, False
-        for value in values:
-            budget.note, budget.states, stopped = f"{name} = {value}", 0, False
-            with _request_for(request, name.text, value) as case:
-                try:
-                    budget.tick()
-                    result = handler(case)
-                    result = result if isinstance(result, Result) else result()
-                except Interrupted as interruption:
-                    result = Unknown(str(interruption), budget.states)
-            if result.status is Status.UNKNOWN and "reason" in (result.facts() or {}):
-                # Only a limit on states leaves the next value a chance.
-                stopped = not budget.over_state_limit
-            cases.append(SweepCase(value, result))
-            request.warnings += [w for w in result.warnings if w not in request.warnings]
-            if not failed and (failed := result.status is Status.FAILED):
-                request.update(last_check=case.context.last_check)
-            if stopped:
-                break
-        found = SweepResult(parameter=name.text, cases=tuple(cases), asked=len(values))
-        if (output := request.option(OUTPUT)) and stopped:
-            request.warnings.append(unwritten(output))
-        elif path is not None:
-            _write(found, path, request.argument, output.span if output else None)
+        names = [(tuple(values.values()), name) for values in grid for name in rewards or [""]]
+        cases, failed, stopped = list[SweepCase](), False, False
+        if address is not None:
+            running = on_cluster(request, points, address)
+        else:  # Only the worker itself may write files.
+            alone = dump or request.option(CLUSTER)
+            running = locally(request.workspace, points, 1 if alone else request.option(JOBS))
+        with closing(running):
+            for result, last_check, stopped in running:
+                cases.append(SweepCase(*names[len(cases)], result))
+                request.warnings += [w for w in result.warnings if w not in request.warnings]
+                if not failed and ((failed := result.status is Status.FAILED) or single):
+                    request.update(last_check=last_check or request.context.last_check)
+                if stopped:
+                    break
+        if single:
+            return replace(cases[0].result, warnings=())
+        found = SweepResult(
+            parameters=tuple(axes), rewards=tuple(rewards), cases=tuple(cases), asked=len(names)
+        )
+        if stopped:
+            request.warnings += map(outputs.unwritten, outputs.outputs(request))
+        else:
+            _write(request, found)
         return found
 
     return job
-
-
-def unwritten(name: Text) -> Message:
-    return Message(f"{name} was not written, since the work was cut short", name.span)
 
 
 def _without_sweep(request: Request, handler: Handler) -> Result | Job:
     try:
         return handler(request)
     except MaudlinError as error:
-        unfilled = (re.search(rf"\$({NAME})", text.text) for text in _texts(request))
+        unfilled = (PARAMETER.search(text.text) for text in _texts(request))
         if (found := next(filter(None, unfilled), None)) is None or "$" not in str(error):
             raise
         hint = f"`{found[0]}` needs values, as in `--for {found[1]} in 1..10`"
         raise MaudlinError(hint, error.detail.span) from None
+
+
+def _axes(request: Request) -> dict[str, list[str]]:
+    """The values of each parameter, in the order written."""
+    axes: dict[str, list[str]] = {}
+    for written in given(request.command, FOR):
+        name, values = _read(written)
+        if name.text in axes:
+            raise MaudlinError(f"`{name}` has its values already", name.span)
+        if not any(name.text in PARAMETER.findall(text.text) for text in _texts(request)):
+            raise MaudlinError(
+                f"`${name}` is not in the initial term, the strategy, the method, the query "
+                "or a definition",
+                name.span,
+            )
+        if (dump := request.option(DUMP)) and name.text not in PARAMETER.findall(dump.text):
+            raise MaudlinError(
+                f"each value would overwrite this file; put `${name}` in its name", dump.span
+            )
+        axes[name.text] = values
+        if prod(map(len, axes.values())) > MOST_VALUES:
+            raise MaudlinError(f"this is over the limit of {MOST_VALUES:,} values", written.span)
+    return axes
 
 
 def _read(written: Text) -> tuple[Text, list[str]]:
@@ -134,79 +158,36 @@ def _values(item: Text, room: int) -> list[str]:
     return [f"{first + n * step + 0 * last:f}" for n in range(length)] if ends else [item.text]
 
 
-def _occurrence(name: str) -> str:
-    return rf"\${name}(?![A-Za-z0-9])"
-
-
 def _texts(request: Request) -> list[Text]:
-    context, command = request.context, request.command
+    command = request.command
     options = (use.value for use in command.options if use.name.text not in OWN_OPTIONS)
-    bodies = (definition.body for definition in context.definitions)
-    texts = (context.initial, context.strategy, context.method, command.argument, *options, *bodies)
-    return [text for text in texts if text is not None]
+    return [command.argument, *options, *texts_of(request.context)]
 
 
-@contextmanager
-def _request_for(request: Request, name: str, value: str) -> Iterator[Request]:
-    """The request for one value, whose errors name that value."""
-
-    def filled(text: Text) -> Text:
-        operand = value if text.text == f"${name}" else _as_operand(value, text)
-        return replace(text, text=re.sub(_occurrence(name), lambda _: operand, text.text))
-
-    context, command = request.context, request.command
-    options = (use for use in command.options if use.name.text not in OWN_OPTIONS)
-    case = Request(
-        request.workspace,
-        replace(
-            context,
-            initial=context.initial and filled(context.initial),
-            strategy=context.strategy and filled(context.strategy),
-            method=context.method and filled(context.method),
-            definitions=tuple(one._replace(body=filled(one.body)) for one in context.definitions),
-        ),
-        command._replace(
-            argument=filled(command.argument),
-            options=tuple(use._replace(value=filled(use.value)) for use in options),
-        ),
+def _point(request: Request, handler: Handler, values: Values) -> SweepPoint:
+    """The queries for these values, one for each reward."""
+    command = request.command
+    rewards = list(reward_options(command).values())
+    common = [
+        use
+        for use in command.options
+        if use.name.text not in OWN_OPTIONS and not any(use in uses for uses in rewards)
+    ]
+    slots = SIGNATURES[command.name.text].options
+    each = (command._replace(options=(*common, *uses)) for uses in rewards or [[]])
+    return SweepPoint(
+        handler,
+        ", ".join(f"{name} = {value}" for name, value in values.items()),
+        fill_context(replace(request.context, last_check=None), values),
+        tuple(fill_command(one, slots, values) for one in each),
         request.directory,
-        tabulated=request.option(OUTPUT) is not None,
+        tabulated=bool(given(command, OUTPUTS)),
     )
-    try:
-        yield case
-    except MaudlinError as error:
-        raise MaudlinError(f"with {name} = {value}, {error}", *error.detail[1:]) from None
-    request.warnings += [warning for warning in case.warnings if warning not in request.warnings]
 
 
-def _as_operand(value: str, text: Text) -> str:
-    """The value, bracketed if the operators around it in the text could take it apart."""
-    from maudlin.grammar.brackets import outside_brackets
-    from maudlin.grammar.quatex_syntax.tree import is_quatex
+def _write(request: Request, found: SweepResult) -> None:
+    from maudlin.engine.commands.sweep.outputs import outputs, write_outputs
 
-    if re.fullmatch(r"-?\d+/\d+", value):  # A fraction is one token, but a division in QuaTEx.
-        compound = is_quatex(text.text)
-    else:
-        signs = outside_brackets(r"[^\w.'()\[\]{}-]", value)
-        compound = any(outside for _, outside in signs)
-    return f"({value})" if compound else value
-
-
-def _output(request: Request) -> str | None:
-    from maudlin.engine.reporting.pictures.plots import require_image_or_table
-
-    if (written := request.option(OUTPUT)) is None:
-        return None
-    path = request.path(written)
-    require_image_or_table(path, written.span)
-    return path
-
-
-def _write(found: SweepResult, path: str, query: Text, span: Span | None) -> None:
-    from maudlin.engine.base.spreadsheets import write_csv
-    from maudlin.engine.reporting.pictures.plots import image_format, write_image
-
-    if image_format(path) is None:
-        write_csv(path, *found.table(), span)
-    else:
-        write_image(path, found.series() or [found.verdicts()], found.parameter, query.text, span)
+    if outputs(request):
+        series = (found.series() or found.verdicts()) if found.parameters else []
+        write_outputs(request, found.table, series, found.style(request.argument.text))

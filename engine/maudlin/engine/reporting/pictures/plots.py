@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 from math import isfinite
+from textwrap import fill
 from typing import NamedTuple
 
 from maudlin.engine.base.files import is_stream, replacing
-from maudlin.engine.base.results import Line, Style
+from maudlin.engine.base.results import Line, Style, plain
 from maudlin.grammar.spans import MaudlinError, Span
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
 HEIGHT = 10
+NOISE = 2e-6  # the relative difference of two answers that are each right to 1e-6
 MAX_WIDTH = 60
 # Each series has its own mark, so that they differ without colour too.
 MARKS: tuple[tuple[Style, str], ...] = (("good", "●"), ("rule", "○"), ("unsure", "◆"), ("bad", "◇"))
+MORE_MARKS: tuple[tuple[Style, str], ...] = (*MARKS, *(("", mark) for mark in "■□▲△+x"))
 
 
 class Series(NamedTuple):
@@ -31,14 +34,33 @@ class Series(NamedTuple):
     def points(self) -> list[tuple[float, float]]:
         return [(x, y) for x, y in zip(self.x, self.y, strict=True) if isfinite(y)]
 
+    def without_noise(self) -> Series:
+        """A curve that varies by no more than its values' errors is level."""
+        heights = [y for _, y in self.points()]
+        if not heights or max(heights) - min(heights) > NOISE * abs(heights[0]):
+            return self
+        return self._replace(y=[heights[0] if isfinite(y) else y for y in self.y])
+
+
+class PlotStyle(NamedTuple):
+    """`ticks` name the places 1, 2… of the horizontal axis. `log` has the logarithmic axes."""
+
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    ticks: Sequence[str] = ()
+    log: str = ""
+
 
 def terminal_plot(series: Sequence[Series], parameter: str, width: int) -> list[Line]:
     """A plot in characters. It is empty with fewer than two finite points, or with no room."""
+    series = [one.without_noise() for one in series]
     points = [point for one in series for point in one.points()]
     if len({x for x, _ in points}) < 2:
         return []
     xs, ys = zip(*points, strict=True)
     left, right, bottom, top = min(xs), max(xs), min(ys), max(ys)
+    bottom = top if top - bottom <= NOISE * abs(top) else bottom
     rows = HEIGHT if top > bottom else 1
     labels = dict(zip((0, rows - 1), _labels(top, bottom), strict=True))
     margin = max(map(len, labels.values()))
@@ -58,7 +80,7 @@ def terminal_plot(series: Sequence[Series], parameter: str, width: int) -> list[
             grid[round(row + rise)][between] = ("faint", "·")
     for n, one in enumerate(cells):
         for row, column in one:
-            grid[row][column] = MARKS[n % len(MARKS)]
+            grid[row][column] = MORE_MARKS[n % len(MORE_MARKS)]
 
     lines: list[Line] = []
     for row, drawn in enumerate(grid):
@@ -72,7 +94,9 @@ def terminal_plot(series: Sequence[Series], parameter: str, width: int) -> list[
     if len(series) > 1:
         lines.append([("", " " * margin)])
         for n, named in enumerate(series):
-            lines[-1] += [("", "  "), MARKS[n % len(MARKS)], ("", f" {named.name}")]
+            if len(plain(lines[-1])) + len(named.name) + 4 > width and n:
+                lines.append([("", " " * margin)])
+            lines[-1] += [("", "  "), MORE_MARKS[n % len(MORE_MARKS)], ("", f" {named.name}")]
     return lines
 
 
@@ -95,28 +119,61 @@ def require_image_or_table(path: str, span: Span) -> None:
 
 
 def write_image(
-    path: str, series: Sequence[Series], parameter: str, title: str = "", span: Span | None = None
-) -> None:
-    """Writes the plot to a path that has an `image_format`. An error is placed at `span`."""
+    path: str, series: Sequence[Series], style: PlotStyle, span: Span | None = None
+) -> int:
+    """Writes the plot to a path that has an `image_format`. An error is placed at `span`.
+
+    Returns how many points a logarithmic axis has no place for.
+    """
     from warnings import catch_warnings
 
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
 
-    figure = Figure(figsize=(6.4, 4.0), layout="constrained")
-    axes = figure.subplots()
+    axes = (figure := Figure(figsize=(6.4, 4.0), layout="constrained")).subplots()
+    points = [point for one in series for point in one.points()]
+    shown = [(x, y) for x, y in points if (x > 0 or "x" not in style.log)]
+    shown = [(x, y) for x, y in shown if (y > 0 or "y" not in style.log)]
+    if style.log and not shown:
+        raise MaudlinError("no point is above 0, so `--log` leaves nothing to plot", span)
     curves = []
-    for one in series:
-        curves += axes.plot(one.x, one.y, marker="o" if len(one.x) <= 50 else "", markersize=4)
+    # Marks and dashes tell the curves apart in a grey print too.
+    for one, mark, dashes in zip(series, cycle("osD^v<>"), cycle(("-", "--", "-.", ":"))):
+        marker = mark if len(one.x) <= 50 else ""
+        curves += axes.plot(one.x, one.without_noise().y, marker=marker, ms=4, ls=dashes)
         if len(one.low):
-            axes.fill_between(one.x, one.low, one.high, color=curves[-1].get_color(), alpha=0.2)
-    if all(float(x).is_integer() for one in series for x in one.x):
-        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+            colour = curves[-1].get_color()
+            axes.fill_between(one.x, one.low, one.high, color=colour, alpha=0.2, linewidth=0)
+    axes.ticklabel_format(useOffset=False)
+    if "y" in style.log:
+        axes.set_yscale("log", nonpositive="mask")
     # Dollar signs in the user's text are not mathematics.
-    axes.set_xlabel(parameter, parse_math=False)
-    axes.set_title(title, parse_math=False)
+    if style.ticks:
+        places = range(1, len(style.ticks) + 1)
+        axes.set_xticks(places, style.ticks, parse_math=False)
+        if sum(map(len, style.ticks)) > MAX_WIDTH:
+            figure.autofmt_xdate()
+    elif "x" in style.log:
+        axes.set_xscale("log", nonpositive="mask")
+    elif all(float(x).is_integer() for one in series for x in one.x):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    axes.set_xlabel(style.x_label, parse_math=False)
+    axes.set_ylabel(style.y_label, parse_math=False)
+    axes.set_title(fill(style.title, 70), parse_math=False)
     axes.grid(alpha=0.3)
     if len(series) > 1:
-        for text in axes.legend(curves, [one.name for one in series]).get_texts():
+        names = [one.name for one in series]
+        beside = len(series) > len(MARKS)
+        legend = (figure if beside else axes).legend(
+            curves, names, loc="outside right upper" if beside else "best"
+        )
+        for text in legend.get_texts():
             text.set_parse_math(False)
-    with replacing(path, span) as scratch, catch_warnings(action="ignore"):  # missing glyphs
+    with (
+        replacing(path, span) as scratch,
+        catch_warnings(action="ignore"),  # missing glyphs
+        rc_context({"pdf.fonttype": 42}),  # Publishers refuse the default, Type 3.
+    ):
         figure.savefig(scratch, format=image_format(path), dpi=150)
+    return len(points) - len(shown)

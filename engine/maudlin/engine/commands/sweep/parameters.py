@@ -1,0 +1,77 @@
+"""Parameters such as `$N`, and how their values take their place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+from maudlin.engine.commands.context import Context
+from maudlin.grammar.commands import Command, Slot
+from maudlin.grammar.spans import Text
+
+NAME = r"[A-Z][A-Za-z0-9]*"
+PARAMETER = re.compile(rf"\$({NAME})")
+Values = Mapping[str, str]
+
+
+def has_parameter(text: Text) -> bool:
+    """Whether the text has a `$N`, so that it can be checked only once that has a value."""
+    return PARAMETER.search(text.text) is not None
+
+
+def filled(text: Text, values: Values, bracket: bool = True) -> Text:
+    """The text with the values in it. Other parameters stay."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] not in values:
+            return found[0]
+        whole = text.text == found[0] or not bracket
+        return values[found[1]] if whole else _as_operand(values[found[1]], text)
+
+    return replace(text, text=PARAMETER.sub(value, text.text)) if "$" in text.text else text
+
+
+def fill_context(context: Context, values: Values) -> Context:
+    return _mapped(context, lambda text: filled(text, values))
+
+
+def fill_command(command: Command, slots: Mapping[str, Slot], values: Values) -> Command:
+    """`slots` are those of its options. A value gets no brackets in a path or in free text."""
+    plain = (Slot.PATH, Slot.FREE, Slot.WORD)
+    options = (
+        use._replace(value=filled(use.value, values, slots.get(use.name.text) not in plain))
+        for use in command.options
+    )
+    return command._replace(argument=filled(command.argument, values), options=tuple(options))
+
+
+def texts_of(context: Context) -> Iterator[Text]:
+    """Those in which a parameter may stand."""
+    found: list[Text] = []
+    _mapped(context, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]
+    return iter(found)
+
+
+def _mapped(context: Context, change: Callable[[Text], Text]) -> Context:
+    return replace(
+        context,
+        initial=context.initial and change(context.initial),
+        strategy=context.strategy and change(context.strategy),
+        method=context.method and change(context.method),
+        definitions=tuple(one._replace(body=change(one.body)) for one in context.definitions),
+        fairness=tuple(map(change, context.fairness)),
+    )
+
+
+def _as_operand(value: str, text: Text) -> str:
+    """The value, bracketed if the operators around it in the text could take it apart."""
+    from maudlin.grammar.brackets import outside_brackets
+    from maudlin.grammar.quatex_syntax.tree import is_quatex
+
+    if re.fullmatch(r"-?\d+/\d+", value):  # A fraction is one token, but a division in QuaTEx.
+        compound = is_quatex(text.text)
+    else:
+        signs = outside_brackets(r"[^\w.'()\[\]{}-]", value)
+        compound = any(outside for _, outside in signs)
+    return f"({value})" if compound else value
