@@ -21,7 +21,7 @@ from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.model.fair import fairness_in_force
 from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE, given
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.scheck.specs import CLUSTER, JOBS
+from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace

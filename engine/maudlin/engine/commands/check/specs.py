@@ -13,7 +13,7 @@ from maudlin.engine.commands.options import (
     STRATEGY_OPTIONS,
     flag,
 )
-from maudlin.engine.commands.scheck.specs import CLUSTER, JOBS, SEED
+from maudlin.engine.commands.scheck.specs import SEED
 from maudlin.engine.commands.show.specs import TRACE_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
@@ -34,11 +34,7 @@ RANDOM = flag(
 RANDOM_SEED = replace(
     SEED, summary="The seed of `--random`: 0 by default, or a new one with `random`.", default=0
 )
-RANDOM_OPTIONS = (
-    RANDOM_SEED,
-    replace(JOBS, summary="Use this many processes for `--random`; with 0, all cores."),
-    replace(CLUSTER, summary="Run `--random` on the Dask cluster whose scheduler is here."),
-)
+RANDOM_OPTIONS = (RANDOM_SEED,)
 
 SPECS = (
     CommandSpec(

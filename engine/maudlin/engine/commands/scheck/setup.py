@@ -33,8 +33,8 @@ from maudlin.engine.commands.scheck.rewards import reward_query
 from maudlin.engine.commands.scheck.walkers import scheck_walker
 from maudlin.engine.statespace.runs import TRUTH, Observable
 from maudlin.engine.statespace.views.firing import rule_atoms
-from maudlin.grammar.formula_syntax.operators import ABOUT_RULES
 from maudlin.grammar.command_syntax.methods import QUERY_NAMES, NamedQuery, parse_query
+from maudlin.grammar.formula_syntax.operators import ABOUT_RULES
 from maudlin.grammar.formulas import Formula, Probability, Proposition
 from maudlin.grammar.quatex_syntax import tree as quatex
 from maudlin.grammar.spans import MaudlinError, Span, Text

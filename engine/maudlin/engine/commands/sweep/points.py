@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from maudlin.engine.base.budget import Budget, Interrupted
 from maudlin.engine.base.results import Result, Status, Unknown
@@ -20,6 +20,7 @@ from maudlin.grammar.commands import Command, OptionUse
 from maudlin.grammar.spans import MaudlinError, Text
 
 if TYPE_CHECKING:
+    from maudlin.engine.checking.simulation.parallel.pools import BatchPool
     from maudlin.engine.commands.scheck.cluster_jobs import ClusterJob
 
 # Processes are forked once this much time has been spent, if as much is likely to remain.
@@ -89,8 +90,8 @@ def locally(
         fits = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < MAX_FORKED_KILOBYTES
         repays = fits and done and spent * min(1, left / done) > FORKING_SECONDS
         if (size := min(left, jobs or (cores() if repays else 1))) > 1:
-            runner: Any = _ForkedRunner(workspace)
-            yield from _pooled(workspace.budget, ForkPool(runner, size), points[done:])
+            pool = ForkPool(_ForkedRunner(workspace), size)
+            yield from _pooled(workspace.budget, pool, points[done:])
             return
         yield from run_point(workspace, point)
 
@@ -111,7 +112,9 @@ _Numbered = tuple[int, SweepPoint]
 _Answered = tuple[int, list[PointResult] | MaudlinError]
 
 
-def _pooled(budget: Budget, pool: Any, points: Sequence[SweepPoint]) -> Generator[PointResult]:
+def _pooled(
+    budget: Budget, pool: BatchPool[_Numbered, _Answered], points: Sequence[SweepPoint]
+) -> Generator[PointResult]:
     """An error is raised in its turn, so it is the one that a single process would give."""
     answers: dict[int, list[PointResult] | MaudlinError] = {}
     sent = 0

@@ -11,6 +11,7 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from maudlin.engine.base.results import Result, Status
+from maudlin.engine.commands.check.specs import RANDOM
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.request import Job, Request
@@ -40,8 +41,9 @@ OWN_OPTIONS = [name for option in (FOR, OUTPUTS, *PLOT_OPTIONS) for name in opti
 def sweep(request: Request, handler: Handler) -> Result | Job:
     """Runs the handler once, or gives a job that runs it for each value and each reward."""
     axes, rewards = _axes(request), list(reward_options(request.command))
-    # A simulation spreads its own runs over a cluster.
-    address = request.option(CLUSTER) if request.command.name.text != "scheck" else None
+    # Simulations and random searches spread their own runs over a cluster.
+    spreads = request.command.name.text == "scheck" or given(request.command, RANDOM)
+    address = None if spreads else request.option(CLUSTER)
     single = not axes and len(rewards) < 2
     if single and (address is None or given(request.command, OUTPUTS)):
         return _without_sweep(request, handler)

@@ -57,7 +57,7 @@ class ByFiring(Weights):
         origins, base_rows, edges = self._view.base_edges(states, self._view.steps(states).choices)
         own, is_rewrite = base.edge_moves(origins), edges != NONE
         edges = edges[is_rewrite]
-        parts = _parts(own, base.counting) * np.bincount(edges, minlength=len(base_rows.targets))
+        parts = divisors(own, base.counting) * np.bincount(edges, minlength=len(base_rows.targets))
         keys, codes = np.unique(parts[edges] << 32 | own.amounts[edges], return_inverse=True)
         shares = [self.amount(base.values[key & 0xFFFFFFFF] / (key >> 32)) for key in keys.tolist()]
         # A run repeats a state only if no rewrite has a weight there.
@@ -74,7 +74,7 @@ class ByFiring(Weights):
         return self.base.is_deadlock(origin, len({to for _, to, _ in self.base.moves(origin)}))
 
 
-def _parts(moves: Moves, counting: Counting) -> NDArray[np.int64]:
+def divisors(moves: Moves, counting: Counting) -> NDArray[np.int64]:
     """For each move, what its weight is divided by when it is counted this way."""
     if counting is Counting.EACH:
         return np.ones(len(moves.targets), dtype=np.int64)

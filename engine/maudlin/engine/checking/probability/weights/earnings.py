@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Graph, Ids
-from maudlin.engine.checking.probability.chain import Counting, Moves, Numbers, numbers, run_starts
+from maudlin.engine.checking.probability.chain import Moves, Numbers, numbers, run_starts
+from maudlin.engine.checking.probability.weights.by_firing import divisors
 from maudlin.engine.checking.probability.weights.weights import ZERO, Weights
 from maudlin.engine.statespace.rule_rewards import RuleReward
 
@@ -22,7 +23,9 @@ def earnings(weights: Weights, reward: RuleReward, states: Ids, exact: bool) -> 
         return np.zeros(0, np.int32), numbers([], exact)
     earned = _edge_rewards(weights, reward, states, moves, exact)[taken]
     moves = moves.only(taken)
-    shares = edge_shares(weights, moves, exact)
+    used, places = np.unique(moves.amounts, return_inverse=True)
+    shares = numbers([weights.values[n] for n in used.tolist()], exact)[places]
+    shares = shares / divisors(moves, weights.counting).astype(shares.dtype)
     labels = moves.labels * weights.free
     order = np.lexsort((labels, moves.sources))
     starts = run_starts(moves.sources[order], labels[order])
@@ -30,25 +33,6 @@ def earnings(weights: Weights, reward: RuleReward, states: Ids, exact: bool) -> 
     if weights.method.kind != "ctmc":
         sums = sums / np.add.reduceat(shares[order], starts)
     return moves.sources[order[starts]], sums
-
-
-def edge_shares(weights: Weights, moves: Moves, exact: bool) -> Numbers:
-    """The weight of each move. Moves that have one weight between them divide it evenly."""
-    used, places = np.unique(moves.amounts, return_inverse=True)
-    shares: Numbers = numbers([weights.values[n] for n in used.tolist()], exact)[places]
-    if weights.counting is Counting.EACH:
-        return shares
-    groups = _classes(moves.sources, moves.labels)
-    steps = _classes(groups, moves.targets)
-    divisors = np.bincount(steps)[steps]
-    if weights.counting is Counting.SHARED:
-        divisors *= np.bincount(groups[np.unique(steps, return_index=True)[1]])[groups]
-    return shares / divisors.astype(shares.dtype)
-
-
-def _classes(first: Numbers, second: Numbers) -> Numbers:
-    """A number for each distinct pair."""
-    return np.unique(first.astype(np.int64) << 32 | second, return_inverse=True)[1]
 
 
 def _edge_rewards(
