@@ -9,7 +9,7 @@ from maudlin.engine.checking.temporal.fairness.definitions import Fairness, Rule
 from maudlin.engine.commands.model.specs import FAIR
 from maudlin.engine.commands.options import OPAQUE, given
 from maudlin.engine.commands.request import Request
-from maudlin.engine.commands.sweep.sweep import has_parameter
+from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.engine.models.formats.listing import composed
 from maudlin.grammar.command_syntax.arguments import (
     ALL,
