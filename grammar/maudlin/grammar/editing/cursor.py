@@ -86,7 +86,7 @@ def expected_at(text: str, offset: int, signatures: Signatures) -> Expected:
     if not code.endswith(_NEXT):  # in a comment
         return Expected()
     *earlier, (start, _) = extents(before, code, signatures)
-    defining = [name for name, (slot, _) in signatures.items() if slot in (Slot.LET, Slot.PROP)]
+    defining = [name for name, (slot, *_) in signatures.items() if slot in (Slot.LET, Slot.PROP)]
     definition = re.compile(rf"(?:{'|'.join(defining)})\s+([^\s:(]+)\s*(?:\(|{DEFINES})")
     defined = tuple(match[1] for extent in earlier if (match := definition.match(code, *extent)))
     return _in_command(code[start:], signatures)._replace(defined=defined)

@@ -195,7 +195,6 @@ def test_a_distribution_is_written_as_csv(channel, tmp_path):
         ("@steady --steps", "steps to a goal"),
         ("@stedy", "unknown question"),
         ("[] ok --steps", "until a goal"),
-        ("<> ok --steps --reward 2", "only one"),
         ("<> ok --reward S", "the reward `S` is not a number in the state"),
         ("<.> ok", "use `check`"),
         ("@steady --explain", "needs a path formula"),

@@ -8,6 +8,7 @@ from maudlin.engine.base.spreadsheets import write_csv
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.specs import LOG, OUTPUTS, TITLE, X_LABEL, Y_LABEL
+from maudlin.engine.commands.values import destination
 from maudlin.engine.reporting.pictures.plots import (
     PlotStyle,
     Series,
@@ -19,7 +20,7 @@ from maudlin.grammar.spans import MaudlinError, Message, Text
 
 
 def outputs(request: Request) -> list[Text]:
-    return [OUTPUTS.read(value) for value in given(request.command, OUTPUTS)]
+    return [destination(value) for value in given(request.command, OUTPUTS)]
 
 
 def check_outputs(request: Request, can_plot: bool) -> None:
@@ -40,7 +41,7 @@ def write_outputs(
     chosen = {"title": TITLE, "x_label": X_LABEL, "y_label": Y_LABEL}
     texts = {name: request.option(option) for name, option in chosen.items()}
     labels = {name: text for name, text in texts.items() if text is not None}
-    style = style._replace(log=request.option(LOG).replace("none", ""), **labels)  # type: ignore[arg-type]
+    style = style._replace(log=request.option(LOG).replace("none", ""), **labels)
     for output in outputs(request):
         if image_format(path := request.path(output)) is None:
             write_csv(path, *table(), output.span)

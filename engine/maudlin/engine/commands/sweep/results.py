@@ -8,7 +8,7 @@ from math import nan
 from typing import Any, NamedTuple, TypeVar
 
 from maudlin.engine.base.layout import columns
-from maudlin.engine.base.results import Expected, Line, Result, Status, count, plain
+from maudlin.engine.base.results import Expected, Line, Result, Status, Style, count, plain
 from maudlin.engine.reporting.pictures.plots import MARKS, PlotStyle, Series, terminal_plot
 from maudlin.grammar.command_syntax.methods import parse_number
 from maudlin.grammar.spans import Message
@@ -155,7 +155,8 @@ class SweepResult(Result):
             )
             for cases in zip(*curves.values(), strict=True)
         ]
-        lines = columns([("", *curves), *_spread(rows)], ("", *["strong"] * len(curves)), "  ")
+        styles: list[Style] = ["strong"] * len(curves)
+        lines = columns([("", *curves), *_spread(rows)], ("", *styles), "  ")
         lines[0] = [("faint", plain(lines[0]))]
         fits = all(len(plain(line)) <= width for line in lines)
         return lines + _left_out(len(rows)) if fits else []

@@ -69,12 +69,12 @@ def _match_rewards(
         given = tuple(bindings[name] for name in variables)
         return evaluate(given, lambda: explorer.text(int(states[rows.sources[edge]])))
 
-    used, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
+    used, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
     table = [
         value(instances[code].rule, dict(instances[code].values), edge)
         for code, edge in zip(used.tolist(), edges[firsts].tolist(), strict=True)
     ]
-    values, counts = numbers(table, exact)[codes], np.bincount(edges, minlength=len(amounts))
+    values, counts = numbers(table, exact)[places], np.bincount(edges, minlength=len(amounts))
     means = numbers([Fraction(0)], exact)[np.zeros_like(amounts)]
     np.add.at(means, edges, values / counts[edges].astype(values.dtype))
     if weights.method.source == "metadata":
@@ -82,8 +82,11 @@ def _match_rewards(
 
         # Where such edges earn differently, each match counts by its own weight.
         differing = (counts[edges] > 1) & (values != means[edges])
-        for edge, code in dict(zip(edges[differing], used[codes[differing]], strict=True)).items():
-            step, metadata = (instances[code].rule, rows.targets[edge]), metadata_of(reward.model)
+        for edge, code in dict(zip(edges[differing], codes[differing], strict=True)).items():
+            step, metadata = (
+                (instances[code].rule, int(rows.targets[edge])),
+                metadata_of(reward.model),
+            )
             if metadata.constant(step[0]) is None:
                 state = int(states[rows.sources[edge]])
                 matches: list[Any] = [m.bindings for m in explorer.rewrites(state) if m[:2] == step]
