@@ -41,6 +41,8 @@ class Selecting(TermExplorer):
     It counts the states that it has `_expanded`, and calls `_reckon` when that is due.
     """
 
+    narrow_factor = NARROW_FACTOR
+
     def __init__(self) -> None:
         self._choice: ExplorerChoice = "maude"
         # The compiled explorer once it is in use, or while it is on trial.
@@ -87,7 +89,7 @@ class Selecting(TermExplorer):
             return
         wanted = FIRST_WORK + STATEMENT_WORK * (len(module.getEquations()) + len(module.getRules()))
         is_spreading = self.size() - expanded >= SPREADING * self.size()
-        if work < wanted * (1 if is_spreading else NARROW_FACTOR):
+        if work < wanted * (1 if is_spreading else self.narrow_factor):
             return
         try:
             self._candidate = candidate = self._candidate or self._new_compiled()

@@ -23,7 +23,7 @@ FIRST_WIDE_DEPTH = 256
 UNDECIDED, SURVIVES, FAILS = range(3)
 # A step of the search takes as long as exploring this many states in a batch, which has this
 # overhead in steps.
-STEP_STATES, FIRST_STEPS = 16, 64
+STEP_STATES, FIRST_STEPS = 64, 64
 
 
 class Survival(Generic[State]):

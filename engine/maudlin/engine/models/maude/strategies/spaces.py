@@ -26,6 +26,9 @@ Cached = Callable[[Hashable, Callable[[], Explorer]], StateSpace]
 class SelectingInterpreter(Selecting, InterpretedExplorer):
     """The interpreter's explorer, which gives way to the compiled one when that pays."""
 
+    # Strategies make narrow graphs, and compiled code gains as much on those.
+    narrow_factor = 1
+
     def __init__(self, interpreter: Interpreter, initial: Term) -> None:
         InterpretedExplorer.__init__(self, interpreter, initial)
         Selecting.__init__(self)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.base.native.language import offset_of
@@ -87,11 +89,18 @@ class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
         return identifiers
 
     def surely_survive(self, states: Ids) -> Bits:
+        roots, frames, sorts = self._columns
+        return np.equal(sorts[frames[roots[states]]], 0)
+
+    @cached_property
+    def _columns(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint8]]:
+        """Each state's reference, and for each reference, its second argument and its sort."""
         memory = self.machine.memory
-        roots = np.frombuffer(memory.roots, np.uint32)[states].astype(np.int64)
-        frames = memory.region.array(np.uint32)[roots + offset_of(Node, "words") // 4 + 1]
-        sorts = memory.region.array(np.uint8)[offset_of(Node, "sort") :: 4]
-        return np.equal(sorts[frames], 0)
+        return (
+            np.frombuffer(memory.roots, np.uint32),
+            memory.region.array(np.uint32)[offset_of(Node, "words") // 4 + 1 :],
+            memory.region.array(np.uint8)[offset_of(Node, "sort") :: 4],
+        )
 
     def rewrites(self, state: int) -> list[Rewrite]:
         work = self.interpreter.terms.work
