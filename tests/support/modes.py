@@ -2,7 +2,7 @@
 
 import pytest
 
-from maudlin.engine.algorithms.graphs import components, graph, search
+from maudlin.engine.algorithms.graphs import arenas, components, games, graph, search
 from maudlin.engine.base import kernels
 from maudlin.engine.checking.temporal import decide, ltl, product
 from maudlin.engine.checking.temporal.exploration import breadth_first_search
@@ -15,8 +15,9 @@ def mode(request, monkeypatch):
     monkeypatch.setattr(kernels, "_repays_compiling", lambda _: request.param != "interpreted")
     if request.param == "pieces":
         monkeypatch.setattr(graph, "BLOCK_EDGES", 2)
-        for module in graph, components, search, product:
+        for module in arenas, graph, components, search, product:
             monkeypatch.setattr(module, "STEPS_PER_CALL", 2)
+        monkeypatch.setattr(games, "PATIENT_ROUNDS", 0)
         monkeypatch.setattr(search, "FIRST_STEPS", 1)
         monkeypatch.setattr(product, "FIRST_PART", 1)
         monkeypatch.setattr(product, "GROWTH", 2)

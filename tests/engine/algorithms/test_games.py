@@ -5,6 +5,7 @@ from random import Random
 import networkx
 import numpy as np
 
+from maudlin.engine.algorithms.graphs.arenas import Arena, Moves
 from maudlin.engine.algorithms.graphs.games import Game
 from maudlin.engine.algorithms.graphs.graph import Graph
 
@@ -24,7 +25,10 @@ def random_game(random):
 def test_each_player_wins_its_region_by_its_strategy(mode):
     for case in range(150):
         rows, graph, owner, priority = random_game(Random(f"{mode} {case}"))
-        game, plays = Game(graph, owner, priority), networkx.DiGraph()
+        game, plays = (
+            Game(Arena([Moves([0], graph)], graph.size, graph.tick), owner, priority),
+            networkx.DiGraph(),
+        )
         for vertex, row in enumerate(rows):
             if owner[vertex] == game.winner[vertex]:
                 assert game.strategy[vertex] in row, case

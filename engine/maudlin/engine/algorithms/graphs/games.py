@@ -9,10 +9,14 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from maudlin.engine.algorithms.graphs.arenas import Arena
 from maudlin.engine.algorithms.graphs.components import Components
-from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
-from maudlin.engine.algorithms.graphs.search import Search
-from maudlin.engine.algorithms.graphs.sets import NONE, members
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.algorithms.graphs.sets import NONE, bits
+
+# Zielonka's later rounds may each win only a little, so after this many the linear algorithm for
+# one player takes over if it can. That has to list the edges.
+PATIENT_ROUNDS = 3
 
 
 class Game:
@@ -21,75 +25,71 @@ class Game:
     `winner` wins from each vertex. Where that is its owner, `strategy` is the vertex to move to.
     """
 
-    def __init__(self, graph: Graph, owner: Bits, priority: NDArray[np.int16]) -> None:
-        self.graph, self.owner, self._priority = graph, owner, priority
-        self.winner = np.zeros(graph.size, dtype=np.bool_)
-        self.strategy = np.full(graph.size, NONE, dtype=np.int32)
-        alive = np.ones(graph.size, dtype=np.bool_)
+    def __init__(self, arena: Arena, owner: Bits, priority: NDArray[np.int16]) -> None:
+        self.arena, self.owner, self._priority = arena, owner, priority
+        self._priorities = range(priority.min(initial=0), priority.max(initial=0) + 1)
+        self.winner = np.zeros(arena.size, dtype=np.bool_)
+        self.strategy = np.full(arena.size, NONE, dtype=np.int32)
+        alive = np.ones(arena.size, dtype=np.bool_)
+        is_stuck = arena.count_successors(alive) == 0
         for player in True, False:
-            alive &= ~self._attract(player, (graph.degrees == 0) & (owner != player), alive)
+            alive &= ~self._attract(player, is_stuck & (owner != player), alive)
         self._solve(alive)
 
     def _solve(self, alive: Bits) -> None:
         """Solves a subgame in which every vertex has a move."""
-        first_round = True
+        rounds = 0
         while alive.any():
-            priorities = np.flatnonzero(np.bincount(self._priority[alive]))
+            priorities = np.array(
+                [p for p in self._priorities if (alive & (self._priority == p)).any()]
+            )
             player = bool(priorities[-1] % 2 == 0)
             rivals = priorities[priorities % 2 != priorities[-1] % 2]
-            # Later rounds may each win only a little, so the linear algorithm takes over if it can.
-            if len(rivals) and not first_round and self._solve_solitaire(alive, priorities):
+            if (
+                len(rivals)
+                and rounds >= PATIENT_ROUNDS
+                and self._solve_solitaire(alive, priorities)
+            ):
                 return
             top = alive & (self._priority > rivals.max(initial=-1))
             rest = alive & ~self._attract(player, top, alive)
             self._solve(rest)
             lost = rest & (self.winner != player)
             if not lost.any():
-                self._stay(top & (self.owner == player), alive)
+                self.arena.choose(top & (self.owner == player), alive, self.strategy)
                 return
             alive = alive & ~self._attract(not player, lost, alive)
-            first_round = False
+            rounds += 1
 
     def _solve_solitaire(self, alive: Bits, priorities: NDArray[np.intp]) -> bool:
         """If only one player has choices, that one wins wherever a good cycle can be reached."""
-        choosers = self.owner[alive & (self.graph.count_successors(alive) > 1)]
+        choosers = self.owner[alive & (self.arena.count_successors(alive) > 1)]
         player = bool(choosers.any())
         if player and not choosers.all():
             return False
+        graph = self.arena.explicit()
         for priority in priorities[(priorities % 2 == 0) == player]:
-            components = Components(self.graph, alive & (self._priority <= priority))
+            components = Components(graph, alive & (self._priority <= priority))
             good = components.having(self._priority == priority)
             top = good & (self._priority == priority)
             self._attract(player, top, good)
-            self._stay(top, good)
+            self.arena.choose(top, good, self.strategy)
             alive = alive & ~self._attract(player, good, alive)
         self.winner[alive] = not player
-        self._stay(alive, alive)
+        self.arena.choose(alive, alive, self.strategy)
         return True
 
     def _attract(self, player: bool, goal: Bits, alive: Bits) -> Bits:
         """The vertices from which the player can force a play into the goal. It wins them all."""
-        graph = self.graph
         if goal.any() and (alive & ~goal).any():
-            moves = graph.degrees if alive.all() else graph.count_successors(alive)
-            need: Ids = np.where(self.owner == player, 1, moves) * alive
-            search = Search(graph.reverse, members(goal), need).finish()
-            np.copyto(self.strategy, search.parent, where=search.depth > 0)
-            goal = search.reached
-        self.winner[goal] = player
+            need = self.arena.count_successors(alive)
+            np.minimum(need, 1, out=need, where=self.owner == player)
+            need *= alive
+            goal = self.arena.attract(goal, need, self.strategy)
+        np.copyto(self.winner, player, where=goal)
         return goal
-
-    def _stay(self, vertices: Bits, inside: Bits) -> None:
-        """Has each of the vertices move to its first successor that is inside."""
-        for sources, edges in self.graph.edge_blocks(vertices):
-            targets = self.graph.targets[edges]
-            staying = np.flatnonzero(inside[targets])[::-1]
-            self.strategy[sources[staying]] = targets[staying]
 
     def plays(self, starts: Ids) -> Bits:
         """The vertices that plays can visit when the winner keeps to the strategy."""
-        graph, chooses = self.graph, self.owner == self.winner
-        allowed = np.repeat(~chooses, graph.degrees)
-        for sources, edges in graph.edge_blocks(chooses):
-            allowed[edges] = graph.targets[edges] == self.strategy[sources]
-        return Search(graph.subgraph(allowed), starts).finish().reached
+        chooses = np.equal(self.owner, self.winner)
+        return self.arena.plays(bits(self.arena.size, starts), chooses, self.strategy)

@@ -63,9 +63,9 @@ class Graph:
     def reverse(self) -> Graph:
         """The graph with every edge turned round."""
         degrees = np.zeros(self.size, dtype=np.int32)
-        self._run(_count_predecessors, degrees)
+        self.run(_count_predecessors, degrees)
         reverse = Graph.of_degrees(degrees, np.empty_like(self.targets), self.tick)
-        self._run(_list_predecessors, reverse.offsets[:-1].copy(), reverse.targets)
+        self.run(_list_predecessors, reverse.offsets[:-1].copy(), reverse.targets)
         return reverse
 
     def subgraph(self, edges: Bits) -> Graph:
@@ -110,15 +110,21 @@ class Graph:
     def successors(self, nodes: Bits, edges: Bits | None = None) -> Bits:
         """The nodes that an edge leads to from these, counting only the `edges` if given."""
         found = np.zeros(self.size, dtype=np.bool_)
-        self._run(_mark_successors, nodes, _EVERY_EDGE if edges is None else edges, found)
+        self.run(_mark_successors, nodes, _EVERY_EDGE if edges is None else edges, found)
         return found
 
     def count_successors(self, nodes: Bits, edges: Bits | None = None) -> Ids:
         """For each node, how many edges lead from it to these, counting only `edges` if given."""
         counts = np.zeros(self.size, dtype=np.int32)
         if nodes.any():
-            self._run(_count_successors, nodes, _EVERY_EDGE if edges is None else edges, counts)
+            self.run(_count_successors, nodes, _EVERY_EDGE if edges is None else edges, counts)
         return counts
+
+    def first_successors(self, nodes: Bits, wanted: Bits) -> Ids:
+        """For each of the nodes, its first successor that is wanted. The others get -1."""
+        firsts = np.full(self.size, -1, dtype=np.int32)
+        self.run(_first_successors, nodes, wanted, firsts)
+        return firsts
 
     def _ranges(self, edges: int) -> Iterator[tuple[int, int]]:
         """Consecutive ranges of nodes that have about this many edges, with a tick before each."""
@@ -127,7 +133,8 @@ class Graph:
             self.tick()
             yield first, last
 
-    def _run(self, kernel: Kernel[...], *vectors: NDArray[np.generic]) -> None:
+    def run(self, kernel: Kernel[...], *vectors: NDArray[np.generic]) -> None:
+        """Calls `kernel(offsets, targets, first, last, *vectors)` on ranges of all the nodes."""
         run = kernel.taking(self.size + len(self.targets))
         for first, last in self._ranges(STEPS_PER_CALL):
             run(self.offsets, self.targets, first, last, *vectors)
@@ -172,6 +179,18 @@ def _mark_successors(
             for edge in range(offsets[node], offsets[node + 1]):
                 if len(edges) == 0 or edges[edge]:
                     found[targets[edge]] = True
+
+
+@Kernel
+def _first_successors(
+    offsets: Offsets, targets: Ids, first: int, last: int, nodes: Bits, wanted: Bits, firsts: Ids
+) -> None:
+    for node in range(first, last):
+        if nodes[node]:
+            for edge in range(offsets[node], offsets[node + 1]):
+                if wanted[targets[edge]]:
+                    firsts[node] = targets[edge]
+                    break
 
 
 @Kernel

@@ -40,7 +40,7 @@ SMALL_ROUND = 700
 # The depth-first searches get as much of a round as the breadth-first one up to this much work.
 EVEN_SHARE = 4000
 # Of a larger round they get one part in this many, since their work costs far more.
-LATER_SHARE = 400
+LATER_SHARE = 2000
 # Random runs get one part in this many of a larger round: many while this share of the states is
 # on the frontier, since the end is then far off, and otherwise few.
 SPREADING, SPREADING_RUNS_SHARE, RUNS_SHARE = 0.6, 3, 100
@@ -148,19 +148,20 @@ class _Check:
             self._search.advance(work // 8)
             if work > EVEN_SHARE and frontier_size(space) < frontier:
                 self._search.advance(work)  # The end is likely near, which saves an evaluation.
-            if not space.complete:
-                if work < SMALL_ROUND and not is_slow(space, space.expansions):
-                    continue
+            if work < SMALL_ROUND and not (space.complete or is_slow(space, space.expansions)):
+                continue
+            is_early = work <= EVEN_SHARE * GROWTH
+            # With a narrow frontier, the breadth-first search goes as deep as any other could.
+            if not space.complete and (is_early or frontier_size(space) >= NARROW):
                 guided = guided or GuidedSearches(space, self._formula)
-                share = max(min(work, EVEN_SHARE), work // LATER_SHARE)
-                for _ in guided.advance(share):
-                    # In a larger round, a further evaluation costs more than it can save.
-                    if work <= EVEN_SHARE * GROWTH:
+                later = max(EVEN_SHARE // GROWTH, work // LATER_SHARE)
+                for _ in guided.advance(min(work, EVEN_SHARE) if is_early else later):
+                    if is_early:  # Later, a further evaluation costs more than it can save.
                         yield
-            if work > EVEN_SHARE and frontier_size(space) >= NARROW:
-                runs = runs or RandomRuns(space, self._formula)
-                is_spreading = frontier_size(space) > SPREADING * space.size
-                runs.advance(work // (SPREADING_RUNS_SHARE if is_spreading else RUNS_SHARE))
+                if not is_early:
+                    runs = runs or RandomRuns(space, self._formula)
+                    is_spreading = frontier_size(space) > SPREADING * space.size
+                    runs.advance(work // (SPREADING_RUNS_SHARE if is_spreading else RUNS_SHARE))
             yield
 
     def evaluation(self) -> Evaluation:

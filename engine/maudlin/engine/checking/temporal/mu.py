@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.paths import definition, negation
+from maudlin.engine.algorithms.graphs.arenas import Arena, Moves
 from maudlin.engine.algorithms.graphs.games import Game
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph
-from maudlin.engine.algorithms.graphs.sets import members
 from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
@@ -68,7 +69,7 @@ class MuCalculus:
             _add_position(positions, formula, True, {})
             with self._evaluator.stopwatch.stage("game") as stage:
                 game = self._game(positions, sure)
-                stage.handled(game.graph.size, len(game.graph.targets))
+                stage.handled(game.arena.size, 0)
             self._solved[key] = SolvedGame(positions, game)
         return self._solved[key]
 
@@ -76,30 +77,28 @@ class MuCalculus:
         structure, model, size = self._structure, self._structure.graph, self._structure.size
         if len(positions) * size >= 2**31:
             raise MaudlinError("the game of this formula on this model is too large; split it")
-        owners, degrees, targets = [], [], []
+
+        @cache
+        def rewrites(rules: f.RuleSet) -> Graph:
+            return model if (edges := structure.edges_of(rules)) is None else model.subgraph(edges)
+
+        owners, moves = [], []
         for position in positions:
-            model.tick()
-            blocks = np.array(position.children, dtype=np.int32) * size
             if position.rules is not None:
-                edges = structure.edges_of(position.rules)
-                rewrites = model if edges is None else model.subgraph(edges)
                 # At the frontier, the player who must be sure is stuck.
                 owners.append(np.where(structure.frontier, sure, position.owner))
-                degrees.append(rewrites.degrees)
-                targets.append(rewrites.targets + blocks[0])
+                moves.append(Moves(position.children, rewrites(position.rules)))
                 continue
             playing = everywhere = self._evaluator.everywhere
             if position.closed is not None:
                 playing = self._evaluator.sat(position.closed, everywhere, sure) != position.owner
             # Where the closed operand wins for the owner, the other player is stuck.
             owners.append(playing == position.owner)
-            degrees.append(playing * np.int32(len(blocks)))
-            targets.append((members(playing)[:, None] + blocks).ravel())
-        graph = Graph.of_degrees(np.concatenate(degrees), np.concatenate(targets), model.tick)
-        del degrees, targets
+            moves.append(Moves(position.children, playing))
+        arena = Arena(moves, size, model.tick)
         lowest = min(one.priority for one in positions if one.priority is not None)
         priorities = np.array([one.priority or lowest for one in positions], dtype=np.int16)
-        return Game(graph, np.concatenate(owners), np.repeat(priorities, size))
+        return Game(arena, np.concatenate(owners), np.repeat(priorities, size))
 
 
 def _add_position(

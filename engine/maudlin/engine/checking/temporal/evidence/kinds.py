@@ -13,6 +13,7 @@ from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Formula
 
 STUTTER = -1
+REGION_SAMPLE = 32
 
 
 class Trace(NamedTuple):
@@ -69,15 +70,19 @@ class Part(NamedTuple):
 
 
 def states_of(evidence: Evidence) -> tuple[Sequence[int], Sequence[int]]:
-    """The states that the evidence shows, and those whose steps it shows."""
+    """The states that the evidence shows, and those whose steps it shows. Of a region, a sample."""
     if isinstance(evidence, Claim):
         return [evidence.state], []
     if isinstance(evidence, Region):
-        return evidence.states, evidence.sources
+        return _sample(evidence.states), _sample(evidence.sources)
     shown, left = evidence.states, evidence.states[: len(evidence.choices)]
     for more_shown, more_left in (states_of(part.evidence) for part in evidence.parts):
         shown, left = [*shown, *more_shown], [*left, *more_left]
     return shown, left
+
+
+def _sample(states: Sequence[int]) -> Sequence[int]:
+    return states[:: 1 + len(states) // REGION_SAMPLE]
 
 
 def rule_of(space: StateSpace, state: int, choice: int) -> int | None:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.paths import definition
-from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+from maudlin.engine.algorithms.graphs.graph import Bits, Ids, Offsets
 from maudlin.engine.algorithms.graphs.sets import NONE, bits, members
+from maudlin.engine.base.kernels import Kernel
 from maudlin.engine.checking.temporal.evaluation import Evaluation
 from maudlin.engine.checking.temporal.evidence.kinds import Region
 from maudlin.engine.checking.temporal.structure import Structure
@@ -24,14 +23,29 @@ def region_of(evaluation: Evaluation, formula: Formula, value: bool, state: int)
     used = np.zeros(len(graph.targets), dtype=np.bool_)
     _visit(evaluation, used, formula, value, bits(graph.size, state))
     others = graph.successors(evaluation.everywhere, used) & ~bits(graph.size, state)
-    states, *moves = (array("i") for _ in range(4))
-    states.frombytes(np.insert(members(others), 0, state).tobytes())
-    for sources, edges in graph.edge_blocks(others | bits(graph.size, state)):
-        sources, edges = sources[used[edges]], edges[used[edges]]
-        columns = sources, edges - graph.offsets[sources], graph.targets[edges]
-        for move, column in zip(moves, columns, strict=True):
-            move.frombytes(column.astype(np.int32).tobytes())
+    states = array("i", np.insert(members(others), 0, state).tobytes())
+    moves = [array("i", [0]) * int(np.count_nonzero(used)) for _ in range(3)]
+    columns = [np.frombuffer(move, dtype=np.int32) for move in moves]
+    graph.run(_list_moves, used, np.zeros(1, dtype=np.int64), *columns)
     return Region(formula, value, states, *moves)
+
+
+@Kernel
+def _list_moves(
+    offsets: Offsets, targets: Ids, first: int, last: int, used: Bits, count: Offsets,
+    sources: Ids, choices: Ids, ends: Ids,
+) -> None:  # fmt: skip
+    move = count[0]
+    for state in range(first, last):
+        for edge in range(offsets[state], offsets[state + 1]):
+            if used[edge]:
+                sources[move], choices[move], ends[move] = (
+                    state,
+                    edge - offsets[state],
+                    targets[edge],
+                )
+                move += 1
+    count[0] = move
 
 
 def _visit(evaluation: Evaluation, used: Bits, formula: Formula, value: bool, states: Bits) -> None:
@@ -54,47 +68,48 @@ def _visit(evaluation: Evaluation, used: Bits, formula: Formula, value: bool, st
             _visit(evaluation, used, left, value, by_left)
             _visit(evaluation, used, right, value, states & ~by_left if one_is_enough else states)
         case f.Modality(operand, rules):
-            later = structure.graph.successors(states, structure.edges_of(rules))
+            graph, edges, moves = structure.graph, structure.edges_of(rules), None
+            later = graph.successors(states, edges)
             if isinstance(formula, f.Diamond) == value:
-                good = agrees(operand, later)
-                later = _use(structure, used, states, rules, lambda _, targets: good[targets])
-            else:
-                _use(structure, used, states, rules)
+                rewrites = graph if edges is None else graph.subgraph(edges)
+                moves = rewrites.first_successors(states, agrees(operand, later))
+                later = bits(graph.size, moves[moves != NONE])
+            _use(structure, used, states, rules, moves)
             _visit(evaluation, used, operand, value, later)
         case f.Fixpoint():
             positions, game = evaluation.mu.solved(formula, value)
             visited = game.plays(members(states)).reshape(len(positions), -1)
-            moves = game.strategy.reshape(len(positions), -1)
-            for position, here, move in zip(positions, visited, moves, strict=True):
+            strategies = game.strategy.reshape(len(positions), -1)
+            for position, here, move in zip(positions, visited, strategies, strict=True):
                 if position.closed is not None:
                     _visit(evaluation, used, position.closed, value, agrees(position.closed, here))
                 elif position.rules is not None:
-                    chosen = partial(_is_move, move % structure.size)
-                    picks = position.owner == value
-                    _use(structure, used, here, position.rules, chosen if picks else None)
-
-
-def _is_move(moves: Ids, sources: Ids, targets: Ids) -> Bits:
-    return np.equal(moves[sources], targets)
+                    moves = move % structure.size if position.owner == value else None
+                    _use(structure, used, here, position.rules, moves)
 
 
 def _use(
-    structure: Structure,
-    used: Bits,
-    states: Bits,
-    rules: f.RuleSet,
-    suits: Callable[[Ids, Ids], Bits] | None = None,
-) -> Bits:
-    """Marks the rewrites by the rules from the states: all, or for each the first that `suits`.
+    structure: Structure, used: Bits, states: Bits, rules: f.RuleSet, moves: Ids | None = None
+) -> None:
+    """Marks the rewrites by the rules from the states: all, or for each the first to its move."""
+    allowed, nothing = structure.edges_of(rules), np.empty(0, dtype=np.int32)
+    structure.graph.run(
+        _mark_moves, states, used[:0] if allowed is None else allowed,
+        nothing if moves is None else moves, used,
+    )  # fmt: skip
 
-    Gives the states that they lead to.
-    """
-    graph, allowed, reached = structure.graph, structure.edges_of(rules), structure.constant(False)
-    for sources, edges in graph.edge_blocks(states):
-        if allowed is not None:
-            sources, edges = sources[allowed[edges]], edges[allowed[edges]]
-        if suits is not None:
-            suiting = suits(sources, graph.targets[edges])
-            edges = edges[suiting][np.diff(sources[suiting], prepend=NONE) != 0]
-        used[edges] = reached[graph.targets[edges]] = True
-    return reached
+
+@Kernel
+def _mark_moves(
+    offsets: Offsets, targets: Ids, first: int, last: int,
+    states: Bits, allowed: Bits, moves: Ids, used: Bits,
+) -> None:  # fmt: skip
+    for state in range(first, last):
+        if states[state]:
+            for edge in range(offsets[state], offsets[state + 1]):
+                if len(allowed) == 0 or allowed[edge]:
+                    if len(moves) == 0:
+                        used[edge] = True
+                    elif targets[edge] == moves[state]:
+                        used[edge] = True
+                        break
