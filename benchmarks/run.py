@@ -8,6 +8,7 @@ from pathlib import Path
 import exploring
 import interfaces
 import scaling
+import searching
 import versus
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "benchmark.md"
@@ -16,6 +17,7 @@ TABLES = {
     "memory": (exploring.MEMORY_HEADER, exploring.memory),
     "cores": (exploring.CORES_HEADER, exploring.cores),
     "spin": (exploring.SPIN_HEADER, exploring.spin),
+    "search": (searching.HEADER, searching.search),
     "ltl": (versus.HEADER, versus.ltl),
     "branching": (versus.HEADER, versus.branching),
     "ctl-star": (versus.HEADER, versus.ctl_star),

@@ -72,7 +72,7 @@ class CommandSpec(NamedTuple):
     @property
     def selects_model(self) -> bool:
         """Whether, after an error in it, there is no telling which model later commands mean."""
-        return self.argument in (Slot.PATH, Slot.MODULE)
+        return self.argument in (Slot.PATH, Slot.MODULE, Slot.UNIT)
 
     @property
     def synopsis(self) -> str:

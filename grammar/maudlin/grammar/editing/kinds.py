@@ -38,6 +38,7 @@ class CompletionKind(Enum):
     FILE = auto()
     FOLDER = auto()
     MODULE = auto()
+    SORT = auto()
     PROPOSITION = auto()
     DEFINITION = auto()
     VARIABLE = auto()

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as Icon
 from lsprotocol.types import CompletionTriggerKind as Trigger
 
 from maudlin.engine.commands.context import Context
-from maudlin.engine.models.maude.loading.outline import Entry
+from maudlin.engine.models.maude.loading.outline import Entry, outline
+from maudlin.engine.models.maude.loading.scanner import scan
 from maudlin.engine.session.completion import complete
 from maudlin.engine.statespace.vocabulary import Declaration, Rule, Vocabulary
+from maudlin.grammar.commands import Slot
 from maudlin.grammar.editing.kinds import Completion, CompletionKind
 from maudlin.grammar.editing.quatex import complete_quatex, observed_term_at
 from maudlin.grammar.spans import Position
@@ -31,6 +33,7 @@ _ICONS = {
     CompletionKind.FILE: [Icon.File],
     CompletionKind.FOLDER: [Icon.Folder, Icon.File],
     CompletionKind.MODULE: [Icon.Module],
+    CompletionKind.SORT: [Icon.TypeParameter, Icon.Class],
     CompletionKind.PROPOSITION: [Icon.Function],
     CompletionKind.DEFINITION: [Icon.Constant, Icon.Value],
     CompletionKind.VARIABLE: [Icon.Variable],
@@ -54,7 +57,7 @@ def completions(
     triggered = cause == Trigger.TriggerCharacter
     if document.language is Language.SCRIPT:
         context = document.context_at(position)
-        vocabulary = document.vocabulary(context)
+        vocabulary = _with_typed_module(document, position, document.vocabulary(context))
         found = complete(document.text, offset, context, vocabulary, document.directory)
     elif document.language is Language.MODEL:
         found = [] if triggered else list(_in_model(client.project, document, position))
@@ -100,13 +103,14 @@ def _names(
     for command, kinds in (
         ("check", (CompletionKind.PROPOSITION, CompletionKind.DEFINITION)),
         ("strategy", (CompletionKind.LABEL, CompletionKind.STRATEGY)),
-        ("init", (CompletionKind.FUNCTION,)),
+        ("reduce", (CompletionKind.FUNCTION, CompletionKind.VARIABLE, CompletionKind.SORT)),
         ("module", (CompletionKind.MODULE,)),
     ):
         line = f"{command} {word}"
         for each in complete(line, len(line), context, vocabulary, document.directory):
-            if each.kind in kinds and each.end - each.start == len(word):
-                yield each._replace(start=offset - len(word), end=offset)
+            length = each.end - each.start  # A sort follows its variable's colon.
+            if each.kind in kinds and (length == len(word) or each.kind is CompletionKind.SORT):
+                yield each._replace(start=offset - length, end=offset)
 
 
 def _in_model(project: Project, document: Document, position: Position) -> Iterator[Completion]:
@@ -114,15 +118,35 @@ def _in_model(project: Project, document: Document, position: Position) -> Itera
     # Those of Maude's own library would bury the model's.
     library = document.report.library
     entries = [e for e in entries if e.kind == "module" or not e.span.file.startswith(library)]
+    above = [e for e in entries if e.kind == "module" and e.span.file == document.path]
+    own = [e.children for e in above if e.span.start <= position][-1:]
+    return _names(document, position, Context(), _vocabulary(entries, own[0] if own else ()))
+
+
+def _with_typed_module(document: Document, position: Position, known: Vocabulary) -> Vocabulary:
+    """Inside a module in a script, its own declarations come first, even while it has errors."""
+    step = document.step_at(position)
+    if step is None or step.spec is None or step.spec.argument is not Slot.UNIT:
+        return known
+    modules = outline(scan(step.command.text.text, document.path))
+    entries = [entry for module in modules for entry in module.children]
+    own = _vocabulary(entries, entries)
+    operators, sorts = own.operators + own.propositions + known.operators, own.sorts + known.sorts
+    return known._replace(operators=operators, sorts=sorts, variables=own.variables)
+
+
+def _vocabulary(entries: Sequence[Entry], own: Sequence[Entry]) -> Vocabulary:
+    """Variables come only from the `own` entries, those of the module at the cursor."""
     operators = [_declaration(entry) for entry in entries if entry.kind == "operator"]
-    vocabulary = Vocabulary(
+    return Vocabulary(
+        sorts=tuple(entry.name for entry in entries if entry.kind in ("sort", "class")),
+        variables=tuple(Declaration(e.name, sort=e.detail) for e in own if e.kind == "variable"),
         modules=tuple(Declaration(e.name, sort=e.detail) for e in entries if e.kind == "module"),
         propositions=tuple(each for each in operators if each.sort in ("Prop", "Formula")),
         operators=tuple(each for each in operators if each.sort not in ("Prop", "Formula")),
         strategies=tuple(_declaration(entry) for entry in entries if entry.kind == "strategy"),
         rules=tuple(Rule(e.name) for e in entries if e.kind == "rule" and _is_labelled(e)),
     )
-    return _names(document, position, Context(), vocabulary)
 
 
 def _is_labelled(rule: Entry) -> bool:

@@ -96,10 +96,11 @@ class Compiler:
         plan = planning.plan_query(self.program, term)
         return self._codes(1, Recipe(lambda _: emission.emit_equations([plan], None)))
 
-    def test(self, test: Sentence, depth: int) -> int:
+    def test(self, test: Sentence, depth: int, tally: bool = False) -> int:
         """The `Code` that gives the test's result if it matches, and otherwise 0.
 
-        The depth is negative for the whole term, 0 for the top with extension, or else any.
+        The depth is negative for the whole term, 0 for the top with extension, or else any. With
+        `tally`, two terms get the same result exactly if they have equally many matches.
         """
         program = self.program
 
@@ -112,7 +113,7 @@ class Compiler:
             plans = []
             if program.may_match(test.pattern, operator):
                 plans = [planning.plan_test(program, test, operator if depth >= 0 else None)]
-            return emission.emit_equations(plans, operator)
+            return (emission.emit_tally if tally else emission.emit_equations)(plans, operator)
 
         code = access(Code, address := self._codes(1, Recipe(emit)))
         code.function = runtime().address("test_anywhere" if depth > 0 else "test_at_top")

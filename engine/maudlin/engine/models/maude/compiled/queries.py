@@ -44,7 +44,7 @@ class Queries:
     def __init__(self, model: MaudeModel, machine: NativeMachine, successors: Successors) -> None:
         self._model, self._machine, self._term = model, machine, successors.state_term
         self._propositions: dict[Proposition, StateQuery] = {}
-        self._measures: dict[Measure, StateQuery] = {}
+        self._measures: dict[Measure | Matches, StateQuery] = {}
 
     @cached_property
     def _truth_values(self) -> list[int]:
@@ -113,7 +113,18 @@ class Queries:
             with suppress(Unsupported):
                 term = self._machine.reader.term(measure.reduced.term)
                 self._measures[measure] = StateQuery(self._machine.compiler.query(term))
-        results = self.results(self._measures[measure], states).astype(np.int64)
+        return self._grouped(self._measures[measure], states)
+
+    def match_classes(self, test: Matches, states: Ids) -> tuple[Ids, Ids]:
+        """As `classes`, by the number of matches that the test's pattern has."""
+        if test not in self._measures:
+            self._measures[test] = StateQuery(0)
+            with suppress(Unsupported):
+                self._measures[test] = self._test(test, tally=True)
+        return self._grouped(self._measures[test], states)
+
+    def _grouped(self, query: StateQuery, states: Ids) -> tuple[Ids, Ids]:
+        results = self.results(query, states).astype(np.int64)
         results = np.where(results == UNKNOWN, -1 - np.arange(len(states)), results)
         _, firsts, codes = np.unique(results, True, True)
         return np.argsort(np.argsort(firsts)).astype(np.int32)[codes], states[np.sort(firsts)]
@@ -121,6 +132,14 @@ class Queries:
     def _in_maude(self, proposition: Proposition, state: np.integer) -> bool:
         self._machine.poll()
         return self._model.evaluate(proposition, [self._term(int(state))])[0]
+
+    def _test(self, test: Matches, tally: bool = False) -> StateQuery:
+        reader = self._machine.reader
+        if not reader.truth_values:
+            raise Unsupported("the module has no truth values")
+        pattern, conditions = reader.pattern(test.pattern), reader.conditions(test.condition)
+        sentence = v.Sentence(0, pattern, conditions, v.FunctionTerm(reader.truth_values[-1]))
+        return StateQuery(self._machine.compiler.test(sentence, test.depth, tally))
 
     def _query(self, proposition: Proposition) -> StateQuery:
         reader, compiler = self._machine.reader, self._machine.compiler
@@ -134,11 +153,7 @@ class Queries:
             if isinstance(test, BooleanTerm):
                 return StateQuery(compiler.query(reader.term(test.function.term)))
             assert isinstance(test, Matches)
-            if not reader.truth_values:
-                raise Unsupported("the module has no truth values")
-            true = v.FunctionTerm(reader.truth_values[-1])
-            pattern, conditions = reader.pattern(test.pattern), reader.conditions(test.condition)
-            return StateQuery(compiler.test(v.Sentence(0, pattern, conditions, true), test.depth))
+            return self._test(test)
         except Unsupported as reason:
             compiler.left_to_maude[f"`{proposition.name}`"] = str(reason)
             return StateQuery(0)

@@ -10,6 +10,7 @@ from maudlin.engine.models.maude.compiled.emission.builder import CodeBuilder, I
 from maudlin.engine.models.maude.compiled.emission.ir import (
     INTEGER,
     NULL,
+    POINTER,
     IrValue,
     number,
 )
@@ -122,6 +123,21 @@ def emit_first(plans: Sequence[Plan], operator: FunctionSymbol | None) -> CodeUn
         steps = Steps(b, plan, operator)
         b.give(steps.values[plan.result])
         b.enter(steps.exhausted)
+    return _finished(b)
+
+
+def emit_tally(plans: Sequence[Plan], operator: FunctionSymbol) -> CodeUnit:
+    """Gives the first plan's result inside as many tuples as the plan has matches, or else 0."""
+    b = CodeBuilder()
+    for plan in plans:
+        tally = b.memory(8)
+        b.store(b.constant(plan.result), tally)
+        steps = Steps(b, plan, operator)
+        b.store(b.call("apply", b.thread, steps.values.symbol(None), tally, 1), tally)
+        b.jump(steps.failure)
+        b.enter(steps.exhausted)
+        b.give(b.load(tally, POINTER))
+        b.enter(b.block())
     return _finished(b)
 
 
