@@ -13,6 +13,7 @@ from maudlin.engine.commands.table import COMMANDS, SETTINGS, SIGNATURES
 from maudlin.engine.models.maude.loading.lexer import unescaped
 from maudlin.engine.statespace.vocabulary import Declaration, Vocabulary
 from maudlin.grammar.command_syntax.arguments import ALL
+from maudlin.grammar.command_syntax.maude_commands import KEYWORDS_OF, USING
 from maudlin.grammar.command_syntax.methods import METHOD_NAMES, QUERY_NAMES
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.editing.cursor import Category, Expected, expected_at
@@ -94,7 +95,20 @@ class _Candidates(NamedTuple):
                     yield Completion(module.name, CompletionKind.MODULE, module.sort)
             case Category.TERM:
                 yield from _variables(expected.variables)
+                for each in vocabulary.variables:
+                    yield Completion(each.name, CompletionKind.VARIABLE, each.sort)
+                if COMMANDS[expected.command].argument is Slot.MAUDE:
+                    yield from (Completion(x, CompletionKind.VARIABLE) for x in expected.variables)
+                    yield from _declarations(vocabulary.propositions, CompletionKind.PROPOSITION)
                 yield from _declarations(vocabulary.operators, CompletionKind.FUNCTION)
+            case Category.SORT:
+                yield from (Completion(sort, CompletionKind.SORT) for sort in vocabulary.sorts)
+            case Category.MAUDE_KEYWORD:
+                words = KEYWORDS_OF.get(expected.command, ())
+                yield from (Completion(word, CompletionKind.KEYWORD) for word in words)
+                if USING in words:
+                    yield from self.offers(Category.STRATEGY)
+                    yield from self.offers(Category.LABEL)
             case Category.STRATEGY:
                 names_only = expected.option or expected.subject or self._in_formula()
                 for strategy in vocabulary.strategies:

@@ -15,6 +15,11 @@ MATCHES = terminal("commands", "MATCHES")
 USING = terminal("commands", "USING")
 SUCH_THAT = terminals("commands")["SUCH_THAT"]
 KEYWORDS = (*ARROWS, MATCHES, USING, *SUCH_THAT)
+KEYWORDS_OF = {
+    "search": (*ARROWS, SUCH_THAT[0]),
+    **dict.fromkeys(("match", "xmatch"), (MATCHES, SUCH_THAT[0])),
+    **dict.fromkeys(("srewrite", "dsrewrite"), (USING,)),
+}
 # A bound this large is no bound.
 MAX_BOUND = 10**18
 MAX_DIVISIONS = 16

@@ -190,7 +190,7 @@ def _in_maude(text: str, slot: Slot) -> Expected:
         return Expected((Category.TERM, Category.SORT, Category.MODULE), word)
     if re.fullmatch(rf"(?:{terminal('commands', 'BOUNDS')})?\s*in\s+\S*", text):
         return Expected((Category.MODULE,), word)
-    written = tuple(re.findall(r"[^\s()\[\]{},:]+:[^\s()\[\]{},]+", text))
+    written = tuple(re.findall(r"(?<![^\s()\[\]{},])[^\s()\[\]{},:]++:[^\s()\[\]{},]+", text))
     return Expected((Category.TERM, Category.MAUDE_KEYWORD), word, variables=written)
 
 

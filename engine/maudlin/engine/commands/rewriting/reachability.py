@@ -21,8 +21,8 @@ ANY_DEPTH = 1 << 30
 # A search with a bound on its depth explores exactly this many levels, and then may overshoot.
 EXACT_LEVELS = 64
 FIRST_BATCH, LAST_BATCH = 16, 1 << 18
-# When all the solutions of a level are shown, the order of more than these is left as it is.
-MOST_ARRANGED = 100
+# In a space with more states, the solutions of a level keep their order if all of them are shown.
+MOST_ARRANGED = 20_000
 
 
 class SearchQuery(NamedTuple):
@@ -136,7 +136,7 @@ class Reachability:
         self.states: Ids = np.zeros(0, np.int32)
         self.counts = np.zeros(0, np.int64)
         self.complete = self.is_finished = False
-        self._tried = 0
+        self._tried, self._arranged = 0, range(0)
         deepest = 1 if query.arrow == "=>1" else ANY_DEPTH
         self._depth = deepest if query.depth is None else min(query.depth, deepest)
 
@@ -197,15 +197,16 @@ class Reachability:
 
     def arrange(self, shown: range) -> None:
         """Puts equally near solutions in Maude's order, as far as that affects those shown."""
-        if not self._is_reordered:
+        if not self._is_reordered or shown == self._arranged:
             return
         explorer, stop = self.space.explorer, min(shown.stop, self.count)
+        is_large = self.visited > MOST_ARRANGED
         places = np.flatnonzero(self.states != self.tree.start)
         depths, ends = self.tree.depths[self.states[places]], np.cumsum(self.counts)
         visible = (ends > shown.start) & (ends - self.counts < stop)
         for depth in np.unique(depths[visible[places]]).tolist():
             level = places[slice(*np.searchsorted(depths, [depth, depth + 1]))]
-            if len(level) == 1 or (len(level) > MOST_ARRANGED and visible[level].all()):
+            if len(level) == 1 or (is_large and visible[level].all()):
                 continue
             states, counts = self.states[level], self.counts[level]
             indices = np.empty(self.tree.graph.size, np.int32)
@@ -219,6 +220,7 @@ class Reachability:
                     break
             order = np.append(chosen, np.delete(np.arange(len(level)), chosen))
             self.states[level], self.counts[level] = states[order], counts[order]
+        self._arranged = shown
 
     def _explore(self, waiting: Ids) -> None:
         """A search that may end early takes smaller rounds, and so explores less in vain."""
