@@ -21,6 +21,7 @@ VOCABULARY = Vocabulary(
     ),
     strategies=(Declaration("ordered"), Declaration("only", ("Nat",))),
     rules=(Rule("release", variables=("I", "J")), Rule("take", variables=("K",)), Rule(None)),
+    sorts=("Nat", "Table"),
 )
 CONTEXT = Context(definitions=(Definition("let", Text("safe"), Text("[] p")),))
 
@@ -50,6 +51,12 @@ def offered(tmp_path):
         ("load nowhere/‸", []),
         ("module d‸", ["DINING"]),
         ("init ‸", ["table("]),
+        ("search ta‸", ["table("]),
+        ("search [1] in D‸", ["DINING"]),
+        ("search table(3) =>‸", ["=>1", "=>+", "=>*", "=>!", "=>#"]),
+        ("search =>! T:T‸", ["Table"]),
+        ("search =>* Top:Table such that f(To‸", ["Top:Table"]),
+        ("srew table(3) using or‸", ["ordered"]),
         ("strategy o‸", ["ordered", "only(", "off"]),
         ("strategy take ; r‸", ["release"]),
         ("check [] (!ea‸) --expect true", ["eats("]),

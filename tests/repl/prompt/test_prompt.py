@@ -80,6 +80,17 @@ def test_completion_shows_details_and_follows_the_file(terminal, folder):
     term.wait(completes)
 
 
+def test_a_module_is_typed_line_by_line(terminal):
+    term = opened(terminal)
+    for line in ("mod UP is", "pr NAT .", "", "rl N:Nat => s N:Nat ."):
+        term.send(f"{line}\r")
+        term.wait(lambda: term.current_line.strip() == "...>")
+    term.enter("endm")
+    term.wait(lambda: term.status_bar == "module UP │ init not set")
+    term.enter("rew [41] 1 .")
+    assert "result NzNat: 42" in term.text
+
+
 def test_commands_of_several_lines(terminal):
     term = opened(terminal, "dining.maude")
     term.send("\x1b[200~init table(2)\r\ncheck E <>\r\n  eats(0)\r\ncheck A [] True\x1b[201~\r")

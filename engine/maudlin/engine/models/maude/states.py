@@ -14,6 +14,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
 from maudlin.engine.models.maude.terms.numbers import Measure, variable
+from maudlin.engine.models.maude.terms.propositions import Matches
 from maudlin.engine.models.maude.terms.trees import Forest, Tree, symbol_count
 from maudlin.engine.models.maude.terms.weights import EdgeWeight, edge_weight_of, metadata_of
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
@@ -57,6 +58,10 @@ class TermExplorer(Explorer):
         terms = self.terms((states[:1] if measure.constant else states).tolist())
         codes, table = Coded.of(list(map(measure.exact, terms)))
         return Coded(np.zeros_like(states) if measure.constant else codes, table)
+
+    def match_classes(self, test: Matches, states: Ids) -> tuple[Ids, Ids]:
+        """Classes of states with equally many matches: each state's class, and one of each."""
+        return np.arange(len(states), dtype=np.int32), states
 
     def measure(self, quantity: Quantity) -> Measure:
         return self._measure(quantity, quantity.text.start)

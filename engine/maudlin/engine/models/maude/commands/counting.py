@@ -10,6 +10,7 @@ from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.commands.running import state_term
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, capture_warnings
+from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.statespace.explorer import Explorer
 from maudlin.grammar.spans import MaudlinError, Text
 
@@ -27,8 +28,10 @@ def match_counts(explorer: Explorer, goal: SearchPattern, states: Ids) -> NDArra
     """How many matches the goal has in each of the states, in all of which it has some."""
     if goal.has_one_match_at_most:
         return np.ones(len(states), np.int64)
-    counts = []
+    classes, counts = np.arange(len(states), dtype=np.int32), []
+    if isinstance(explorer, TermExplorer):
+        classes, states = explorer.match_classes(goal, states)
     for state in states.tolist():
         explorer.budget.tick()
         counts.append(goal.count(state_term(explorer, state)))
-    return np.array(counts, np.int64)
+    return np.array(counts, np.int64)[classes]

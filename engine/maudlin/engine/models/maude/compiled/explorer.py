@@ -24,6 +24,7 @@ from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.parsing import brief
+from maudlin.engine.models.maude.terms.propositions import Matches
 from maudlin.engine.models.maude.terms.weights import metadata_of
 from maudlin.engine.statespace.explorer import (
     Coded,
@@ -204,6 +205,9 @@ class CompiledExplorer(TermExplorer):
     def values(self, quantity: Quantity, states: Ids) -> NDArray[np.float64]:
         codes, examples = self._queries.classes(self.measure(quantity), states)
         return super().values(quantity, examples)[codes]
+
+    def match_classes(self, test: Matches, states: Ids) -> tuple[Ids, Ids]:
+        return self._queries.match_classes(test, states)
 
     def exact_values(self, quantity: Quantity, states: Ids) -> Coded[Fraction]:
         codes, examples = self._queries.classes(self.measure(quantity), states)
