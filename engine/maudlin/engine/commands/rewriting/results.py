@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from maudlin.engine.base.layout import cells
+from maudlin.engine.base.layout import cells, cut
 from maudlin.engine.base.results import Expected, Line, Range, Result, Status, count, plain
 from maudlin.engine.base.term_layout import PrintedTerm
 from maudlin.engine.reporting.evidence.results import TraceResult
 
 # A longer term goes below the headline.
 HEADLINE_CELLS = 48
-INLINE_CHARACTERS = 200
+INLINE_CELLS = 56
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class TermResult(Result):
         return [("strong", label), ("term", f" {self.term.text}" * self._is_short)]
 
     def inline(self) -> str:
-        return f"{self.term.sort}: {self.term.text[:INLINE_CHARACTERS]}"
+        return f"{self.term.sort}: {cut(self.term.text, INLINE_CELLS)}"
 
     def remarks(self) -> list[str]:
         return [] if self.rewrites is None else [count(self.rewrites, "rewrite")]
@@ -105,7 +105,7 @@ class SolutionList(TraceResult):
             return plain(self.headline())
         term, bindings, *_ = self.shown[0]
         first = ", ".join(f"{name} --> {value.text}" for name, value in bindings) or term.text
-        return f"{plain(self.headline())}: {first[:INLINE_CHARACTERS]}"
+        return f"{plain(self.headline())}: {cut(first, INLINE_CELLS)}"
 
     def remarks(self) -> list[str]:
         states = [] if self.states is None else [count(self.states, "state")]
