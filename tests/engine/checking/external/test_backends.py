@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from maudlin.engine.algorithms.formulas.fragments import Logic, logic_of
 from maudlin.engine.checking.external.backends import by_spot
 from maudlin.engine.checking.external.backends.task import BackendTask
 from maudlin.engine.checking.temporal.decision import Decision
@@ -21,10 +22,11 @@ from support.naive import Naive, replay
 from support.paths import EXAMPLES
 
 needs_spin = pytest.mark.skipif(not shutil.which("spin"), reason="Spin is not installed")
+needs_nusmv = pytest.mark.skipif(not shutil.which("NuSMV"), reason="NuSMV is not installed")
 
 
 def random_formula(random, backend):
-    if backend == "pymc":
+    if backend == "pymc" or (backend == "nusmv" and random.random() < 0.5):
         return systems.random_ctl(random, derived=False)
     formula = systems.random_ltl(random, 2)
     if backend == "spin" and any(isinstance(part, f.Next) for part in f.subformulas(formula)):
@@ -34,7 +36,13 @@ def random_formula(random, backend):
 
 @pytest.mark.parametrize(
     ("backend", "cases"),
-    [("spot", 150), ("pymc", 150), ("maude", 10), pytest.param("spin", 8, marks=needs_spin)],
+    [
+        ("spot", 150),
+        ("pymc", 150),
+        ("maude", 10),
+        pytest.param("spin", 8, marks=needs_spin),
+        pytest.param("nusmv", 40, marks=needs_nusmv),
+    ],
 )
 def test_verdicts_and_counterexamples(backend, cases):
     if backend == "pymc":
@@ -50,7 +58,9 @@ def test_verdicts_and_counterexamples(backend, cases):
         decision = decide(BackendTask(formula, space))
         verdicts.add(decision.holds)
         assert decision.holds == naive.holds(formula), case
-        if not decision.holds and backend != "pymc":
+        if decision.evidence or not (
+            decision.holds or logic_of(formula) is Logic.CTL or backend == "pymc"
+        ):
             replay(decision.evidence, space, naive)
     assert verdicts == {True, False}
 
@@ -82,10 +92,12 @@ def test_maude_has_room_for_a_deep_search(session, model):
 def test_the_first_that_applies_answers_and_all_compares(session):
     pytest.importorskip("pyModelChecking")
     session.execute("load dining\ninit table(3)")
+    installed = {"nusmv": "NuSMV", "ltsmin": "etf2lts-seq"}
+    others = tuple(name for name, program in installed.items() if shutil.which(program))
     for options, used in [
-        ("O ~ eats(0) --backend ltsmin,pymc,spin,spot,maude", ("spot",)),
+        ("O ~ eats(0) --backend pymc,spin,spot,maude", ("spot",)),
         ("A <> eats(0) --backends maude, pymc", ("pymc",)),
-        ("[] ~ (eats(0) /\\ eats(1)) --backend all", ("builtin", "maude", "spot", "spin")),
+        ("[] ~ (eats(0) /\\ eats(1)) --backend all", ("builtin", "maude", "spot", "spin", *others)),
         ("<> <= 2 eats(0) --backend all", ("builtin",)),
         (
             "<> eats(0) --backend all\nfair weak first-left\ncheck <> eats(0) --backend all",
@@ -98,9 +110,10 @@ def test_the_first_that_applies_answers_and_all_compares(session):
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ("check hot --backend nusmv", "-o FILE.smv"),
-        ("check hot --backend ltsmin", "-o FILE.pml"),
-        ("pcheck F hot --backend prism", "-o FILE.pm"),
+        ("check A F G hot --backend nusmv", "`nusmv` checks LTL and CTL only"),
+        ("pcheck @steady --backend prism", "`prism` gives no distributions"),
+        ("pcheck F hot --explain --backend prism", "`prism` takes no --explain"),
+        ("check hot --backend prism", "not for `check`"),
         ("check hot --backend storm", "not for `check`"),
         ("pcheck F hot --backend spot", "not for `pcheck`"),
         ("check hot --backend spott", "expected one of"),
@@ -124,5 +137,5 @@ def test_a_disagreement_is_an_error(monkeypatch):
     monkeypatch.setattr(by_spot, "decide", lambda task: Decision(False))
     workspace, context = Workspace(), Context(files=(Text(str(EXAMPLES / "oven.dot")),))
     (command,) = parse_script(Text("check X closed --backend all"), SIGNATURES)
-    with pytest.raises(MaudlinError, match="holds for builtin, maude and fails for spot"):
+    with pytest.raises(MaudlinError, match=r"holds for builtin, maude.* and fails for spot"):
         dispatch(workspace, context, command, str(EXAMPLES), dry=False)

@@ -66,10 +66,12 @@ class Answer(Result):
     reused: bool = False
     notation: Notation = "decimal"
     explanations: tuple[Explanation, ...] = ()
+    backends: tuple[str, ...] = ()
 
     def remarks(self) -> list[str]:
         states = count(self.states, "state") + " reused" * self.reused
-        return [self.kind.upper(), self.method, states]
+        kind = self.kind.upper() + f" by {' + '.join(self.backends)}" * bool(self.backends)
+        return [kind, self.method, states]
 
     def details(self, width: int) -> list[Line]:
         return [line for explanation in self.explanations for line in explanation.lines(width)]
@@ -78,7 +80,8 @@ class Answer(Result):
         named = {
             f"{one.optimum[:3]}_evidence".lstrip("_"): one.facts() for one in self.explanations
         }
-        return {"model": self.kind, "method": self.method, "states": self.states, **named}
+        facts = {"model": self.kind, "method": self.method, "states": self.states, **named}
+        return {**facts, "backends": list(self.backends)} if self.backends else facts
 
 
 @dataclass(frozen=True, kw_only=True)

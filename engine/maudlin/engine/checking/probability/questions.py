@@ -139,7 +139,7 @@ def answer(checker: PctlChecker, question: MarkovQuestion) -> Answer:
         return _conditional(checker, question, question.given)
     if question.rewarded:
         figures = tuple(_reward(checker, question, maximise) for maximise in markov.optima)
-        return NumericAnswer(meaning=_reward_meaning(markov, question), figures=figures)
+        return NumericAnswer(meaning=reward_meaning(markov, question), figures=figures)
     if isinstance(subject, NamedQuery):
         return _distribution(markov, subject, question)
     if _is_verdict(subject):
@@ -254,7 +254,7 @@ def _reward(checker: PctlChecker, question: MarkovQuestion, maximise: bool) -> A
     return _initial_value(compute, checker.markov, question)
 
 
-def _reward_meaning(markov: LabelledChain, question: MarkovQuestion) -> str:
+def reward_meaning(markov: LabelledChain, question: MarkovQuestion) -> str:
     if isinstance(question.subject, NamedQuery) and question.subject.question == "steady":
         on_rules = all(isinstance(part, RuleReward) for part in question.reward)
         return "long-run rate" if on_rules else "long-run mean"

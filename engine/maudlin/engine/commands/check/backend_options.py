@@ -11,16 +11,13 @@ EXPORT_EXTENSIONS = {
     ".jani": "jani",
     **dict.fromkeys((".pm", ".prism", ".sm", ".nm"), "prism"),
 }
-BACKENDS = ("builtin", "maude", "spot", "pymc", "spin", "storm", "all")
-# Maudlin does not run these, but writes a model that they read.
-EXPORTS_FOR = {"nusmv": "FILE.smv", "ltsmin": "FILE.pml", "prism": "FILE.pm"}
+BACKENDS = ("builtin", "maude", "spot", "pymc", "spin", "nusmv", "ltsmin", "storm", "prism", "all")
 
 
 def _read_backends(value: Text) -> tuple[Text, ...]:
     names = values.names(value) or (value,)
     for name in names:
-        if name.text not in EXPORTS_FOR:
-            values.one_of(*BACKENDS)(name)
+        values.one_of(*BACKENDS)(name)
     return names
 
 

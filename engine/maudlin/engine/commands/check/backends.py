@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from maudlin.engine.commands.check.backend_options import BACKEND, EXPORTS_FOR
+from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.request import Request
 from maudlin.grammar.spans import MaudlinError
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from maudlin.engine.statespace.space import StateSpace
     from maudlin.grammar.formulas import Formula
 
-OTHERS = ("maude", "spot", "pymc", "spin")
-_USABLE = {"check": ("builtin", *OTHERS, "all"), "pcheck": ("builtin", "storm", "all")}
+OTHERS = ("maude", "spot", "pymc", "spin", "nusmv", "ltsmin")
+_USABLE = {"check": ("builtin", *OTHERS, "all"), "pcheck": ("builtin", "storm", "prism", "all")}
 
 
 def chosen_backends(request: Request) -> list[str]:
@@ -25,14 +25,10 @@ def chosen_backends(request: Request) -> list[str]:
     usable = [name.text for name in names if name.text in _USABLE[command]]
     if usable or not names:
         return list(dict.fromkeys(usable))
-    if (first := names[0]).text in EXPORTS_FOR:
-        export = f"show graph --aprops PROPOSITIONS -o {EXPORTS_FOR[first.text]}"
-        problem = f"Maudlin does not run `{first}`; write a model for it with `{export}`"
-    elif given(request.command, BACKEND):
-        problem = f"`{first}` is not for `{command}`, which has {', '.join(_USABLE[command])}"
-    else:
+    if not given(request.command, BACKEND):
         return []
-    raise MaudlinError(problem, first.span)
+    problem = f"`{names[0]}` is not for `{command}`, which has {', '.join(_USABLE[command])}"
+    raise MaudlinError(problem, names[0].span)
 
 
 def consult(

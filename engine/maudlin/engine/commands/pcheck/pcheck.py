@@ -49,7 +49,7 @@ NAMED_STATES = 1000
 
 
 def pcheck(request: Request) -> Job:
-    chosen_backends(request)
+    backends = chosen_backends(request)
     storm.require()
     if request.option(HERE):
         from maudlin.engine.commands.walk.current_state import from_here
@@ -60,6 +60,11 @@ def pcheck(request: Request) -> Job:
     validate_weights(request, method)
     question = _question(request, method)
     solve, horizon = _solver(request, question, method.kind == "ctmc")
+    if {"prism", "all"} & {*backends}:
+        from maudlin.engine.commands.pcheck.backends import by_markov_backends
+
+        ordinary = not (request.option(EXPLAIN) or request.option(RAW_FORMULA))
+        solve = partial(by_markov_backends, backends, question if ordinary else None, solve)
     path = _output(request, question)
     if request.context.strategy is None:  # This finds a weight's errors, and explores nothing.
         weights_of(request, method)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import shutil
 from pathlib import Path
 
 from maudlin.engine.algorithms.formulas.fragments import Logic
 from maudlin.engine.base.files import scratch_folder
-from maudlin.engine.checking.external.backends.programs import failure, output_of
+from maudlin.engine.checking.external.backends.programs import failure, output_of, require_programs
 from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.external.exports import promela
 from maudlin.engine.checking.temporal.decision import Decision
@@ -27,8 +26,7 @@ def decide(task: BackendTask) -> Decision:
     task.require(Logic.LTL)
     if any(isinstance(part, f.Next) for part in f.subformulas(task.formula)):
         raise Inapplicable("has no next operator")
-    if missing := [program for program in ("spin", "gcc") if shutil.which(program) is None]:
-        raise Inapplicable(f"needs the program `{missing[0]}`, which is not on the PATH")
+    require_programs("spin", "gcc")
     kripke = task.kripke
     if sum(map(len, kripke.successors)) > MOST_TRANSITIONS:
         raise Inapplicable(f"is given at most {MOST_TRANSITIONS:,} transitions")

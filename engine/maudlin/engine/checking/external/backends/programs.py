@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,13 +11,27 @@ from math import inf
 from time import monotonic
 
 from maudlin.engine.base.budget import POLL_SECONDS, Budget
+from maudlin.engine.checking.external.backends.task import Inapplicable
 from maudlin.grammar.spans import MaudlinError
 
 
+def require_programs(*programs: str) -> None:
+    if missing := [program for program in programs if shutil.which(program) is None]:
+        raise Inapplicable(f"needs the program `{missing[0]}`, which is not on the PATH")
+
+
 def output_of(
-    name: str, command: Sequence[str], folder: str, budget: Budget, seconds: float = inf
+    name: str,
+    command: Sequence[str],
+    folder: str,
+    budget: Budget,
+    seconds: float = inf,
+    also: int = 0,
 ) -> str:
-    """What the program prints. It ends with the budget, or in `TimeoutError` after `seconds`."""
+    """What the program prints. It ends with the budget, or in `TimeoutError` after `seconds`.
+
+    Its exit status must be 0, or else `also`.
+    """
     deadline = monotonic() + seconds
     with subprocess.Popen(
         command,
@@ -39,7 +54,7 @@ def output_of(
         finally:
             if process.poll() is None:
                 _kill_tree(process.pid)
-    if process.returncode:
+    if process.returncode not in (0, also):
         raise failure(name, output or f"exit status {process.returncode}")
     return output
 

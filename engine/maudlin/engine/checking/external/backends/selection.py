@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import TypeVar
 
 from maudlin.engine.algorithms.automata.translation import SpotMissing
 from maudlin.engine.checking.external.backends.task import BackendTask, Inapplicable
 from maudlin.engine.checking.temporal.decision import Decision
 from maudlin.grammar.spans import MaudlinError
+
+T = TypeVar("T")
 
 
 class NoBackend(MaudlinError):
@@ -28,18 +31,7 @@ def by_backends(
         ).decide(task)
         return decision
 
-    decisions, refusals = {}, []
-    for name in names:
-        try:
-            decisions[name] = ask(name)
-        except Inapplicable as reason:
-            refusals.append(f"`{name}` {reason}")
-        except SpotMissing as missing:
-            refusals.append(f"for `{name}`, {missing}")
-        if decisions and not comparing:
-            break
-    if not decisions:
-        raise NoBackend(f"no back end can check this: {'; '.join(refusals)}")
+    decisions = answers_of(names, ask, comparing)
     holds, fails = ([n for n, d in decisions.items() if d.holds is side] for side in (True, False))
     if holds and fails:
         raise MaudlinError(
@@ -47,3 +39,20 @@ def by_backends(
             f"{', '.join(fails)}; `--backend {fails[0]}` shows why"
         )
     return next(iter(decisions.values()))._replace(backends=tuple(decisions))
+
+
+def answers_of(names: Sequence[str], ask: Callable[[str], T], comparing: bool) -> dict[str, T]:
+    """The answer of the first back end that applies or, for `comparing`, of each that does."""
+    answers, refusals = {}, []
+    for name in names:
+        try:
+            answers[name] = ask(name)
+        except Inapplicable as reason:
+            refusals.append(f"`{name}` {reason}")
+        except SpotMissing as missing:
+            refusals.append(f"for `{name}`, {missing}")
+        if answers and not comparing:
+            break
+    if not answers:
+        raise NoBackend(f"no back end can check this: {'; '.join(refusals)}")
+    return answers

@@ -25,7 +25,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
             described = source
             yield f"  // {comment_text(model.describe(source))}"
         updates = " + ".join(
-            f"{_number(amount)}:(state'={target})"
+            f"{number(amount)}:(state'={target})"
             for target, amount in zip(targets, amounts, strict=True)
         )
         yield f"  [{action or ''}] state={source} -> {updates};"
@@ -35,7 +35,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
         yield f'label "{label.identifier}" = {_condition(label)}; // {comment_text(label.written)}'
 
 
-def _number(value: Fraction) -> str:
+def number(value: Fraction) -> str:
     parts = value.as_integer_ratio()[: 1 if value.denominator == 1 else 2]
     return "/".join(f"{part}.0" if part > LARGEST_INTEGER else str(part) for part in parts)
 
