@@ -15,7 +15,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.statespace.control import ExplorerChoice
-from maudlin.engine.statespace.trees import NameTree, TermTree
+from maudlin.engine.statespace.trees import NameTree, RuleSides, TermTree
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import MaudlinError, Message, Text
@@ -251,6 +251,10 @@ class Explorer(ABC):
     def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
         """The values of the rule's variables in one of this explorer's `rewrites`."""
         return {name: NameTree(str(value)) for name, value in rewrite.bindings.items()}
+
+    def rule_sides(self, rewrite: Rewrite) -> RuleSides:
+        """The objects and messages that the rule writes, in one of this explorer's `rewrites`."""
+        return RuleSides()
 
     def continuation(self, state: int) -> str | None:
         """What remains of the controlling strategy in this state."""

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+# An "element" has the sort of a configuration, or a subsort, and no attribute that says what it is.
+Role = Literal["object", "message", "configuration", "element"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,7 @@ class TermOperator:
     identity: str | None = None  # the name of its identity element
     built_in: bool = False
     unique_kinds: tuple[bool, ...] = ()  # for each argument, whether no other has its kind
+    role: Role = None  # an object's first argument is its name
 
     @property
     def is_attribute(self) -> bool:
@@ -79,6 +83,14 @@ class NameTree(NamedTuple):
 
     def fits(self, characters: int) -> bool:
         return len(self.text) <= characters
+
+
+class RuleSides(NamedTuple):
+    """What a rule itself writes, under a match: the names of its objects, and its messages."""
+
+    names: Sequence[TermTree] = ()
+    matched: Sequence[TermTree] = ()
+    built: Sequence[TermTree] = ()
 
 
 class ReducedTerm(NamedTuple):

@@ -142,3 +142,14 @@ def test_a_sampled_run_is_shown_alone(show):
     page = show(f"{run}\nshow trace")
     page.keyboard.press("End")
     assert page.text_content("#term") in ("delivered", "failed")
+
+
+def test_a_trace_with_messages_opens_on_its_chart(show):
+    page = show("load commit\ninit start(1)\nstep ask ; vote-yes ; got-yes\nshow walk")
+    expect(page.locator("#chart #heads text")).to_have_text(["rm(1)", "tm"])
+    page.click("#chart [data-step='2']")
+    expect(page.locator("#steps .current")).to_contain_text("vote-yes")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#chart .current")).to_have_attribute("data-step", "3")
+    page.click("#view")
+    expect(page.locator("#chart")).to_be_hidden()

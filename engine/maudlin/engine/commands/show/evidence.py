@@ -7,16 +7,19 @@ from typing import TypeVar
 
 from maudlin.engine.checking.temporal.evidence.kinds import Region
 from maudlin.engine.commands.check.decisions import Checked
-from maudlin.engine.commands.options import FORMAT
+from maudlin.engine.commands.options import FORMAT, given
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.outputs import Output
+from maudlin.engine.commands.show.specs import CHART, FOLLOW
 from maudlin.engine.reporting.evidence.builder import TraceSource
-from maudlin.engine.reporting.evidence.json_form import json_form
+from maudlin.engine.reporting.evidence.exchanges import NotChartable
+from maudlin.engine.reporting.evidence.json_form import ORDINARY_STEPS, json_form, steps_in
 from maudlin.engine.reporting.evidence.results import TraceResult
 from maudlin.engine.reporting.evidence.rows import atoms_of
-from maudlin.grammar.spans import Message
+from maudlin.grammar.spans import MaudlinError, Message
 
 T = TypeVar("T", bound=TraceResult)
+CHART_FORMATS = ("text", "json", "svg", "html")
 
 
 def trace_source(answer: Checked) -> TraceSource | None:
@@ -28,24 +31,44 @@ def trace_source(answer: Checked) -> TraceSource | None:
 
 def with_trace(request: Request, result: T, source: TraceSource, output: Output) -> T:
     """The result with its trace, which is also written to the file that `-o` names."""
+    options = output.options._replace(chart=request.option(CHART), followed=request.option(FOLLOW))
+    if output.format not in CHART_FORMATS:
+        if options.chart and (asked := given(request.command, CHART)):
+            problem = f"a chart is written as text, SVG or HTML, and not as {output.format.upper()}"
+            raise MaudlinError(problem, asked[-1].span)
+        options = options._replace(chart=False)
+    try:
+        return _with_trace(request, result, source, output._replace(options=options))
+    except NotChartable as problem:
+        # A verdict or a run is worth having without its chart, and `set chart` is only a default.
+        if options.followed or given(request.command, CHART):
+            if request.command.name.text.startswith("show"):
+                raise
+            request.warnings.append(problem.detail)
+        return _with_trace(request, result, source, output)
+
+
+def _with_trace(request: Request, result: T, source: TraceSource, output: Output) -> T:
     options, format, path, _ = output
     whole = "json" in (format, request.option(FORMAT))
     if isinstance(source.evidence, Region) and not path and request.command.name.text == "check":
         whole = False  # a region is often the whole model, which a verdict does not need
-    evidence = json_form(source.evidence, source.space, options, whole)
-    result = replace(result, trace=source.trace(options), evidence=evidence)
+    trace = written = source.trace(options)
+    if path is not None and not output.is_drawn:
+        unfolded = format == "text" or steps_in(source.evidence) <= ORDINARY_STEPS
+        written = source.trace(options._replace(unfolded=unfolded))
+    evidence = json_form(source.evidence, source.space, written, options, whole)
+    result = replace(result, trace=trace, evidence=evidence)
     if output.is_drawn:
-        from maudlin.engine.reporting.pictures.rendering import render
-        from maudlin.engine.reporting.pictures.traces import evidence_diagram
+        from maudlin.engine.reporting.pictures.rendering import render_evidence
 
-        diagram = evidence_diagram(source, options, format)
-        request.warnings += diagram.warnings()
+        document, warnings = render_evidence(source, options, format)
+        request.warnings += warnings
         if path is None:
-            return replace(result, document=render(diagram, format).decode())
-        output.write(render(diagram, format))
+            return replace(result, document=document.decode())
+        output.write(document)
     elif path is not None:
-        unfolded = options._replace(unfolded=format == "text")
-        output.write(replace(result, trace=source.trace(unfolded)))
+        output.write(replace(result, trace=written))
     return result
 
 

@@ -48,7 +48,13 @@ ELABEL: Option[Text | None] = Option(
 )  # fmt: skip
 SHOW_STRAT = flag("show-strat", "Show what remains of the strategy in each state.")
 TRACE_OPTIONS = (FULL, SLABEL, ELABEL, SHOW_STRAT)
-SHOWING_OPTIONS = (*TRACE_OPTIONS, FORMAT, OUTPUT, FORCE, EXPECT)
+CHART = flag("chart", "Lay the trace out as a message sequence chart of its objects.")
+FOLLOW: Option[Text | None] = Option(
+    "follow", "Show only the steps in which the object of this name takes part.",
+    values.verbatim, None, Slot.TERM, "OBJECT", settable=False,
+)  # fmt: skip
+CHART_OPTIONS = (CHART, FOLLOW)
+SHOWING_OPTIONS = (*TRACE_OPTIONS, *CHART_OPTIONS, FORMAT, OUTPUT, FORCE, EXPECT)
 GRAPH_FORMAT = _formats(*EXPORT_LANGUAGES)
 AUTOMATON_FORMAT, PRODUCT_FORMAT = _formats("hoa"), _formats()
 DEPTH: Option[int | None] = Option(
@@ -77,7 +83,13 @@ SPECS = (
         SHOWING_OPTIONS,
         description="A range shows the steps that a long trace folds away. `-o` writes the whole "
         "trace in the format that the extension names: .txt, .json, .dot, .html or an image.",
-        examples=("show trace --full", "show trace 10..40", "show trace -o trace.html"),
+        examples=(
+            "show trace --full",
+            "show trace 10..40",
+            "show trace -o trace.html",
+            "show trace --chart -o chart.svg",
+            "show trace --follow node(1)",
+        ),
         uses_last_check=True,
     ),
     CommandSpec(

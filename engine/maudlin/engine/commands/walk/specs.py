@@ -13,7 +13,7 @@ from maudlin.engine.commands.options import (
 )
 from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.scheck.specs import SEED
-from maudlin.engine.commands.show.specs import SHOWING_OPTIONS, TRACE_OPTIONS
+from maudlin.engine.commands.show.specs import CHART_OPTIONS, SHOWING_OPTIONS, TRACE_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect
 from maudlin.grammar.commands import Slot
 
@@ -27,7 +27,7 @@ SPECS = (
         "walk.simulate:simulate",
         Effect.DISPLAY,
         Slot.WORD,
-        (SEED, ASSIGN, HERE, MAX_STATES, *STEP_OPTIONS, *_MOVING),
+        (SEED, ASSIGN, HERE, MAX_STATES, *STEP_OPTIONS, *_MOVING, *CHART_OPTIONS),
         description="The run follows the strategy and the assigned probabilities. It starts from "
         "the initial state, or with `--here` from the current one, and becomes the walk.",
         examples=("simulate", "simulate 100 --seed 7", "simulate 5 --here"),

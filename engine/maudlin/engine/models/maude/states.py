@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,13 @@ from numpy.typing import NDArray
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term, show
+from maudlin.engine.models.maude.terms.configurations import written_parts
 from maudlin.engine.models.maude.terms.numbers import Measure, variable
 from maudlin.engine.models.maude.terms.propositions import Matches
 from maudlin.engine.models.maude.terms.trees import Forest, Tree, symbol_count
 from maudlin.engine.models.maude.terms.weights import EdgeWeight, edge_weight_of, metadata_of
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
-from maudlin.engine.statespace.trees import TermTree
+from maudlin.engine.statespace.trees import RuleSides, TermTree
 from maudlin.grammar.formulas import Proposition
 from maudlin.grammar.spans import Position
 
@@ -118,6 +120,19 @@ class TermExplorer(Explorer):
     def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
         return {name: self._forest.tree(value) for name, value in rewrite.bindings.items()}
 
+    def rule_sides(self, rewrite: Rewrite) -> RuleSides:
+        model, tree = self.model, self._forest.tree
+        if rewrite.rule >= len(model.rules):  # an opaque strategy, or the end of a strategy
+            return RuleSides()
+
+        def value_of(variable: Term) -> Term | None:
+            return rewrite.bindings.get(model.variable_name(rewrite.rule, variable))
+
+        rule = self._maude_rules[rewrite.rule]
+        names, matched = written_parts(rule.getLhs(), value_of)
+        _, built = written_parts(rule.getRhs(), value_of)
+        return RuleSides(*(list(map(tree, terms)) for terms in (names, matched, built)))
+
     def term_ids(self, states: Ids) -> Ids:
         numbers = self._term_numbers
         terms = self.terms(states.tolist())
@@ -135,8 +150,12 @@ class TermExplorer(Explorer):
         return lru_cache(KEPT_TERMS)(lambda one: edge_weight_of(model, one.text, example))
 
     @cached_property
+    def _maude_rules(self) -> list[Any]:
+        return list(self.model.module.getRules())
+
+    @cached_property
     def _forest(self) -> Forest:
-        return Forest()
+        return Forest(self.model.module)
 
     @cached_property
     def _term_numbers(self) -> dict[Term, int]:

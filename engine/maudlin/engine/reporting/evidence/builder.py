@@ -15,10 +15,16 @@ import numpy as np
 
 from maudlin.engine.base.results import count
 from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Region, Trace
+from maudlin.engine.reporting.evidence.exchanges import (
+    MessageTracker,
+    NotChartable,
+    object_named,
+    object_text,
+)
 from maudlin.engine.reporting.evidence.numbering import Section, sections, visits
 from maudlin.engine.reporting.evidence.rows import RowBuilder, TraceOptions
 from maudlin.engine.reporting.evidence.steps import final_note, is_idle, rule_taken
-from maudlin.engine.reporting.evidence.trace import Fold, Row, Segment, TraceView, name_of
+from maudlin.engine.reporting.evidence.trace import Exchange, Fold, Row, Segment, TraceView, name_of
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -50,12 +56,19 @@ class TraceSource(NamedTuple):
 
     def trace(self, options: TraceOptions) -> TraceView:
         builder, asked, segments = RowBuilder(self.space, self.atoms, options), self.formula, []
-        for section in sections(self.evidence, self.space, self.start):
-            segment, formula = _segment(builder, section), section.evidence.formula
+        outline = sections(self.evidence, self.space, self.start)
+        exchanges = [_exchanges(self.space, section, options) for section in outline]
+        followed = None
+        if options.chart or options.followed:
+            followed = object_named(options.followed, _objects(outline, exchanges))
+        for section, found in zip(outline, exchanges, strict=True):
+            segment, formula = _segment(builder, section, found, followed), section.evidence.formula
             if section.depth or (asked is not None and formula not in (asked, f.ForAll(asked))):
                 segment = segment._replace(formula=show(formula), holds=section.evidence.holds)
             segments.append(segment._replace(depth=section.depth))
-        return TraceView(tuple(map(show, builder.atoms)), tuple(segments), options.full)
+        return TraceView(
+            tuple(map(show, builder.atoms)), tuple(segments), options.full, options.chart
+        )
 
     def claim(self) -> str:
         """What the evidence shows, as in "`[] p` fails". An LTL formula is given without `A`."""
@@ -65,10 +78,31 @@ class TraceSource(NamedTuple):
         return f"`{show(formula)}` {'holds' if self.evidence.holds else 'fails'}"
 
 
-def _segment(builder: RowBuilder, section: Section) -> Segment:
+def _exchanges(space: StateSpace, section: Section, options: TraceOptions) -> list[Exchange]:
+    """Those of a path, by position. Folded steps count too, since they send messages."""
+    trace, asked = section.evidence, options.chart or options.followed
+    if not isinstance(trace, Trace) or not (asked or options.exchanges):
+        return []
+    if section.length > MOST_ROWS:
+        raise NotChartable(f"objects are traced for at most {MOST_ROWS:,} steps")
+    choices = trace.choices[: section.length + 1]
+    return list(MessageTracker(space).exchanges(trace.states, choices, section.number))
+
+
+def _objects(outline: Sequence[Section], exchanges: Sequence[Sequence[Exchange]]) -> list[str]:
+    if isinstance(outline[0].evidence, Region):
+        raise NotChartable("this evidence branches, and objects are traced along one run")
+    if not any(exchanges):
+        raise NotChartable("this evidence is one state, and objects are traced along a run")
+    return list(dict.fromkeys(name for path in exchanges for one in path for name in one.objects))
+
+
+def _segment(
+    builder: RowBuilder, section: Section, exchanges: Sequence[Exchange], followed: str | None
+) -> Segment:
     match evidence := section.evidence:
         case Trace():
-            return _path(builder, section, evidence)
+            return _path(builder, section, evidence, exchanges, followed)
         case Region():
             return _region(builder, section, evidence)
         case Claim(formula, holds, state):
@@ -84,18 +118,35 @@ def _segment(builder: RowBuilder, section: Section) -> Segment:
             return Segment("claim", (builder.state(section.start, state),), notes=(note,))
 
 
-def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
+def _path(
+    builder: RowBuilder,
+    section: Section,
+    trace: Trace,
+    exchanges: Sequence[Exchange],
+    followed: str | None,
+) -> Segment:
     length, number = section.length, section.number
     loop = trace.loop if trace.loop is not None and _has_real_loop(builder.space, trace) else None
-    rows: list[Row | Fold] = [builder.state(section.start, trace.states[0])]
-    for previous, position in pairwise([*_shown(builder, section, trace, loop), length + 1]):
+
+    def placed(row: Row, position: int) -> Row:
+        if followed is not None:
+            row = row._replace(text=object_text(builder.space, row.state, followed))
+        return row._replace(exchange=exchanges[position]) if exchanges else row
+
+    if followed is None:
+        shown = _shown(builder, section, trace, loop)
+    else:
+        own = [n for n, one in enumerate(exchanges[: length + 1]) if n and followed in one.objects]
+        shown = sorted({0, loop or 0, *_some_of(own, section, builder.options)})
+    rows: list[Row | Fold] = [placed(builder.state(section.start, trace.states[0]), 0)]
+    for previous, position in pairwise([*shown, length + 1]):
         if position > previous + 1:
             counted = _rules_fired(builder.space, trace, range(previous, position - 1))
             rows.append(Fold(number(previous + 1), number(position - 1), counted))
         if position <= length or loop is not None:
             arrival = number(position if position <= length else loop or 0)
             step = trace.states[position - 1], trace.choices[position - 1]
-            rows.append(builder.step(number(position - 1), arrival, *step))
+            rows.append(placed(builder.step(number(position - 1), arrival, *step), position))
     notes = []
     if loop is not None:
         steps = length + 1 - loop
@@ -115,7 +166,7 @@ def _path(builder: RowBuilder, section: Section, trace: Trace) -> Segment:
         tuple(rows),
         loop=None if loop is None else number(loop),
         notes=tuple(notes),
-        key_state=builder.state(number(key), trace.states[key]) if key else None,
+        key_state=placed(builder.state(number(key), trace.states[key]), key) if key else None,
     )
 
 
@@ -145,6 +196,15 @@ def _shown(builder: RowBuilder, section: Section, trace: Trace, loop: int | None
     kept.update(_value_changes(builder, trace))
     kept.update([position + 1 for position in kept if position + 2 in kept])
     return sorted(position for position in kept if position <= length)
+
+
+def _some_of(positions: list[int], section: Section, options: TraceOptions) -> list[int]:
+    """Those of a followed object's positions that get a row."""
+    if options.window is not None:
+        return [position for position in positions if section.number(position) in options.window]
+    if options.full or options.unfolded or len(positions) <= UNFOLDED:
+        return positions
+    return positions[: UNFOLDED // 2] + positions[-UNFOLDED // 2 :]
 
 
 def _value_changes(builder: RowBuilder, trace: Trace) -> list[int]:

@@ -23,4 +23,6 @@ def captioned_trace(
         else:
             rows.append(row._replace(listable=False))
     view = view._replace(segments=(segment._replace(rows=tuple(rows), notes=notes),))
-    return TraceResult(trace=view, evidence=json_form(path, space, TraceOptions(), whole=True))
+    return TraceResult(
+        trace=view, evidence=json_form(path, space, view, TraceOptions(), whole=True)
+    )

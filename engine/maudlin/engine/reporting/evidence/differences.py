@@ -34,7 +34,7 @@ def differences(before: TermTree, after: TermTree, depth: int = 0) -> Iterator[C
         # In arithmetic, `- 3` would be read as a number, and not as a removed operand.
         misleading = collection.built_in and not all(one.before and one.after for one in found)
         yield from whole if misleading else found
-    elif old is new and old.name == OBJECT and before.arguments[0] == after.arguments[0]:
+    elif old is new and _is_object(old) and before.arguments[0] == after.arguments[0]:
         yield from _in_objects(before, after, depth + 1)
     elif old is new and old.is_attribute:
         yield from _in_attributes(before, after, depth + 1)
@@ -48,6 +48,11 @@ def differences(before: TermTree, after: TermTree, depth: int = 0) -> Iterator[C
         yield from _in_arguments(before, after, depth + 1)
     else:
         yield from whole
+
+
+def _is_object(operator: TermOperator) -> bool:
+    """A model that declares Maude's syntax for objects itself often leaves the attribute out."""
+    return operator.role == "object" or operator.name == OBJECT
 
 
 def _whole(before: TermTree, after: TermTree) -> Iterator[Change]:
@@ -125,7 +130,9 @@ def _key(element: TermTree) -> Hashable:
     operator = element.operator
     if operator.is_attribute:
         return operator
-    if operator.arity > 1 and (operator.name in (OBJECT, ENTRY) or not element.fits(SHORT)):
+    if operator.arity > 1 and (
+        _is_object(operator) or operator.name == ENTRY or not element.fits(SHORT)
+    ):
         return operator, element.arguments[0]
     return None
 

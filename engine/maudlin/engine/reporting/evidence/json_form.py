@@ -9,6 +9,7 @@ from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Reg
 from maudlin.engine.reporting.evidence.numbering import visits
 from maudlin.engine.reporting.evidence.rows import TraceOptions
 from maudlin.engine.reporting.evidence.steps import rule_taken
+from maudlin.engine.reporting.evidence.trace import TraceView
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formula_syntax.printing import show
@@ -25,9 +26,15 @@ def steps_in(evidence: Evidence) -> int:
     return len(evidence.choices) + sum(steps_in(part.evidence) for part in parts)
 
 
-def json_form(evidence: Evidence, space: StateSpace, options: TraceOptions, whole: bool) -> Json:
-    """Unless it must be `whole`, evidence of more than ordinary length gives only that length."""
+def json_form(
+    evidence: Evidence, space: StateSpace, view: TraceView, options: TraceOptions, whole: bool
+) -> Json:
+    """The steps that have a row in the `view` carry its bindings and changes.
+
+    Unless it must be `whole`, evidence of more than ordinary length gives only that length.
+    """
     explorer, room = space.explorer, inf if whole else ORDINARY_CHARACTERS
+    rows = {(row.origin, row.rule, row.state): row for row in view.rows() if row.rule is not None}
 
     def step(state: int) -> Json:
         nonlocal room
@@ -41,8 +48,13 @@ def json_form(evidence: Evidence, space: StateSpace, options: TraceOptions, whol
             found["strategy"] = explorer.continuation(state)
         return found
 
-    def label(state: int, choice: int) -> str | None:
-        return (rule := rule_taken(space, state, choice)) and rule.label
+    def move(state: int, choice: int) -> Json:
+        if (rule := rule_taken(space, state, choice)) is None:
+            return {"rule": None}
+        if (row := rows.get((state, rule, space.successors(state)[choice]))) is None:
+            return {"rule": rule.label}
+        changes = [change._asdict() for change in row.changes]
+        return {"rule": rule.label, "bindings": dict(row.bindings), "changes": changes}
 
     def written(evidence: Evidence) -> Json:
         found: Json = {"prefix": [], "cycle": []}
@@ -54,18 +66,18 @@ def json_form(evidence: Evidence, space: StateSpace, options: TraceOptions, whol
             case Trace(states=states, choices=choices, loop=loop, parts=parts):
                 steps = list(map(step, states))
                 for one, state, choice in zip(steps, states, choices, strict=False):
-                    one["rule"] = label(state, choice)
+                    one |= move(state, choice)
                 found |= {"prefix": steps[:loop], "cycle": [] if loop is None else steps[loop:]}
                 if parts:
                     found["parts"] = [{"position": at, **written(part)} for at, part in parts]
             case Region():
                 found["prefix"] = [first := step(evidence.states[0])]
                 texts, moves = [first["state"]], []
-                for source, target, move in visits(evidence):
+                for source, target, index in visits(evidence):
                     if target == len(texts):
-                        texts.append(step(evidence.targets[move])["state"])
-                    rule = label(evidence.sources[move], evidence.choices[move])
-                    moves.append({"source": source, "rule": rule, "target": target})
+                        texts.append(step(evidence.targets[index])["state"])
+                    taken = move(evidence.sources[index], evidence.choices[index])
+                    moves.append({"source": source, **taken, "target": target})
                 found["region"] = {"states": texts, "moves": moves}
         return found
 

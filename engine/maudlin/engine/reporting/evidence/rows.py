@@ -5,24 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from maudlin.engine.checking.temporal.evidence.kinds import rule_of
 from maudlin.engine.checking.temporal.state_tests import state_test
 from maudlin.engine.reporting.evidence.differences import differences
 from maudlin.engine.reporting.evidence.labels import EdgeLabel, StateLabel
-from maudlin.engine.reporting.evidence.steps import bindings
+from maudlin.engine.reporting.evidence.steps import bindings, rewrite_taken
 from maudlin.engine.reporting.evidence.trace import Row
 from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.spans import MaudlinError
+from maudlin.grammar.spans import MaudlinError, Text
 
 MOST_COLUMNS, MOST_CHANGES = 8, 50
 LONGEST_TEXT = 4000
 
 
 class TraceOptions(NamedTuple):
-    """What `--full`, `--slabel`, `--elabel`, `--show-strat` and a range ask of a trace."""
+    """What options such as `--full`, and a range, ask of a trace."""
 
     full: bool = False
     unfolded: bool = False  # whether every step gets a row, as it does with `full`
@@ -30,6 +29,9 @@ class TraceOptions(NamedTuple):
     edge_label: EdgeLabel | None = None
     show_strategy: bool = False
     window: range | None = None  # the numbers of the only states to show
+    chart: bool = False
+    followed: Text | None = None  # the name of the object whose steps alone are shown
+    exchanges: bool = False  # whether rows say who takes part, as they do with either of those
 
 
 def atoms_of(formulas: Iterable[Formula]) -> list[Formula]:
@@ -60,14 +62,10 @@ class RowBuilder:
 
     def step(self, source: int, number: int, state: int, choice: int) -> Row:
         """The step that takes a `choice` out of `state`, which has the number `source`."""
-        rule = rule_of(self.space, state, choice)
-        if rule is None:
-            return self.state(number, [*self.space.successors(state), state][choice])._replace(
-                source=source
-            )
-        taken = Rewrite(rule, self.space.successors(state)[choice], {})
-        alike = (one for one in self.space.explorer.rewrites(state) if one[:2] == taken[:2])
-        return self.rewrite(source, number, state, next(alike, taken))
+        if (rewrite := rewrite_taken(self.space, state, choice)) is None:
+            target = [*self.space.successors(state), state][choice]
+            return self.state(number, target)._replace(source=source)
+        return self.rewrite(source, number, state, rewrite)
 
     def rewrite(self, source: int, number: int, state: int, rewrite: Rewrite) -> Row:
         explorer, options = self.space.explorer, self.options
@@ -80,6 +78,7 @@ class RowBuilder:
             ]
         return self.state(number, rewrite.target)._replace(
             source=source,
+            origin=state,
             rule=rule,
             bindings=bindings(explorer, rewrite, options.full),
             changes=tuple(found),

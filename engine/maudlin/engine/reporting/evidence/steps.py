@@ -27,6 +27,14 @@ def rule_taken(space: StateSpace, state: int, choice: int) -> Rule | None:
     return None if rule is None else space.explorer.rules[rule]
 
 
+def rewrite_taken(space: StateSpace, state: int, choice: int) -> Rewrite | None:
+    """A step with its bindings, or None where a deadlock repeats."""
+    if (rule := rule_of(space, state, choice)) is None:
+        return None
+    taken = Rewrite(rule, space.successors(state)[choice], {})
+    return next((one for one in space.explorer.rewrites(state) if one[:2] == taken[:2]), taken)
+
+
 def is_idle(space: StateSpace, state: int, choice: int) -> bool:
     """Whether the step only repeats a deadlock, or the end of a strategy."""
     return (rule := rule_taken(space, state, choice)) is None or rule.finished

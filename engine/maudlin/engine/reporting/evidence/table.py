@@ -7,8 +7,8 @@ from itertools import groupby
 
 from maudlin.engine.base.layout import cells, cut, length, padded, paragraph, wrap
 from maudlin.engine.base.results import Line, Style, count
-from maudlin.engine.reporting.evidence.trace import Change, Fold, Row, Segment, TraceView, name_of
-from maudlin.engine.statespace.vocabulary import Rule
+from maudlin.engine.reporting.evidence.chart import TextChart
+from maudlin.engine.reporting.evidence.trace import Change, Fold, Row, Segment, TraceView, rule_text
 
 NARROWEST = 40
 # How many lines a state, one change, and all the changes of a step may fill.
@@ -36,7 +36,7 @@ class _TraceTable:
         self._indent = 3 + self._number_width + 2 + 2 * columns + bool(columns)
         room = self._room = max(width - self._indent, NARROWEST // 2)
         # A rule's name that is wider than its column gets a line to itself.
-        names = (cells(_rule_text(row)) + 2 for row in steps if _rule_text(row))
+        names = (cells(rule_text(row)) + 2 for row in steps if rule_text(row))
         self._rule_width = max((size for size in names if size <= room // 3), default=0)
         bindings = max((cells(_bindings(row)) + 2 for row in steps if _bindings(row)), default=0)
         change_widths = [length(_joined(_grouped(row.changes))) for row in steps]
@@ -60,6 +60,7 @@ class _TraceTable:
         )
         self._states_only &= not trace.full
         self._states_shown = trace.full or labelled or self._states_only or fits or not partial
+        self._chart = TextChart(trace, room) if trace.chart else None
 
     def lines(self) -> Iterator[Line]:
         if self._trace.segments[0].formula:
@@ -83,11 +84,18 @@ class _TraceTable:
         for row, (first, margin) in zip(segment.rows, _margins(segment), strict=True):
             if isinstance(row, Fold):
                 yield self._fold(row, first)
+            elif self._chart and row.exchange and row.source is None:
+                stems = " " * (5 + self._number_width) + "│ " * len(row.values) * (
+                    not segment.depth
+                )
+                for line in self._chart.heading(row):
+                    yield [("faint", padded(stems, self._indent)), *line]
+                yield from self._row(row, segment, first, margin)
             elif row.source is not None or not segment.depth:
                 yield from self._row(row, segment, first, margin)
         if segment.notes:
             yield from self._prose(" ".join(segment.notes))
-        if (key_state := segment.key_state) is not None and not self._states_shown:
+        if (key_state := segment.key_state) is not None and (self._chart or not self._states_shown):
             name = f"   State {key_state.number:,}: "
             text = wrap([("term", key_state.text)], self._width - len(name), STATE_LINES)
             for n, line in enumerate(text):
@@ -118,7 +126,7 @@ class _TraceTable:
         head: Line = [("unsure", first), (style, number)]
         head += [MARKS[value] for value in row.values]
         head.append(("", " " * (self._indent - length(head))))
-        for line in self._body(row):
+        for line in self._chart.body(row) if self._chart and row.exchange else self._body(row):
             yield [*head, *line]
             head = [("unsure", margin), ("", " " * (self._indent - 3))]
 
@@ -139,7 +147,7 @@ class _TraceTable:
             yield from _indented(wrap(strategy, room - 2, None if full else 2))
 
     def _step(self, row: Row, state: Line) -> Iterator[Line]:
-        rule, start = _rule_text(row), self._rule_width + self._binding_width
+        rule, start = rule_text(row), self._rule_width + self._binding_width
         bindings = _fitted(row, self._binding_width - 2)
         head: Line = [
             ("rule", padded(rule, self._rule_width)),
@@ -222,13 +230,6 @@ def _joined(groups: Sequence[tuple[str, Sequence[Change]]]) -> Line:
             line += [("strong", f"{owner}  ")] if owner and not n else []
             line += change.line()
     return line or [("faint", "no change")]
-
-
-def _rule_text(row: Row) -> str:
-    if row.edge_label is not None:
-        return row.edge_label
-    # A plain transition system may have no actions, and then there is nothing to name.
-    return "" if row.rule is None or row.rule == Rule(None) else name_of(row.rule)
 
 
 def _bindings(row: Row) -> str:

@@ -11,6 +11,8 @@ from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import Message
 
 MOST_PLACES = 50
+# The lifeline of the steps in which no object takes part, and of the messages of the first state.
+ENVIRONMENT = "(environment)"
 
 
 class Change(NamedTuple):
@@ -38,11 +40,41 @@ class Change(NamedTuple):
         return f"{self.owner}  {plain(self.line())}".lstrip()
 
 
+class Envelope(NamedTuple):
+    """One copy of a message. `sent` numbers the step that sent it, if that is in its segment."""
+
+    serial: int
+    text: str
+    sender: str
+    sent: int | None
+    receiver: str = ""  # known once it is received
+
+
+class Exchange(NamedTuple):
+    """The names of the objects that take part in a step, and the messages that come and go."""
+
+    objects: tuple[str, ...] = ()
+    received: tuple[Envelope, ...] = ()
+    sent: tuple[Envelope, ...] = ()
+    created: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+
+    @property
+    def actors(self) -> tuple[str, ...]:
+        """The lifelines on which the step happens."""
+        return self.objects or (ENVIRONMENT,) * bool(self.received or self.sent)
+
+    def ends_at(self, name: str) -> bool:
+        """Whether the step deletes this object or, for the environment, loses messages."""
+        return name in self.deleted or (name == ENVIRONMENT and not self.sent)
+
+
 class Row(NamedTuple):
     """A state, and the step that leads to it from the state numbered `source`.
 
-    `number` is what the user sees and `goto` takes; `state` is its id in the state space. `values`
-    are those of the trace's propositions, or None where one has none.
+    `number` is what the user sees and `goto` takes; `state` is its id in the state space, and
+    `origin` that of the source. `values` are those of the trace's propositions, or None where one
+    has none.
     """
 
     number: int
@@ -50,12 +82,14 @@ class Row(NamedTuple):
     text: str
     values: tuple[bool | None, ...] = ()
     source: int | None = None
+    origin: int | None = None
     rule: Rule | None = None
     bindings: tuple[tuple[str, str], ...] = ()
     changes: tuple[Change, ...] = ()
     continuation: str | None = None
     state_label: str | None = None
     edge_label: str | None = None
+    exchange: Exchange | None = None  # in a segment's first row, it has all the objects
 
 
 class Fold(NamedTuple):
@@ -89,6 +123,7 @@ class TraceView(NamedTuple):
     propositions: tuple[str, ...]
     segments: tuple[Segment, ...]
     full: bool = False
+    chart: bool = False  # whether paths are laid out as message sequence charts
 
     def rows(self) -> Iterator[Row]:
         return (row for segment in self.segments for row in segment.rows if isinstance(row, Row))
@@ -104,6 +139,13 @@ class TraceView(NamedTuple):
             if len(places) == MOST_PLACES:
                 break
         return places
+
+
+def rule_text(row: Row) -> str:
+    if row.edge_label is not None:
+        return row.edge_label
+    # A plain transition system may have no actions, and then there is nothing to name.
+    return "" if row.rule is None or row.rule == Rule(None) else name_of(row.rule)
 
 
 def name_of(rule: Rule) -> str:

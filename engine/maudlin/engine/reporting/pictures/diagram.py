@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from maudlin.engine.base.layout import printable, wrap
 from maudlin.engine.base.results import plain
-from maudlin.engine.reporting.evidence.trace import Row
+from maudlin.engine.reporting.evidence.trace import Row, TraceView
 from maudlin.grammar.spans import Message
 
 # Whether an edge is off the evidence, on its path, or on the loop of its lasso.
@@ -77,6 +77,7 @@ class Diagram(NamedTuple):
     sideways: bool = False
     extent: str = ""
     left: str = ""  # which states those are
+    trace: TraceView | None = None  # if the `steps` are its rows, one for one
 
     def cut_to(self, extent: str, about: str) -> Diagram:
         """The diagram with a last note that says what is left of the graph."""

@@ -2,7 +2,7 @@
 // The model's text reaches the page only through `append`, never as markup.
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const { nodes, edges, marks, propositions, notes, steps, extent, large } = data;
+const { nodes, edges, marks, propositions, notes, steps, extent, large, chartFirst } = data;
 const editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : null;
 const main = document.querySelector("main");
 const svg = main.querySelector("svg");
@@ -70,6 +70,37 @@ main.onwheel = (event) => {
 };
 new ResizeObserver(() => look(camera.x, camera.y, camera.scale)).observe(main);
 
+// The message sequence chart, if the trace has objects. Their names stay in view as it scrolls.
+const sheet = byId("chart");
+const chart = sheet.querySelector("svg");
+const HEADS = 44;
+let chartScale = 1;
+
+function scaleChart(scale) {
+  chartScale = Math.min(3, Math.max(0.2, scale));
+  chart.style.width = `${chart.viewBox.baseVal.width * chartScale}px`;
+  chart.style.height = `${chart.viewBox.baseVal.height * chartScale}px`;
+  sheet.onscroll();
+}
+
+const fittingChart = () => Math.min(1.2, (sheet.clientWidth - 16) / chart.viewBox.baseVal.width);
+sheet.onscroll = () =>
+  byId("heads").setAttribute("transform", `translate(0 ${sheet.scrollTop / chartScale})`);
+
+function revealBand(band) {
+  const { y, height } = band.getBBox();
+  const [top, bottom] = [(y - HEADS) * chartScale, (y + height) * chartScale];
+  sheet.scrollTop = Math.min(top, Math.max(sheet.scrollTop, bottom - sheet.clientHeight));
+}
+
+function switchView() {
+  if (!chart) return;
+  sheet.hidden = !sheet.hidden;
+  byId("view").textContent = sheet.hidden ? "Chart" : "Graph";
+  if (!sheet.hidden) scaleChart(Math.max(0.75, fittingChart()));
+  go(position);
+}
+
 // States and steps.
 let position = 0;
 
@@ -112,6 +143,9 @@ function go(wanted) {
   select(node, edge, item);
   reveal(byId(`n${node}`));
   item.scrollIntoView({ block: "nearest" });
+  const band = chart?.querySelector(`[data-step="${position}"]`);
+  band?.classList.add("current");
+  if (band) revealBand(band);
   byId("back").disabled = position === 0;
   byId("next").disabled = position === steps.length - 1;
 }
@@ -180,12 +214,14 @@ function switchTheme() {
 }
 
 const [back, next] = [() => go(position - 1), () => go(position + 1)];
-const [closer, farther] = [() => zoom(1.3), () => zoom(1 / 1.3)];
-const buttons = { back, next, closer, farther, fit, theme: switchTheme };
+const magnify = (factor) => (sheet.hidden ? zoom(factor) : scaleChart(chartScale * factor));
+const [closer, farther] = [() => magnify(1.3), () => magnify(1 / 1.3)];
+const whole = () => (sheet.hidden ? fit() : scaleChart(fittingChart()));
+const buttons = { back, next, closer, farther, fit: whole, theme: switchTheme, view: switchView };
 const keys = {
   ArrowLeft: back, ArrowUp: back, ArrowRight: next, ArrowDown: next,
   Home: () => go(0), End: () => go(Infinity),
-  "+": closer, "=": closer, "-": farther, 0: fit, "/": () => byId("search").select(),
+  "+": closer, "=": closer, "-": farther, 0: whole, v: switchView, "/": () => byId("search").select(),
 };
 for (const [id, action] of Object.entries(buttons)) byId(id).onclick = action;
 byId("search").oninput = search;
@@ -218,3 +254,7 @@ byId("notes").append(notes.join(" "));
 fit();
 visit(0);
 go(0);
+for (const band of sheet.querySelectorAll(".band")) band.onclick = () => go(+band.dataset.step);
+byId("view").hidden = !chart;
+byId("view").textContent = "Chart";
+if (chartFirst) switchView();

@@ -9,8 +9,10 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from maudlin.engine.reporting.evidence.chart import lifelines
 from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramStep
 from maudlin.engine.reporting.pictures.graphviz import is_large, laid_out
+from maudlin.engine.reporting.pictures.sequence_chart import sequence_chart
 from maudlin.engine.reporting.pictures.traces import rule_applied
 
 # Longer terms are left to the panel, so that the graph stays compact.
@@ -22,7 +24,14 @@ def page(diagram: Diagram) -> str:
     if any(len(node.label) > LONGEST_LABEL and node.label == node.term for node in diagram.nodes):
         compact = diagram._replace(nodes=[node._replace(label="") for node in diagram.nodes])
     drawing = laid_out(compact, "svg", caption=False, page=True).decode()
+    trace, chart, chart_first = diagram.trace, "", False
+    if trace is not None and lifelines(trace):
+        chart = sequence_chart(trace)
+        chart_first = trace.chart or any(
+            row.exchange and row.exchange.received for row in trace.rows()
+        )
     data = {
+        "chartFirst": chart_first,
         "nodes": [node._asdict() for node in diagram.nodes],
         "edges": [edge._asdict() for edge in diagram.edges],
         "marks": diagram.node_marks(),
@@ -36,6 +45,7 @@ def page(diagram: Diagram) -> str:
     return Template(_resource("page.html")).substitute(
         title=escape(diagram.title),
         drawing=drawing[drawing.index("<svg") :],
+        chart=chart,
         data=json.dumps(data).replace("<", "\\u003c"),
         style=style,
         script=script,

@@ -70,11 +70,16 @@ def trace_to_draw(source: TraceSource, options: TraceOptions) -> TraceView:
     return source.trace(options._replace(full=options.full and fits, unfolded=fits))
 
 
+def title_of(source: TraceSource) -> str:
+    return "a walk" if source.formula is None else source.claim().replace("`", "")
+
+
 def evidence_diagram(source: TraceSource, options: TraceOptions, format: str) -> Diagram:
     """The evidence for a drawing in the format. A page also has the states around it."""
-    title = "a walk" if source.formula is None else source.claim().replace("`", "")
+    title = title_of(source)
     if format == "html":
-        trace = trace_to_draw(source, options)
+        short = steps_in(source.evidence) < MOST_NODES
+        trace = trace_to_draw(source, options._replace(exchanges=short))
     elif format == "dot":
         trace = source.trace(options._replace(unfolded=True))._replace(full=True)
     else:
@@ -84,11 +89,12 @@ def evidence_diagram(source: TraceSource, options: TraceOptions, format: str) ->
             f"over {MOST_NODES} states are too many to draw; choose some, as in "
             "`show trace 0..50`, or write DOT"
         )
+    diagram = trace_diagram(title, trace)
     if format == "html":
         view = GraphView(source.space, options, optional=by_text(source.atoms))
         with suppress(MaudlinError):  # A run that was only sampled has no graph around it.
-            return with_neighbours(title, trace, view)
-    return trace_diagram(title, trace)
+            diagram = with_neighbours(title, trace, view)
+    return diagram._replace(trace=trace)
 
 
 def trace_diagram(title: str, trace: TraceView) -> Diagram:

@@ -13,7 +13,7 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.statespace.explorer import Coded, Explorer, Quantity, Rewrite
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.engine.statespace.trees import TermTree
+from maudlin.engine.statespace.trees import RuleSides, TermTree
 from maudlin.grammar.formulas import Proposition
 
 
@@ -75,6 +75,9 @@ class View(Explorer):
 
     def binding_trees(self, rewrite: Rewrite) -> dict[str, TermTree]:
         return self.base.explorer.binding_trees(rewrite)
+
+    def rule_sides(self, rewrite: Rewrite) -> RuleSides:
+        return self.base.explorer.rule_sides(rewrite)
 
     def text(self, state: int) -> str:
         return self.base.explorer.text(self.origins[state])

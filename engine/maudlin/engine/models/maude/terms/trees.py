@@ -13,7 +13,8 @@ import maude
 from maude import _maude
 
 from maudlin.engine.models.maude.loading.lexer import unescaped
-from maudlin.engine.models.maude.runtime import Symbol, Term, show
+from maudlin.engine.models.maude.runtime import Module, Symbol, Term, show
+from maudlin.engine.models.maude.terms.configurations import configuration_operators, role_of
 from maudlin.engine.statespace.trees import TermOperator
 
 KEPT = 100_000
@@ -80,7 +81,8 @@ def symbol_count(term: Term, most: int) -> int:
 class Forest:
     """Makes trees, and shares those of equal terms so that each is unfolded once."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: Module) -> None:
+        self._configurations = configuration_operators(module)
         self._trees: dict[Tree, Tree] = {}
         self._operators: dict[int, TermOperator] = {}
 
@@ -92,11 +94,11 @@ class Forest:
 
     def operator(self, symbol: Symbol) -> TermOperator:
         if (found := self._operators.get(address := int(symbol.this))) is None:
-            found = self._operators[address] = _operator(symbol)
+            found = self._operators[address] = _operator(symbol, self._configurations)
         return found
 
 
-def _operator(symbol: Symbol) -> TermOperator:
+def _operator(symbol: Symbol, configurations: list[Symbol]) -> TermOperator:
     kinds = [symbol.domainKind(n) for n in range(symbol.arity())]
     identity = symbol.getIdentity() if symbol.isAssoc() else None
     return TermOperator(
@@ -109,6 +111,7 @@ def _operator(symbol: Symbol) -> TermOperator:
         identity=None if identity is None else str(identity.symbol()),
         built_in=symbol.hasAttr(maude.OP_SPECIAL),
         unique_kinds=tuple(sum(map(kind.equal, kinds)) == 1 for kind in kinds),
+        role=role_of(symbol, configurations),
     )
 
 
