@@ -26,9 +26,9 @@ def run_key(seed: int, run: Any) -> Any:
     return _output(_output(seed, 0), run)
 
 
-def maude_seed(seed: int, run: int) -> int:
+def maude_seed(seed: int, run: Any) -> Any:
     """Maude's seeds have only 31 bits, so these are counted off, and differ for all runs."""
-    return int(_output(seed, 1) + run * 0x9E3779B1) % (1 << 31)
+    return (_output(seed, 1) % (1 << 31) + run * 0x9E3779B1) % (1 << 31)
 
 
 def uniform(key: Any, step: Any) -> Any:

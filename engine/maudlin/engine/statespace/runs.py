@@ -73,6 +73,10 @@ class Walker(StateView):
 
     # Whether runs may differ before their first step.
     random_start = False
+    # Whether all runs are the same.
+    is_deterministic = False
+    ignores_strategy = False
+    seed = 0
 
     @abstractmethod
     def start(self, run: int) -> None: ...

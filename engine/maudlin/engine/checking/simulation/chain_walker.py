@@ -1,19 +1,23 @@
-"""The walk of one run on a Markov chain."""
+"""Walks on the tables of a Markov chain: of one run, and of many in lock-step."""
 
 from __future__ import annotations
 
 import gc
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.algorithms.randomness import exponential, run_key, uniform
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.checking.simulation.table_budget import TableBudget
 from maudlin.engine.checking.simulation.tables import ChainTables
 from maudlin.engine.statespace.explorer import Explorer
+from maudlin.engine.statespace.lockstep import Confined, Floats, Keys, LockstepWalker, States
 from maudlin.engine.statespace.runs import ClosedRegion, Observable, Walker
 from maudlin.engine.statespace.space import StateSpace
 
@@ -86,7 +90,11 @@ class ChainWalker(Walker):
     def _private(self, source: ChainTables, state: int, limit: int) -> ChainTables:
         """New tables, of up to `limit` states, whose state 0 is this state of the `source`."""
         assert self._spaces is not None
-        space = StateSpace(self._spaces.explorer_from(source.space.explorer, state))
+        return self.tables_of(self._spaces.explorer_from(source.space.explorer, state), limit)
+
+    def tables_of(self, explorer: Explorer, limit: int = PRIVATE_REGION) -> ChainTables:
+        """Private tables over another explorer of the same rules."""
+        space = StateSpace(explorer)
         space.budget = self._ticking
         tables = ChainTables(self.shared.weights.on(space))
         tables.may_grow = lambda: space.size < limit
@@ -144,3 +152,32 @@ class ChainWalker(Walker):
 
     def describe(self) -> str:
         return self._tables.describe(self.state)
+
+
+class TableRuns(LockstepWalker):
+    """The same runs as a walker's, for as long as they stay in its shared tables."""
+
+    def __init__(self, walker: ChainWalker) -> None:
+        self._walker, self.timed = walker, walker.timed
+
+    def start(self, runs: range) -> States:
+        self._tables = self._walker.shared
+        return np.full(len(runs), self._tables.space.explorer.initial[0])
+
+    def look_ahead(self, states: States, keys: Keys, step: int) -> Bits | None:
+        return self._tables.rows(states)
+
+    def successors(self, states: States, keys: Keys, step: int) -> States:
+        return self._tables.successors(states, uniform(keys, step))
+
+    def rates(self, states: States) -> Floats:
+        return np.frombuffer(self._tables.rates)[states]
+
+    def values(self, observable: Observable, states: States) -> Floats:
+        return self._tables.values(observable, states)
+
+    def closed_regions(self, states: States, step: int, effort: int) -> Iterator[Confined]:
+        listed = states.tolist()
+        if (region := self._tables.region(set(listed), effort)) is not None:
+            places = np.array([region.places[state] for state in listed])
+            yield Confined(np.arange(len(listed)), region, places)

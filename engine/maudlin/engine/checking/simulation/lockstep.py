@@ -1,7 +1,7 @@
-"""Evaluates a query on many runs at once, in NumPy, over a chain's tables.
+"""Evaluates a query on many runs at once, in NumPy, over a `LockstepWalker`.
 
 It gives exactly the samples that `evaluation` gives, and leaves the unusual cases to it:
-errors, states that the tables have no room for, and a few runs that outlast all others.
+errors, runs that the walker cannot go on with, and a few runs that outlast all others.
 """
 
 from __future__ import annotations
@@ -15,16 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from maudlin.engine.algorithms.randomness import exponential, run_key, uniform
+from maudlin.engine.algorithms.randomness import exponential, run_key
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.checking.simulation.chain_walker import ChainWalker
 from maudlin.engine.checking.simulation.queries import ir
 from maudlin.engine.checking.simulation.queries.evaluation import (
     LARGEST_SAMPLE,
     OPERATORS,
     is_endless,
 )
-from maudlin.engine.checking.simulation.tables import ChainTables, Floats, States
+from maudlin.engine.statespace.lockstep import Floats, Keys, LockstepWalker, States
 from maudlin.grammar.spans import MaudlinError
 
 UNFINISHED = -1
@@ -41,7 +40,7 @@ class Lanes(NamedTuple):
     """Pairs of a quantity and a run that are all about to call one function."""
 
     ids: States
-    keys: NDArray[np.uint64]
+    keys: Keys
     states: States
     times: Column
     arguments: tuple[Column, ...]
@@ -69,6 +68,8 @@ def _joined(groups: list[Lanes]) -> Lanes:
 
 def _distinct(columns: Sequence[Column], size: int) -> tuple[list[list[float]], Any]:
     """The distinct tuples among the lanes, and each lane's index among them."""
+    if not columns:
+        return [[]], np.zeros(size, np.int64)
     table = np.empty((len(columns), size))
     for row, column in zip(table, columns, strict=True):
         row[:] = column
@@ -90,31 +91,28 @@ class _GiveUp(Exception):
 
 class Lockstep:
     def __init__(
-        self, compiled: ir.CompiledQuery, walker: ChainWalker, budget: Budget, max_steps: int
-    ) -> None:
-        self._compiled, self._walker = compiled, walker
+        self, compiled: ir.CompiledQuery, walker: LockstepWalker, seed: int,
+        budget: Budget, max_steps: int,
+    ) -> None:  # fmt: skip
+        self._compiled, self._walker, self._seed = compiled, walker, seed
         self._budget, self._max_steps = budget, max_steps
         self._timing = compiled.timed and walker.timed
-
-    @property
-    def _tables(self) -> ChainTables:
-        return self._walker.shared
 
     def run(self, runs: range, quantities: Sequence[int]) -> tuple[Floats, States]:
         """Samples and lengths, a row for each quantity. Some lengths may be `UNFINISHED`."""
         shape = (len(quantities), len(runs))
         self._values = np.full(shape[0] * shape[1], np.nan)
         self._lengths = np.full(shape[0] * shape[1], UNFINISHED)
-        keys = run_key(self._walker.seed, np.arange(runs.start, runs.stop, dtype=np.uint64))
+        keys = run_key(self._seed, np.arange(runs.start, runs.stop, dtype=np.uint64))
         self._now: dict[int, list[Lanes]] = defaultdict(list)
-        lane, initial = 0, self._tables.space.explorer.initial[0]
+        lane, firsts = 0, self._walker.start(runs)
         starts = (self._compiled.starts[quantity] for quantity in quantities)
         for function, calls in groupby(starts, lambda call: call.function):
             table = np.array([call.arguments for call in calls])
             ids = np.arange(lane, lane := lane + len(table) * len(runs))
             given = table[0].tolist() if len(table) == 1 else np.repeat(table.T, len(runs), axis=1)
             lanes = Lanes(
-                ids, np.tile(keys, len(table)), np.full_like(ids, initial), 0.0, (*given,)
+                ids, np.tile(keys, len(table)), np.tile(firsts, len(table)), 0.0, (*given,)
             )
             self._now[function].append(lanes)
         with (
@@ -122,7 +120,10 @@ class Lockstep:
             np.errstate(all="raise", under="ignore"),
         ):
             self._run()
-        return self._values.reshape(shape), self._lengths.reshape(shape)
+        lengths = self._lengths.reshape(shape)
+        if (abandoned := self._walker.abandoned()) is not None:
+            lengths[:, abandoned] = UNFINISHED
+        return self._values.reshape(shape), lengths
 
     def _run(self) -> None:
         self._steps, work, checkpoint = 0, 0, self._compiled.first_checkpoint
@@ -152,37 +153,35 @@ class Lockstep:
                 return
 
     def _advance(self, lanes: Lanes) -> Lanes:
-        if (present := self._tables.rows(lanes.states)) is not None:
+        if (present := self._walker.look_ahead(lanes.states, lanes.keys, self._steps)) is not None:
             lanes = lanes.only(present)
             if not len(lanes.ids):
                 return lanes
         return lanes._replace(
-            states=self._tables.successors(lanes.states, uniform(lanes.keys, self._steps)),
+            states=self._walker.successors(lanes.states, lanes.keys, self._steps),
             times=self._exit(lanes) if self._timing else 0.0,
         )
 
     def _exit(self, lanes: Lanes) -> Column:
-        rates = np.frombuffer(self._tables.rates)[lanes.states]
+        rates = self._walker.rates(lanes.states)
         with np.errstate(divide="ignore"):
             return lanes.times + exponential(lanes.keys, self._steps) / rates
 
     def _decide(self, function: int, lanes: Lanes, effort: int) -> Lanes:
         """The lanes that are left when those with an almost sure outcome have been recorded."""
-        almost_sure, states = self._compiled.almost_sure, lanes.states.tolist()
-        if not states or (region := self._tables.region(set(states), effort)) is None:
+        if not len(lanes.ids):
             return lanes
-        if almost_sure is None:
-            first = tuple(float(np.ravel(column)[0]) for column in lanes.arguments)
-            call, place = ir.PendingCall(function, first), region.places[states[0]]
-            if is_endless(self._compiled, call, region, place, self._steps, self._budget):
-                raise _GiveUp
-            return lanes
-        places = np.array([region.places[state] for state in states])
-        calls, which = _distinct(lanes.arguments, len(places))
-        outcomes = np.empty(len(places))
-        for index, arguments in enumerate(calls):
-            known = almost_sure.outcomes(ir.PendingCall(function, tuple(arguments)), region)
-            outcomes[which == index] = known[places[which == index]]
+        almost_sure, outcomes = self._compiled.almost_sure, np.full(len(lanes.ids), np.nan)
+        calls, which = _distinct(lanes.arguments, len(outcomes))
+        for runs, region, places in self._walker.closed_regions(lanes.states, self._steps, effort):
+            if almost_sure is None:
+                call = ir.PendingCall(function, tuple(calls[which[runs[0]]]))
+                if is_endless(self._compiled, call, region, places[0], self._steps, self._budget):
+                    raise _GiveUp
+                continue
+            for index in np.unique(which[runs]).tolist():
+                known = almost_sure.outcomes(ir.PendingCall(function, tuple(calls[index])), region)
+                outcomes[runs[which[runs] == index]] = known[places[which[runs] == index]]
         undecided = np.isnan(outcomes)
         self._record(lanes.ids[~undecided], outcomes[~undecided])
         return lanes.only(undecided)
@@ -230,7 +229,7 @@ class Lockstep:
             case ir.Observe(observable):
                 if observable.looks_ahead:
                     self._require_rows(lanes)
-                return self._tables.values(observable, lanes.states)
+                return self._walker.values(observable, lanes.states)
             case ir.If(condition, then, otherwise):
                 chosen = np.not_equal(self._value(condition, lanes), 0)
                 others = self._where(~chosen, otherwise, lanes, 0.0)
@@ -261,6 +260,8 @@ class Lockstep:
         return values
 
     def _clock(self, reading: str, lanes: Lanes) -> Column:
+        if reading == "time" and (own := self._walker.own_times(lanes.states)) is not None:
+            return own
         if reading == "steps" or not self._timing:
             return float(self._steps + (reading == "exit"))
         if reading == "time":
@@ -269,5 +270,5 @@ class Lockstep:
         return self._exit(lanes)
 
     def _require_rows(self, lanes: Lanes) -> None:
-        if self._tables.rows(lanes.states) is not None:
+        if self._walker.look_ahead(lanes.states, lanes.keys, self._steps) is not None:
             raise _GiveUp

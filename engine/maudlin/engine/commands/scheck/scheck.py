@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from maudlin.engine.base.budget import Interrupted
 from maudlin.engine.base.files import replacing
+from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.base.results import count
 from maudlin.engine.checking.simulation.parallel.pools import ForkPool, InProcessPool, cores
 from maudlin.engine.checking.simulation.parallel.scheduling import Scheduler
@@ -17,6 +19,7 @@ from maudlin.engine.checking.temporal.vacuity import no_rule_fires
 from maudlin.engine.commands.options import HERE
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck import specs as options
+from maudlin.engine.commands.scheck.acceleration import refusal
 from maudlin.engine.commands.scheck.results import Estimate, Estimates, TestedBound
 from maudlin.engine.commands.scheck.setup import Simulation
 from maudlin.engine.commands.sweep.outputs import check_outputs, outputs, unwritten, write_outputs
@@ -40,6 +43,19 @@ def scheck(request: Request) -> Job:
 
 def _run(request: Request, simulation: Simulation) -> Estimates:
     simulation.bound_by_states()
+    try:
+        return _estimates(request, simulation)
+    except NeedsOtherExplorer as change:
+        if request.option(options.RUNNER) == "compiled" and not change.is_bug:
+            raise refusal(change.reason) from None
+        if change.is_bug:
+            problem = f"compiled code was wrong, and Maude has made the runs again: {change.reason}"
+            request.warnings.append(Message(f"{problem}; this is a bug in Maudlin"))
+        simulation.sampler.stay_with_maude(change.reason or "")
+        return _estimates(request, simulation)
+
+
+def _estimates(request: Request, simulation: Simulation) -> Estimates:
     stated = request.option(options.RANGE)
     estimation = Estimation(simulation.rules, simulation.limits, simulation.fixed_start, stated)
     dump = request.option(options.DUMP)
@@ -49,7 +65,8 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
                 scratch = stack.enter_context(replacing(request.path(dump), dump.span))
                 estimation.dump = stack.enter_context(open(scratch, "w", encoding="utf-8"))
             scheduler = _scheduler(request, simulation, estimation)
-            scheduler.run(request.workspace.budget, lambda: _note(simulation, estimation))
+            note = partial(_note, simulation, estimation)
+            scheduler.run(request.workspace.budget, note, simulation.sampler)
     except Interrupted as interruption:
         if not estimation.runs:
             raise
@@ -58,6 +75,11 @@ def _run(request: Request, simulation: Simulation) -> Estimates:
     if (space := simulation.walker.space()) is not None:
         request.warnings += no_rule_fires(space)
     result = _result(request, simulation, estimation, "")
+    if request.model.is_maude:  # The explorer of the tables is not what has made the runs.
+        request.workspace.selecting, request.workspace.explores_maude = None, False
+        explorer = "maude" if scheduler.delegation is None else "compiled"
+        detail = scheduler.delegation or simulation.sampler.obstacle
+        result = replace(result, explorer=explorer, explorer_detail=detail)
     _write(request, result)
     return result
 

@@ -28,6 +28,7 @@ from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.pcheck.unsupported import warn_of_fairness
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.scheck import specs as options
+from maudlin.engine.commands.scheck.acceleration import acceleration
 from maudlin.engine.commands.scheck.results import Estimate
 from maudlin.engine.commands.scheck.rewards import reward_query
 from maudlin.engine.commands.scheck.walkers import scheck_walker
@@ -81,7 +82,8 @@ class Simulation:
         if compiled.takes_steps:
             self.walker.require_steps()
         max_steps = request.option(options.MAX_STEPS)
-        self.sampler = Sampler(compiled, self.walker, request.workspace.budget, max_steps)
+        faster = acceleration(request, self.walker, compiled)
+        self.sampler = Sampler(compiled, self.walker, request.workspace.budget, max_steps, faster)
         # A formula with time bounds may ask how long the run stays in its first state.
         self.fixed_start = not (
             self.walker.random_start or (compiled.almost_sure and compiled.timed)

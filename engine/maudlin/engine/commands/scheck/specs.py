@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from math import inf
 
 from maudlin.engine.commands import values
-from maudlin.engine.commands.options import HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
+from maudlin.engine.commands.options import EXPLORER, HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
 from maudlin.engine.commands.pcheck.specs import ASSIGN, REWARD_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
+from maudlin.engine.statespace.control import ExplorerChoice
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.quatex_syntax.methods import STATISTICAL_METHODS, parse_statistical_method
 from maudlin.grammar.spans import Text
@@ -119,6 +121,12 @@ DUMP: Option[Text | None] = Option(
     "dump", "Write the samples to a file, a line for each run.",
     values.destination, None, Slot.PATH, "FILE", settable=False, writes=True,
 )  # fmt: skip
+RUNNER: Option[ExplorerChoice] = replace(
+    EXPLORER,
+    summary="What makes the runs of a Maude model; by default Maude, and compiled code for a "
+    "large job.",
+    settable=False,
+)
 
 SPECS = (
     CommandSpec(
@@ -130,7 +138,7 @@ SPECS = (
         Slot.QUATEX,
         (
             *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, SMETHOD, MAX_STEPS, DEFINE),
-            *(*REWARD_OPTIONS, WARM_UP),
+            *(*REWARD_OPTIONS, WARM_UP, RUNNER),
             *(PLOT, DUMP, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),
         description="The query is a path formula, QuaTEx, or a file of QuaTEx. A formula under `P` "

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import inf
 from time import monotonic
 
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.checking.simulation.parallel.pools import BatchPool
-from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest
+from maudlin.engine.checking.simulation.sampler import Batch, BatchRequest, Sampler
 from maudlin.engine.checking.simulation.statistics.estimation import Estimation
 from maudlin.grammar.spans import MaudlinError
 
@@ -17,6 +18,8 @@ MAX_LANES = 32_768
 GROWTH = 6
 # Runs that stay in the tables are made at least this many at a time, once a few have ended.
 TABLED_RUNS = 2048
+# Likewise for compiled runs, whose steps take longer.
+COMPILED_RUNS = 128
 # Batches may run this far ahead of one that is slow, for each process of the pool.
 MAX_AHEAD = 32
 # Other processes are started once the job has taken this long, and has this long to go.
@@ -38,12 +41,16 @@ class Scheduler:
         self._requested, self._size = 0, 1
         self._again: list[range] = []
         self._ready: dict[int, Batch] = {}
-        self._seconds_a_run = 0.0
+        self._seconds_a_run, self._compiles = 0.0, False
+        # The first run that differs from the walker's own, and what compiled code left to Maude.
+        self.first_compiled: float = inf
+        self.delegation: str | None = None
 
-    def run(self, budget: Budget, note: Callable[[], str]) -> None:
+    def run(self, budget: Budget, note: Callable[[], str], sampler: Sampler) -> None:
         """Returns when every quantity has enough samples. The pool is closed in any case."""
         started = noted = monotonic()
         try:
+            self._pilot(sampler)
             while self._estimation.open:
                 if self._larger is not None and self._is_long(monotonic() - started):
                     self.pool, self._larger = self._larger(), None
@@ -57,6 +64,31 @@ class Scheduler:
         finally:
             self.pool.close()
 
+    def _pilot(self, sampler: Sampler) -> None:
+        """Makes the first runs here, in batches whose sizes do not depend on time."""
+        estimation, size = self._estimation, 1
+        while sampler.is_piloting and estimation.open:
+            runs = self._again.pop() if self._again else self._next_runs(size, 1)
+            request = BatchRequest(runs, estimation.wanted)
+            if (batch := sampler.pilot_batch(request, estimation.expected)) is not None:
+                self._requested, size = max(self._requested, runs.stop), min(4 * size, TABLED_RUNS)
+                self._receive(batch)
+                self._deliver()
+            elif runs.start < self._requested:
+                self._again.append(runs)
+        self._compiles = sampler.compiles
+        if self._compiles and sampler.walker_of(True) is not sampler.walker_of(False):
+            self._size, self._seconds_a_run = COMPILED_RUNS, 0.0
+            self.first_compiled = estimation.runs
+
+    def _next_runs(self, size: int, processes: int) -> range:
+        estimation = self._estimation
+        # Past the expected end, runs are made only to keep the pool busy.
+        left = estimation.expected - self._requested
+        size = min(size, max(-(-left // processes), size // 4, 1))
+        end = self._requested + min(size, max(1, MAX_LANES // len(estimation.wanted)))
+        return range(self._requested, min(end, estimation.limits.most or end))
+
     def _is_long(self, elapsed: float) -> bool:
         left = (self._estimation.expected - self._requested) * self._seconds_a_run
         return elapsed > SECONDS_ALONE and left > SECONDS_TO_SHARE
@@ -64,17 +96,12 @@ class Scheduler:
     def _request(self) -> None:
         estimation, pool = self._estimation, self.pool
         while pool.room > 0 and self._again:
-            pool.submit(BatchRequest(self._again.pop(), estimation.wanted))
+            pool.submit(BatchRequest(self._again.pop(), estimation.wanted, self._compiles))
         while pool.room > 0 and len(self._ready) < MAX_AHEAD * pool.size:
-            # Past the expected end, runs are made only to keep the pool busy.
-            left = estimation.expected - self._requested
-            size = min(self._size, max(-(-left // pool.size), self._size // 4, 1))
-            size = min(size, max(1, MAX_LANES // len(estimation.wanted)))
-            end = min(self._requested + size, estimation.limits.most or self._requested + size)
-            if end == self._requested:
+            if not (runs := self._next_runs(self._size, pool.size)):
                 return
-            pool.submit(BatchRequest(range(self._requested, end), estimation.wanted))
-            self._requested = end
+            pool.submit(BatchRequest(runs, estimation.wanted, self._compiles))
+            self._requested = runs.stop
 
     def _receive(self, batch: Batch) -> None:
         runs = batch.request.runs
@@ -83,6 +110,8 @@ class Scheduler:
         paced = int(self.pool.pace / max(self._seconds_a_run, 1e-9))
         # A larger batch may be far quicker for each run, so one that was slow is not cut by much.
         self._size = max(1, len(runs) // 2, min(paced, GROWTH * max(len(runs), self._size // 2)))
+        if batch.delegation is not None:
+            self._size, self.delegation = max(self._size, COMPILED_RUNS), batch.delegation
         if batch.tabled:
             self._size = max(self._size, TABLED_RUNS if len(runs) > 1 else 4)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from maudlin.engine.base.native import machine_code
@@ -11,7 +11,13 @@ from maudlin.engine.models.maude.compiled.emission import functions as emission
 from maudlin.engine.models.maude.compiled.emission.builder import FUNCTION_NAME, Integers
 from maudlin.engine.models.maude.compiled.emission.functions import CodeUnit
 from maudlin.engine.models.maude.compiled.planning import statements as planning
-from maudlin.engine.models.maude.compiled.planning.plans import Data, TermTemplate
+from maudlin.engine.models.maude.compiled.planning.plans import (
+    ArgumentOf,
+    Data,
+    Given,
+    Plan,
+    TermTemplate,
+)
 from maudlin.engine.models.maude.compiled.reading.values import (
     FunctionSymbol,
     Sentence,
@@ -95,6 +101,13 @@ class Compiler:
         """The `Code` that evaluates a term whose variable stands for the state."""
         plan = planning.plan_query(self.program, term)
         return self._codes(1, Recipe(lambda _: emission.emit_equations([plan], None)))
+
+    def function(self, term: Term, places: Mapping[Term, int]) -> int:
+        """The `Code` that evaluates a term whose variables are at these places of a tuple."""
+        planner = planning.StatementPlanner(self.program)
+        planner.values.update({x: ArgumentOf(Given(), place) for x, place in places.items()})
+        plan = Plan(0, (), planner.build(term))
+        return self._codes(1, Recipe(lambda _: emission.emit_first([plan], None)))
 
     def test(self, test: Sentence, depth: int, tally: bool = False) -> int:
         """The `Code` that gives the test's result if it matches, and otherwise 0.

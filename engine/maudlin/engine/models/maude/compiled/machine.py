@@ -34,7 +34,7 @@ from maudlin.engine.models.maude.compiled.runtime.records import (
     WorkOutcome,
 )
 from maudlin.engine.models.maude.compiled.symbols import Symbols
-from maudlin.engine.models.maude.runtime import Module
+from maudlin.engine.models.maude.runtime import Module, Term
 
 MAX_THREADS = 32
 # The most states in one job.
@@ -249,6 +249,9 @@ class NativeMachine:
             return self._reduce(self.memory.reference(first), speculative=bool(second))
         return 1
 
+    def vet(self, term: Term) -> None:
+        """Raises `Unsupported` if Maude must not reduce the term for compiled code."""
+
     def _reduce(self, reference: int, speculative: bool) -> int:
         symbols, conversions = self.symbols, self.symbols.work
         if reference not in self._answers:
@@ -266,6 +269,7 @@ class NativeMachine:
                 term = symbols.new_term(reference)
             if len(self._answers) > KEPT_ANSWERS:
                 self._answers.clear()
+            self.vet(term)
             name, rewrites = str(term.symbol()), term.reduce()
             self._answers[reference] = symbols.node(term)
             if template is None or template.variables:  # A constant is needed only once.

@@ -47,7 +47,7 @@ class Queries:
         self._measures: dict[Measure | Matches, StateQuery] = {}
 
     @cached_property
-    def _truth_values(self) -> list[int]:
+    def truth_values(self) -> list[int]:
         """The references of false and true. A module without them has other results."""
         truths = map(v.FunctionTerm, self._machine.reader.truth_values)
         return [*map(self._machine.symbols.data, truths), -1, -1][:2]
@@ -72,7 +72,7 @@ class Queries:
             self._in_maude(proposition, states[0])  # for its errors about kinds
             self._propositions[proposition] = self._query(proposition)
         query = self._propositions[proposition] = self._propositions.pop(proposition)
-        results, (false, true) = self.results(query, states), self._truth_values
+        results, (false, true) = self.results(query, states), self.truth_values
         truths, learnt = np.equal(results, true), dict[int, bool]()
         for place in np.flatnonzero(~truths & (results != false) & (results != 0)).tolist():
             if (result := int(results[place])) == UNKNOWN or result not in learnt:
@@ -86,7 +86,7 @@ class Queries:
         query = self._propositions.get(proposition)
         if query is not None and query.code and state < query.spot_check.due:
             result = self._machine.run_one(state, query.code, query.ignored)
-            false, true = self._truth_values
+            false, true = self.truth_values
             if result in (0, false, true) and result >= 0:
                 return result == true
         return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])

@@ -52,6 +52,10 @@ class Converter(ABC):
             if len(known) > KEPT_TERMS:
                 known.clear()
 
+    def forget_terms(self) -> None:
+        """For when references outside the store have come to stand for other terms."""
+        self._terms.clear()
+
     def data(self, term: Term) -> int:
         """The node of a ground term's normal form."""
         written = self.reader.written(term, {})

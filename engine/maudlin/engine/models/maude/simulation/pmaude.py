@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 
 from maude import _maude
 
+from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.runtime import Symbol, Term
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker, successors
 from maudlin.engine.models.maude.terms.functions import Builder, application
 from maudlin.engine.models.maude.terms.numbers import real
 from maudlin.engine.models.maude.terms.parsing import brief, kind_of
+from maudlin.engine.statespace.lockstep import LockstepWalker
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.spans import MaudlinError
 
@@ -24,7 +27,7 @@ class PMaudeWalker(TermWalker):
     """A step rewrites `tick(STATE)` as far as it goes, and `getTime` tells the time."""
 
     rules = (Rule("tick"),)
-    random_start = True
+    random_start = ignores_strategy = True
 
     def _operator(self, name: str, result: str = "") -> Symbol:
         """The operator from states to the `result` sort, by default that of the state."""
@@ -51,6 +54,16 @@ class PMaudeWalker(TermWalker):
     @cached_property
     def _clock(self) -> Builder:
         return application(self._operator("getTime", "Float"), [None])
+
+    def compiled(self, budget: Budget) -> LockstepWalker:
+        from maudlin.engine.models.maude.compiled.runs.ordered import OrderedRuns
+
+        tick = clock = None
+        with suppress(MaudlinError):  # A query need not use both.
+            tick = self._tick_symbol
+        with suppress(MaudlinError):
+            clock = self._operator("getTime", "Float")
+        return OrderedRuns(self.model, self._origin, self.seed, budget, True, tick, clock)
 
     def _prepare(self, term: Term) -> Term:
         _rewrite(term)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from maude import _maude
 
+from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.explorer import RewriteExplorer
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker, parse_initial, successors
 from maudlin.engine.models.maude.terms.hooks import RANDOM, first_called
+from maudlin.engine.statespace.lockstep import LockstepWalker
 from maudlin.engine.statespace.runs import Observable
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.formulas import Deadlock, Enabled
@@ -26,6 +28,11 @@ class RuleStepWalker(TermWalker):
         _rewrite(self.term, 1)
         self.term = self.random.count(self.term)
         self.steps += 1
+
+    def compiled(self, budget: Budget) -> LockstepWalker:
+        from maudlin.engine.models.maude.compiled.runs.ordered import OrderedRuns
+
+        return OrderedRuns(self.model, self._origin, self.seed, budget)
 
     def _draw(self) -> Term | None:
         term = _copy(self.term)

@@ -36,7 +36,7 @@ class FastStrategyWalker(TermWalker):
         super().__init__(model, initial, seed)
         self._program = StrategyProgram.of(model, strategy, control.opaque)
         require_fresh_draws(self._program, self._program.nodes)
-        self.rules = self._program.rules
+        self.rules, self.is_deterministic = self._program.rules, False
         self.machine = Interpreter(self._program, control.full_matchrew)
         self.machine.searches.random = self._source = Random()
         self.machine.searches.budget = budget

@@ -54,6 +54,7 @@ class StrategyStepWalker(TermWalker):
             )
         self._ordered, self._collector = ordered, Collector(model.module)
         self._unchecked_steps = 0
+        self.is_deterministic &= not program.analysis.weighted
         # For a number that it cannot use, Maude only warns, and lets the branch fail.
         numbers = (str(number.term) for node in program.nodes for number in node.numbers())
         self._may_warn = not all(map(_PLAIN_NUMBER.fullmatch, numbers))

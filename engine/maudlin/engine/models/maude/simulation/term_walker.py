@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from maudlin.engine.algorithms.randomness import maude_seed
+from maudlin.engine.base.budget import Budget
+from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.random_calls import rule_terms
@@ -14,6 +16,7 @@ from maudlin.engine.models.maude.simulation.random_state import RandomState
 from maudlin.engine.models.maude.terms import parsing as terms
 from maudlin.engine.models.maude.terms.numbers import Measure
 from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.lockstep import LockstepWalker
 from maudlin.engine.statespace.runs import COMPLETED, ClosedRegion, Observable, Walker
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar.formulas import Proposition
@@ -54,6 +57,7 @@ class TermWalker(Walker):
         terms.require_ground(self.term.copy(), initial, "the initial term")
         self.random = RandomState(model.module, [self.term, *rule_terms(model.module.getRules())])
         self.random_start |= self.random.has_generator
+        self.is_deterministic = not self.random.has_generator
         self._prepares = self.random_start or self.random.has_counter(self.term.copy())
         self._origin = self.term.copy() if self._prepares else model.initial_term(initial)
         self._drawn: list[Term | None] = []
@@ -78,6 +82,10 @@ class TermWalker(Walker):
     def _never_changes(self) -> bool:
         """Whether every further step leaves the state as it is."""
         return self._is_completed()
+
+    def compiled(self, budget: Budget) -> LockstepWalker:
+        """The same runs in compiled code. Raises `NeedsOtherExplorer` if it cannot make them."""
+        raise NeedsOtherExplorer("this method has no compiled form under a strategy")
 
     def running(self) -> AbstractContextManager[None]:
         return self.random.running()

@@ -38,14 +38,14 @@ class Weight:
     """A term for a weight. `names` has a name for each of its `variables`."""
 
     def __init__(self, expression: NumericTerm, name: Callable[[Term], str]) -> None:
-        self._expression, self.variables = expression, expression.variables
+        self.expression, self.variables = expression, expression.variables
         self.names = list(map(name, self.variables))
         self._known: dict[tuple[Term, ...], Fraction] = {}
 
     def __call__(self, values: tuple[Term, ...], source: Term) -> Fraction:
         """The weight with these values for its variables. Errors name the state `source`."""
         if (weight := self._known.get(values)) is None:
-            result, text = self._expression.reduced(values), self._expression.text
+            result, text = self.expression.reduced(values), self.expression.text
             weight = checked(number(result, truth=False), "weight", text, source, result)
             if weight < 0:
                 raise bad_value("weight", text, "is negative", source, result)
@@ -164,16 +164,16 @@ class EdgeWeight:
         self._model, self._labels = model, dict[str | None, Term]()
         examples = {"L": example, "R": example}
         if model.module.findSort("Qid") is not None:
-            examples["A"] = self._label(None)
+            examples["A"] = self.label(None)
         try:
             implicit = [variable(model, name, like) for name, like in examples.items()]
-            self._weight = Weight(NumericTerm(model, text, implicit), maude.Term.getVarName)
+            self.weight = Weight(NumericTerm(model, text, implicit), maude.Term.getVarName)
         except MaudlinError as error:
             if "A" not in examples and str(error).startswith(("`A`", "`'")):
                 problem = f"labels are of sort Qid, so {model.name} must import QID"
                 raise MaudlinError(problem, error.detail.span) from None
             raise
-        for name, used in zip(self._weight.names, self._weight.variables, strict=True):
+        for name, used in zip(self.weight.names, self.weight.variables, strict=True):
             if name not in examples or not kind_of(used).equal(kind_of(examples[name])):
                 raise MaudlinError(
                     f"nothing gives `{name}:{used.getSort()}` a value; a weight may use the "
@@ -187,16 +187,16 @@ class EdgeWeight:
         """The weights of a state's edges. A finished strategy's loop weighs 1 if it is alone."""
         if len(edges) == 1 and edges[0][0].finished:
             return [ONE]
-        source, weight, weights = term(state), self._weight, []
+        source, weight, weights = term(state), self.weight, []
         for rule, target in edges:
             values = [
-                source if name == "L" else term(target) if name == "R" else self._label(rule.label)
+                source if name == "L" else term(target) if name == "R" else self.label(rule.label)
                 for name in weight.names
             ]
             weights.append(weight(tuple(values), source))
         return weights
 
-    def _label(self, label: str | None) -> Term:
+    def label(self, label: str | None) -> Term:
         if label not in self._labels:
             kind = self._model.module.findSort("Qid").kind()
             self._labels[label] = self._model.parse_term(Text(f"'{label or 'unknown'}"), kind)

@@ -1,0 +1,79 @@
+"""Which simulations compiled code may take over."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+from maudlin.engine.base.restart import NeedsOtherExplorer
+from maudlin.engine.checking.simulation.chain_walker import ChainWalker
+from maudlin.engine.checking.simulation.queries import ir
+from maudlin.engine.checking.simulation.sampler import Acceleration
+from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.scheck.specs import RUNNER
+from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.lockstep import LockstepWalker
+from maudlin.engine.statespace.runs import Walker
+from maudlin.grammar.formulas import Deadlock, Proposition
+from maudlin.grammar.spans import MaudlinError
+
+if TYPE_CHECKING:
+    from maudlin.engine.models.maude.simulation.term_walker import TermWalker
+
+
+def acceleration(request: Request, walker: Walker, query: ir.CompiledQuery) -> Acceleration | None:
+    """Only the command's own `--explorer` counts, so that no setting changes a seed's runs."""
+    choice = request.option(RUNNER)
+    if choice == "maude" or not request.model.is_maude:
+        return None
+    if (obstacle := _obstacle(request, walker, query)) is not None:
+        if choice == "compiled":
+            raise refusal(obstacle)
+        return None
+    forced = choice == "compiled"
+    if isinstance(walker, ChainWalker):
+        return Acceleration(partial(_weighted_runs, walker, forced), forced)
+    budget = request.workspace.budget
+    return Acceleration(partial(cast("TermWalker", walker).compiled, budget), forced)
+
+
+def refusal(reason: str | None) -> MaudlinError:
+    return MaudlinError(f"compiled code cannot make these runs: {reason}")
+
+
+def _obstacle(request: Request, walker: Walker, query: ir.CompiledQuery) -> str | None:
+    from maudlin.engine.models.maude.explorer import RewriteExplorer
+
+    is_chain = isinstance(walker, ChainWalker)
+    if request.context.strategy is not None and not walker.ignores_strategy:
+        return "they follow a strategy"
+    if isinstance(walker, ChainWalker) and not isinstance(walker.space().explorer, RewriteExplorer):
+        return "they are not those of the module's rules alone"
+    known = (
+        Proposition,
+        Quantity,
+        type(None),
+        *[Deadlock] * (is_chain or not walker.ignores_strategy),
+    )
+    pending: list[object] = [function.body for function in query.functions]
+    while pending:
+        if isinstance(node := pending.pop(), ir.Observe):
+            if not isinstance(node.observable.subject, known):
+                return "the query asks about the rules that may fire"
+        elif isinstance(node, tuple):
+            pending += node
+    return None
+
+
+def _weighted_runs(walker: ChainWalker, forced: bool) -> LockstepWalker:
+    from maudlin.engine.models.maude.compiled.runs.weighted import WeightedRuns
+    from maudlin.engine.models.maude.states import TermExplorer
+
+    space, method = walker.space(), walker.shared.weights.method
+    explorer = cast(TermExplorer, space.explorer)
+    runs = WeightedRuns(explorer.model, explorer.term(0), method, walker.tables_of, space.budget)
+    try:
+        runs.require_speed(forced)
+    except MaudlinError as error:  # No run of the seed may ever meet it.
+        raise NeedsOtherExplorer(str(error)) from None
+    return runs

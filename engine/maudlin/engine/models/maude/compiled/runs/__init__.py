@@ -1,0 +1,5 @@
+"""Random runs in compiled code, many at a time and in constant memory.
+
+`lanes` keeps the runs' states and observes them. `weighted` draws steps by their weights, and
+`ordered` makes the steps of Maude's `rewrite`. `native` has the parts that become machine code.
+"""

@@ -1,0 +1,1 @@
+"""The native functions of compiled runs (see `base.native.language`)."""

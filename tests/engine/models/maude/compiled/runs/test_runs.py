@@ -1,0 +1,95 @@
+"""Compiled runs against `pcheck`, against closed forms, and against Maude's own runs."""
+
+from pathlib import Path
+
+import pytest
+
+from maudlin.grammar.spans import MaudlinError
+
+TICKS = f'load "{Path(__file__).parent / "ticks.maude"}"'
+COMPILED = "--explorer compiled"
+AFTER = 'F(n) = if n == 0 then s.rval("total(C)") + s.rval("completed") / 2 else #F(n - 1) fi ;'
+
+
+@pytest.mark.parametrize(
+    ("model", "initial", "formula", "method"),
+    [
+        ("dining", "table(3)", "<> <= 4 eats(0)", "uniform"),
+        ("dining", "table(3)", "<> <= 4 eats(0)", "metadata"),
+        ("dining", "table(3)", "<> <= 4 eats(0)", "uaction(first-left=5, release=0)"),
+        ("dining", "table(3)", "<> <= 4 eats(0)", "uaction(first-left.p=0.1, second-left=3)"),
+        ("dining", "table(3)", "<> deadlock /\\ [] ~ eats(0)", "uniform"),
+        ("dining", "table(3)", "[] <> eats(0)", "uaction(first-right=0, release=0)"),
+        ("tandem", "start(3)", "<> <= 1.5 blocked", "ctmc-metadata"),
+        ("tandem", "start(3)", "<> [0.5, 1.0] drained", "ctmc-term(1 + 3 * jobs(R) + jobs(L))"),
+        ("tandem", "start(3)", "[] <> blocked", "metadata"),
+    ],
+)
+def test_compiled_runs_have_the_probabilities_of_pcheck(run, model, initial, formula, method):
+    exact = run(f"load {model}", f"init {initial}", f"assign {method}", f"pcheck {formula}")
+    estimate = run(f"scheck {formula} --nsims 8000 {COMPILED}")
+    assert estimate.explorer == "compiled"
+    assert estimate.meets(exact.facts()["value"])
+
+
+def test_a_bad_weight_is_the_same_error(run):
+    run("load tandem", "init start(9)", "assign term(1 rem sd(12, jobs(L)) + jobs(R) ^ 4)")
+    with pytest.raises(MaudlinError, match="is not a number in the state"):
+        run(f"scheck [] <= 300 ~ deadlock {COMPILED}")
+
+
+def test_long_runs_outlive_the_arena(run):
+    run("load dining", "init table(40)", "assign uaction(first-right=0, first-left.p=0.01)")
+    query = 'F(n) = if n == 0 then s.rval("T |= eats(0) and T |= eats(1)") else #F(n - 1) fi ;'
+    assert run(f"scheck {query} eval E[F(400)] --nsims 300 {COMPILED}").estimates[0].mean == 0
+
+
+def test_a_seed_gives_the_same_samples_when_a_job_goes_over_to_compiled_code(run, tmp_path):
+    def samples(options):
+        path = tmp_path / "samples"
+        result = run(f'scheck <> <= 30 eats(0) --nsims 400 --dump "{path}" --force {options}')
+        assert result.explorer == "compiled"
+        return path.read_text()
+
+    run("load dining", "init table(20)", "assign uniform")
+    first = samples("")
+    run("check [] ~ eats(0)", "scheck <> <= 9 eats(1) --nsims 50", "set explorer compiled")
+    assert first == samples("") == samples("--jobs 2") == samples("--max-states 50")
+
+
+@pytest.mark.parametrize("method", ["pmaude", "step"])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        "sum(0) turns(0) ice(next)",
+        "nested(1) sum(2)",
+        "seeded(0) far(0)",
+        "branch(0) branch(1)",
+        "ratio(0) turns(1)",
+        "pair(either(1) either(2) either(3), sum(0))",
+    ],
+)
+def test_compiled_steps_are_maudes_own(run, tmp_path, method, parts):
+    def samples(explorer):
+        path = tmp_path / explorer
+        query = f"{AFTER} eval parametric(E[F(n)], n, 0, 1, 4)"
+        run(f'scheck {query} --nsims 40 --dump "{path}" --explorer {explorer}')
+        return path.read_text()
+
+    initial = parts if method == "pmaude" else f"tick({parts}) go(turns(draw(next) rem 3))"
+    run(TICKS, f"init {initial}", f"assign {method}")
+    assert samples("compiled") == samples("maude")
+
+
+def test_a_queue_has_its_closed_form(run):
+    result = run(
+        "load queue", "init idle", "scheck queue.quatex -D jobs=3 --assign pmaude --nsims 3000"
+    )
+    assert result.explorer == "compiled"
+    assert result.meets(11)
+
+
+def test_forcing_what_cannot_be_compiled_says_why(run):
+    run("load channel", "init transfer(2, 2)", "strategy lossy")
+    with pytest.raises(MaudlinError, match="cannot make these runs: they follow a strategy"):
+        run(f"scheck <> ok {COMPILED}")
