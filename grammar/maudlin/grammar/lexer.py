@@ -66,6 +66,7 @@ GUESSED_SLOTS = {
     "let": Slot.LET,
     "prop": Slot.PROP,
     "fair": Slot.FAIRNESS,
+    "constraint": Slot.FORMULA,
     "check": Slot.FORMULA,
     "search": Slot.MAUDE,
     "mod": Slot.UNIT,

@@ -5,6 +5,8 @@ from time import monotonic
 from typing import NamedTuple
 
 POLL_SECONDS = 0.05
+# A command that has this many states is worth some thought about how to make it quicker.
+MANY_STATES = 100_000
 
 
 class Progress(NamedTuple):
@@ -34,6 +36,9 @@ class Budget:
         self.states = 0
         self.note = ""
         self.outlook = ""  # for the answer "unknown": how the work was going, and what to try
+        # The adviser is asked once, when the states are many, for an option that would help.
+        self.adviser: Callable[[], str] | None = None
+        self.advice = ""
         self._poll = poll
         self._next_poll = monotonic() + POLL_SECONDS
 
@@ -42,14 +47,21 @@ class Budget:
         """Whether the limit on states, and not `poll`, is what stops the work."""
         return self.max_states is not None and self.states > self.max_states
 
+    @property
+    def advised_outlook(self) -> str:
+        return f"{self.outlook} {self.advice}.".lstrip() if self.advice else self.outlook
+
     def tick(self) -> None:
         if self._poll is not None and monotonic() >= self._next_poll:
-            self._poll(Progress(self.states, self.note, outlook=self.outlook))
+            note = self.note or self.advice
+            self._poll(Progress(self.states, note, outlook=self.advised_outlook))
             self._next_poll = monotonic() + POLL_SECONDS
 
     def before_growing(self, states: int) -> None:
         """A `tick` for a state space that has `states` states and is about to get more."""
         self.states = states
+        if states >= MANY_STATES and (adviser := self.adviser) is not None:
+            self.adviser, self.advice = None, adviser()
         if self.over_state_limit:
             raise Interrupted(f"stopped at the limit of {self.max_states:,} states")
         self.tick()

@@ -33,6 +33,19 @@ def enumerated(names: Sequence[str], conjunction: str, most: int, others: str) -
     return f" {conjunction} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
+def listed_names(names: Sequence[str]) -> str:
+    """As in "a, b and c", or "1..12"."""
+    first = int(names[0]) if names[0].isdecimal() else 0
+    if len(names) > 3 and list(names) == [str(first + n) for n in range(len(names))]:
+        return f"{names[0]}..{names[-1]}"
+    return enumerated(names, "and", 6, "others")
+
+
+def permutations(groups: Sequence[Sequence[str]]) -> str:
+    """As in "permutations of 1, 2 and 3, and of a and b"."""
+    return f"permutations of {', and of '.join(map(listed_names, groups))}"
+
+
 def duration(seconds: float) -> str:
     return f"{max(1, round(seconds * 1000))} ms" if seconds < 1 else f"{seconds:.1f} s"
 
@@ -69,6 +82,8 @@ class Result:
     # For a Maude model, "maude" or "compiled", and why or with what left to Maude.
     explorer: str | None = None
     explorer_detail: str = ""
+    # The groups of names that symmetry reduction has permuted.
+    symmetry: tuple[tuple[str, ...], ...] = ()
 
     @property
     def status(self) -> Status:
@@ -130,6 +145,7 @@ class Unknown(Result):
     reason: str
     states: int = 0
     outlook: str = ""
+    exhausted: bool = False  # whether all the states within a constraint were explored
 
     @property
     def status(self) -> Status:
@@ -147,4 +163,5 @@ class Unknown(Result):
 
     def facts(self) -> dict[str, object]:
         facts = {"verdict": None, "states": self.states, "reason": self.reason}
+        facts |= {"exhausted": True} if self.exhausted else {}
         return {**facts, "outlook": self.outlook} if self.outlook else {**facts}

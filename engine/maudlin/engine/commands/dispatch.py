@@ -18,6 +18,7 @@ from maudlin.engine.commands.sweep.sweep import sweep
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.grammar.commands import Command, Slot
+from maudlin.grammar.spans import Message
 
 
 def dispatch(
@@ -38,6 +39,8 @@ def dispatch(
     result = sweep(request, handler) if FOR in spec.options else handler(request)
     if not isinstance(result, Result):
         result = Result() if dry else _with_explorer(result(), workspace)
+    if workspace.budget.advice:
+        request.warnings.append(Message(workspace.budget.advice))
     return request.context, replace(result, warnings=(*request.warnings, *result.warnings))
 
 

@@ -15,7 +15,7 @@ from maudlin.grammar.spans import MaudlinError, Text
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
-Expectation = Expected | list[Expected] | Literal["unknown", "error"]
+Expectation = Expected | list[Expected] | Literal["unknown", "exhausted", "error"]
 
 
 def given(command: Command, option: Option[T]) -> list[Text]:
@@ -56,6 +56,8 @@ def _read_expectation(value: Text) -> Expectation:
     match value.text:
         case "unknown":
             return "unknown"
+        case "exhausted":
+            return "exhausted"
         case "error":
             return "error"
     each = [_read_expected(item) for item in split_at(",", value)]
@@ -81,12 +83,12 @@ def _read_expected(value: Text) -> Expected:
 
 EXPECT: Option[Expectation | None] = Option(
     "expect",
-    "Make the command a test: true, false, unknown, error, a number or MIN..MAX; or a list, "
-    "with one for each value and reward.",
+    "Make the command a test: true, false, unknown, exhausted, error, a number or MIN..MAX; or a "
+    "list, with one for each value and reward.",
     _read_expectation,
     None,
     placeholder="X",
-    choices=("true", "false", "unknown", "error"),
+    choices=("true", "false", "unknown", "exhausted", "error"),
     settable=False,
 )
 FORMAT: Option[str] = choice(

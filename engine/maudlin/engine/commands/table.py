@@ -7,6 +7,7 @@ from maudlin.engine.commands.formulas import specs as formulas
 from maudlin.engine.commands.housekeeping import specs as housekeeping
 from maudlin.engine.commands.model import specs as model
 from maudlin.engine.commands.pcheck import specs as pcheck
+from maudlin.engine.commands.reductions import specs as reductions
 from maudlin.engine.commands.rewriting import specs as rewriting
 from maudlin.engine.commands.scheck import specs as scheck
 from maudlin.engine.commands.show import specs as show
@@ -15,7 +16,7 @@ from maudlin.engine.commands.walk import specs as walk
 from maudlin.grammar.commands import Signatures
 
 GROUPS: dict[str, tuple[CommandSpec, ...]] = {
-    "Setting up": model.SPECS,
+    "Setting up": (*model.SPECS, *reductions.SPECS),
     "Maude's own": rewriting.SPECS,
     "Asking": (*check.SPECS, *pcheck.SPECS, *scheck.SPECS, *formulas.SPECS),
     "Looking": (*walk.SPECS, *show.SPECS),

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from maudlin.engine.base.results import Expected, Line, Result, Status, duration
+from maudlin.engine.base.results import (
+    Expected,
+    Line,
+    Result,
+    Status,
+    Unknown,
+    duration,
+    permutations,
+)
 from maudlin.engine.commands.options import EXPECT, Expectation, given
 from maudlin.engine.session.worker.messages import INTERNAL_ERROR
 from maudlin.grammar.brackets import split_at
@@ -32,7 +40,9 @@ class Outcome(NamedTuple):
         if self.expected is None:
             return self.result.status
         if self.result.status is Status.UNKNOWN:
-            return Status.OK if self.expected == "unknown" else Status.UNKNOWN
+            exhausted = isinstance(self.result, Unknown) and self.result.exhausted
+            met = self.expected == "unknown" or (self.expected == "exhausted" and exhausted)
+            return Status.OK if met else Status.UNKNOWN
         if isinstance(self.expected, str):
             return Status.FAILED
         if isinstance(self.expected, list):
@@ -71,6 +81,8 @@ class Outcome(NamedTuple):
         """The headline with its remarks and the time, and how it compares with `--expect`."""
         line = list(self.result.headline())
         if line and (remarks := self.result.remarks()):
+            if self.result.symmetry:
+                remarks = [*remarks, f"up to {permutations(self.result.symmetry)}"]
             line.append(("faint", f" ({', '.join([*remarks, duration(self.seconds)])})"))
         if (missed := self.missed) is not None:
             line.append(("bad", f", but {missed.message}" if line else f"✗ {missed.message}"))
@@ -92,6 +104,7 @@ class Outcome(NamedTuple):
             "seconds": round(self.seconds, 6),
             **(facts or {}),
             **({"explorer": self.result.explorer} if self.result.explorer else {}),
+            **({"symmetry": [*map(list, self.result.symmetry)]} if self.result.symmetry else {}),
             "status": self.status.name.lower(),
             "warnings": [message_facts(warning) for warning in self.result.warnings],
         }

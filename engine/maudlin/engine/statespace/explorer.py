@@ -92,6 +92,8 @@ class Explorer(ABC):
     evaluates_in_forks = False
     # About how much memory it takes for each state, besides what the state space keeps.
     state_bytes = 100
+    # Whether any state may be `cut_off`.
+    has_constraint = False
     # The complete graph and each edge's rule, if they are known from the start.
     whole: tuple[Graph, Ids] | None = None
 
@@ -193,6 +195,10 @@ class Explorer(ABC):
     def state_cost(self) -> float:
         """About how many microseconds a state takes to expand. It is estimated from counts."""
         return 10
+
+    def cut_off(self, states: Ids) -> Bits:
+        """Which of the states have an empty row only because a constraint ends the search there."""
+        return np.zeros(len(states), np.bool_)
 
     def select(self, choice: ExplorerChoice) -> Explorer:
         """This explorer, or another of the same system that the next command is to use.

@@ -22,6 +22,7 @@ def status(context: Context, module: str, width: int) -> list[tuple[str, str]]:
         "strategy": str(context.strategy or ""),
         "assign": str(context.method or ""),
         "fair": ", ".join(assumption.text for assumption in context.fairness),
+        "constraint": str(dict(context.settings).get("constraint", "")),
     }
     values = {name: one_line(value) for name, value in values.items() if value}
     room = width - sum(len(name) + 1 + len(SEPARATOR) for name in values)

@@ -27,6 +27,7 @@ from maudlin.engine.checking.temporal.fairness.assumptions import Assumptions
 from maudlin.engine.checking.temporal.fairness.definitions import NO_FAIRNESS, Fairness
 from maudlin.engine.checking.temporal.stopwatch import Stopwatch
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.constraining import ConstraintExhausted
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError
@@ -104,8 +105,10 @@ class _Check:
 
     def decide(self, shortest: bool, rounds: Generator[None, None, None] | None) -> Decision:
         with closing(rounds or self._rounds()) as pauses:
-            # A complete model settles every formula.
-            holds, evidence, *_ = next(filter(None, (self._settled() for _ in pauses)))
+            settled = next(filter(None, (self._settled() for _ in pauses)), None)
+        if settled is None:  # A complete model settles every formula, unless a constraint cuts it.
+            raise ConstraintExhausted(self._space.size)
+        holds, evidence = settled.holds, settled.evidence
         if isinstance(evidence, Trace):
             evidence = self._shortened(evidence, holds, shortest)
         return Decision(holds, evidence, self._stopwatch.stages)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,7 +50,10 @@ class Structure:
 
     def __init__(self, space: StateSpace) -> None:
         self.space = space
-        self.graph = space.graph()
+        self.graph = graph = space.graph()
+        if space.explorer.has_constraint:  # What lies beyond it is unknown.
+            outside = space.explorer.cut_off(np.arange(graph.size, dtype=np.int32))
+            self.graph = replace(graph, expanded=graph.expanded & ~outside)
         self.size = self.graph.size
         self.frontier: Bits = ~self.graph.expanded
         self.initial = bits(self.size, self.graph.initial)

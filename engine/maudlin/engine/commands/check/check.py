@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from maudlin.engine.base.budget import Interrupted
-from maudlin.engine.base.results import enumerated
+from maudlin.engine.base.results import Unknown, enumerated
 from maudlin.engine.checking.temporal.evidence.kinds import Trace
 from maudlin.engine.checking.temporal.fairness.starvation import Starvation, starved
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires, vacuity_warnings
@@ -17,11 +17,13 @@ from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.evidence import no_trace_warnings, trace_source, with_trace
 from maudlin.engine.commands.show.outputs import Output, output_of
 from maudlin.engine.reporting.evidence.results import Verdict
+from maudlin.engine.statespace.views.constraining import ConstraintExhausted
 from maudlin.grammar.formulas import Formula, Proposition, subformulas
 from maudlin.grammar.spans import Message
 
 # The advice on fairness names at most this many starved rules.
 MOST_STARVED = 3
+WITHIN_CONSTRAINT = "Those states do not settle it. A wider constraint may, or `constraint off`."
 
 
 def check(request: Request) -> Job:
@@ -31,8 +33,11 @@ def check(request: Request) -> Job:
     if (walk := request.context.walk) is not None:
         request.update(walk=walk._replace(simulated=False))
 
-    def job() -> Verdict:
-        answer = checked(request, question)
+    def job() -> Verdict | Unknown:
+        try:
+            answer = checked(request, question)
+        except ConstraintExhausted as reason:
+            return Unknown(str(reason), reason.states, WITHIN_CONSTRAINT, exhausted=True)
         request.update(last_check=past._replace(answered=True))
         verdict = _verdict(request, answer)
         try:
@@ -58,18 +63,20 @@ def _verdict(request: Request, answer: Checked) -> Verdict:
         backends=decision.backends,
         random_runs=decision.random_runs,
         origin=answer.origin,
+        symmetry=answer.reduction.symmetry,
         stages=tuple((stage.name, stage.states, stage.edges, stage.seconds) for stage in stages),
     )
 
 
 def _explained(request: Request, verdict: Verdict, answer: Checked, output: Output) -> Verdict:
     question, space, evidence = answer.question, answer.space, answer.decision.evidence
+    explored = answer.reduction.explored
     if question.bound is None:  # What is valid on infinite runs need not be so on finite ones.
         where = "under this strategy" if request.context.strategy else "in this model"
         where = "from the current state on" if answer.origin else where
-        request.warnings += vacuity_warnings(question.formula, space, verdict.holds, where)
-    if not answer.origin:
-        request.warnings += no_rule_fires(space)
+        request.warnings += vacuity_warnings(question.formula, explored, verdict.holds, where)
+    if not answer.origin and question.constraint is None:
+        request.warnings += no_rule_fires(explored)
     request.warnings += _undefined(request, question.formula)
     if (source := trace_source(answer)) is None:
         request.warnings += no_trace_warnings(output)

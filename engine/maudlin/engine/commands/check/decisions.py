@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from functools import partial
 from random import getrandbits
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,13 +12,15 @@ from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.checking.temporal.decide import decide, refuse_undecidable
 from maudlin.engine.checking.temporal.decision import Decision
-from maudlin.engine.checking.temporal.evidence.kinds import states_of
 from maudlin.engine.checking.temporal.fairness.definitions import Fairness, lifted
 from maudlin.engine.commands.check.backends import chosen_backends, consult
 from maudlin.engine.commands.check.specs import BOUND, RANDOM, RANDOM_OPTIONS, RANDOM_SEED, SHORTEST
 from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.model.fair import fairness_in_force
-from maudlin.engine.commands.options import EXPLORER, HERE, KLEENE, given
+from maudlin.engine.commands.options import HERE, KLEENE, given
+from maudlin.engine.commands.reductions.constraint import constraint_in_force
+from maudlin.engine.commands.reductions.spaces import Reduction, reduction
+from maudlin.engine.commands.reductions.symmetry import Interests, in_maude
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
 from maudlin.engine.commands.workspace import Workspace
@@ -27,7 +28,7 @@ from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.formulas import Formula
-from maudlin.grammar.spans import MaudlinError, Message, Text
+from maudlin.grammar.spans import MaudlinError, Message
 
 if TYPE_CHECKING:
     from maudlin.engine.checking.simulation.parallel.pools import BatchPool
@@ -44,6 +45,7 @@ class Question(NamedTuple):
     control: Control
     bound: int | None = None
     here: bool = False
+    constraint: Formula | None = None
 
 
 class Checked(NamedTuple):
@@ -58,6 +60,7 @@ class Checked(NamedTuple):
     decision: Decision
     states: int  # how many were known when it was decided
     reused: bool  # whether they all were known before
+    reduction: Reduction
 
     @property
     def origin(self) -> int | None:
@@ -100,7 +103,11 @@ def question_of(request: Request) -> Question:
     if control.kleene and request.option(HERE):
         raise MaudlinError("--kleene-iteration cannot be combined with --here")
     request.workspace.validate_system(request.scope)
-    return Question(formula, logic, fairness, control, bound, request.option(HERE))
+    constraint = constraint_in_force(request)
+    for option, used in (BOUND, bound), (KLEENE, control.kleene), (RANDOM, request.option(RANDOM)):
+        if used and constraint is not None:
+            raise MaudlinError(f"--{option.name} takes no constraint; add `--constraint off`")
+    return Question(formula, logic, fairness, control, bound, request.option(HERE), constraint)
 
 
 def _refuse_idle_options(request: Request) -> None:
@@ -114,21 +121,30 @@ def _refuse_idle_options(request: Request) -> None:
 
 def checked(request: Request, question: Question) -> Checked:
     """Decides the question, and keeps the answer with the space for `last_check`."""
-    space = space_of(request, question)
+    reduced = _reduction(request, question)
+    space, real = reduced.explored, reduced.real
     known = space.size if space.expansions else 0
     plain = not (question.fairness or question.control.kleene or question.bound is not None)
     plain = plain and not (request.option(RANDOM) or request.option(SHORTEST))
-    formula = question.formula if plain else None
+    formula = question.formula if plain and question.constraint is None else None
     decision = consult(request, formula, space, lambda: _built_in(request, question, space))
+    if decision.evidence is not None:
+        decision = decision._replace(evidence=reduced.real_evidence(decision.evidence))
     by_terms = question.control.merge == "state" and not question.control.labelled
     if by_terms and request.context.strategy is not None and decision.evidence is not None:
         from maudlin.engine.checking.temporal.evidence.merged_states import as_execution
 
-        decision = decision._replace(evidence=as_execution(decision.evidence, space))
-    if decision.evidence is not None:
-        space.explorer.replay(*states_of(decision.evidence))
-    answer = Checked(request, question, space, decision, space.size, space.size == known)
-    return _LAST_CHECK.set(space, answer)
+        decision = decision._replace(evidence=as_execution(decision.evidence, real))
+    answer = Checked(request, question, real, decision, space.size, space.size == known, reduced)
+    return _LAST_CHECK.set(real, answer)
+
+
+def _reduction(request: Request, question: Question) -> Reduction:
+    formula, _, fairness, *_ = question
+    formulas = formula, *fairness.formulas, *filter(None, [question.constraint])
+    obstacle = "random runs keep no states to merge" if request.option(RANDOM) else None
+    interests = Interests(formulas, fairness.rules, obstacle=obstacle)
+    return reduction(request, interests, question.constraint, partial(space_of, question=question))
 
 
 def past_check(request: Request) -> PastQuery:
@@ -144,8 +160,7 @@ def last_check(request: Request) -> Checked:
     earlier = request.earlier(past)
     question = question_of(earlier)
     # The compiled explorer may have taken over since, and Maude's space still has the answer.
-    settings = (*past.context.settings, (EXPLORER.name, Text("maude")))
-    for asked in (earlier, replace(earlier, context=replace(past.context, settings=settings))):
+    for asked in earlier, in_maude(earlier):
         kept = _LAST_CHECK.get(space_of(asked, question))
         if kept is not None and (kept.question, kept.request.command) == (question, past.command):
             return kept._replace(request=earlier)

@@ -13,6 +13,7 @@ from maudlin.engine.commands.options import (
     STRATEGY_OPTIONS,
     flag,
 )
+from maudlin.engine.commands.reductions.specs import CONSTRAINT, SYMMETRY
 from maudlin.engine.commands.scheck.specs import SEED
 from maudlin.engine.commands.show.specs import CHART_OPTIONS, TRACE_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
@@ -47,7 +48,8 @@ SPECS = (
         (
             FAIR,
             *(*QUERY_OPTIONS, *STRATEGY_OPTIONS, KLEENE, HERE, EXPLORER, BOUND, VERBOSE, BACKEND),
-            *(SHORTEST, RANDOM, *RANDOM_OPTIONS, *TRACE_OPTIONS, *CHART_OPTIONS, *SWEEP_OPTIONS),
+            *(SHORTEST, RANDOM, *RANDOM_OPTIONS, SYMMETRY, CONSTRAINT),
+            *(*TRACE_OPTIONS, *CHART_OPTIONS, *SWEEP_OPTIONS),
         ),
         description="The state space is explored only as far as the answer needs, and is kept "
         "for later commands. `help formulas` lists the operators.",

@@ -129,13 +129,20 @@ def validate_weights(request: Request, method: Method) -> None:
         raise MaudlinError(f"`{method.name}` needs a strategy; set one with `strategy EXPRESSION`")
 
 
-def weights_of(request: Request, method: Method, control: Control | None = None) -> Weights:
+def weights_of(
+    request: Request,
+    method: Method,
+    control: Control | None = None,
+    quotient: StateSpace | None = None,
+) -> Weights:
     """The weights of the command's system, by default under the command's strategy options."""
     from maudlin.engine.checking.probability.weights.by_firing import weights_for
 
     validate_weights(request, method)
     control, scope = control or request.control(labelled=True), request.scope
-    if method.source == "strategy" and scope.strategy is not None:
+    if quotient is not None:
+        space = quotient
+    elif method.source == "strategy" and scope.strategy is not None:
         from maudlin.engine.models.maude.strategies.markov import markov_space
 
         model = cast("MaudeModel", request.model)
@@ -147,6 +154,10 @@ def weights_of(request: Request, method: Method, control: Control | None = None)
             request.warnings.append(MERGED)
     kept = _WEIGHTS.of(space, dict)
     kept[method] = kept.pop(method) if method in kept else _new_weights(request, method, space)
+    if quotient is not None:
+        from maudlin.engine.checking.probability.weights.lumped import lumped
+
+        kept[method] = lumped(kept[method])
     if len(kept) > KEPT_METHODS:
         del kept[next(iter(kept))]
     return weights_for(request.formulas, kept[method], request.model)

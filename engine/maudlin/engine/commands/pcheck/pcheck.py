@@ -17,7 +17,7 @@ from maudlin.engine.checking.probability.solvers import storm
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backends import chosen_backends
-from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given
+from maudlin.engine.commands.options import FORMAT, HERE, OUTPUT, given, setting
 from maudlin.engine.commands.pcheck.assign import (
     method_for,
     method_of,
@@ -39,10 +39,14 @@ from maudlin.engine.commands.pcheck.unsupported import (
     refuse_fairness,
     warn_of_fairness,
 )
+from maudlin.engine.commands.reductions.specs import CONSTRAINT
+from maudlin.engine.commands.reductions.symmetry import Interests, groups_of, quotient
 from maudlin.engine.commands.request import Job, Request
+from maudlin.engine.statespace.explorer import Quantity
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.grammar.command_syntax.methods import Method, NamedQuery, parse_query
-from maudlin.grammar.formulas import TRUE
-from maudlin.grammar.spans import MaudlinError
+from maudlin.grammar.formulas import TRUE, RuleAtom, subformulas
+from maudlin.grammar.spans import MaudlinError, Message
 
 # Unless it is to be written out, a distribution names this many states: printing terms is slow.
 NAMED_STATES = 1000
@@ -71,9 +75,12 @@ def pcheck(request: Request) -> Job:
     check_random_calls(request, method, method_of(request) is not None)
     refuse_fairness(request, question.ranges_over_paths, method.kind)
     warn_of_fairness(request)
+    if setting(request.context, CONSTRAINT) is not None:
+        request.warnings.append(Message("`pcheck` needs every state, and ignores the constraint"))
 
     def job() -> Answer:
-        weights = weights_of(request, method)
+        merged = quotient(request, _interests(request, question, method))
+        weights = weights_of(request, method, quotient=merged)
         known = weights.space.graph()
         markov = LabelledChain(weights, horizon)
         refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
@@ -84,6 +91,7 @@ def pcheck(request: Request) -> Job:
             states=markov.chain.size,
             reused=weights.space.graph() is known and known.size > 1,
             notation=_notation(request),
+            symmetry=groups_of(merged),
         )
         if not request.option(HERE):
             request.warnings += no_rule_fires(weights.space)
@@ -96,6 +104,22 @@ def pcheck(request: Request) -> Job:
         return found
 
     return job
+
+
+def _interests(request: Request, question: MarkovQuestion, method: Method) -> Interests:
+    formulas, obstacle = tuple(question.formulas), None
+    if isinstance(question.subject, NamedQuery) and not question.rewarded:
+        obstacle = "a distribution is about each state by itself"
+    elif request.option(EXPLAIN):
+        obstacle = "`--explain` is about each path by itself"
+    elif request.option(RAW_FORMULA):
+        obstacle = "the names in a raw formula are not analysed"
+    elif any(isinstance(part, RuleAtom) for one in formulas for part in subformulas(one)):
+        obstacle = "`pcheck` does not combine it with `fired` or with instances of rules"
+    elif any(isinstance(part, RuleReward) for part in question.reward):
+        obstacle = "it does not combine with rewards on rules"
+    rewards = tuple(part.text for part in question.reward if isinstance(part, Quantity))
+    return Interests(formulas, (), rewards, method, obstacle)
 
 
 def _notation(request: Request) -> Notation:

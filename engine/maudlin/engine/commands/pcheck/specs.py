@@ -11,6 +11,7 @@ from maudlin.engine.commands.options import (
     STRATEGY_OPTIONS,
     flag,
 )
+from maudlin.engine.commands.reductions.specs import SYMMETRY
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
 from maudlin.grammar.command_syntax.rewards import parse_reward
@@ -82,7 +83,7 @@ SPECS = (
         (
             *(ASSIGN, *REWARD_OPTIONS, GIVEN, QUANTILE, EXACT, FRACTION, EXPLAIN, TOP),
             *(RAW_FORMULA, HERE, BACKEND),
-            *(*SWEEP_OPTIONS, *QUERY_OPTIONS, EXPLORER, *STRATEGY_OPTIONS),
+            *(*SWEEP_OPTIONS, *QUERY_OPTIONS, EXPLORER, SYMMETRY, *STRATEGY_OPTIONS),
         ),
         description="A path formula gives its probability, and one under `P`, `A` or `E` a "
         "verdict. `@steady` and `@transient(N)` give distributions, or with `--reward` its mean; "

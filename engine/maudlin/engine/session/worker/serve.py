@@ -92,9 +92,9 @@ def answer(task: WorkerTask, workspace: Workspace, channel: Channel) -> Reply:
     except (MaudlinError, NeedsFreshWorker) as error:
         return Reply(raised=error)
     except Interrupted as interruption:
-        return Reply(raised=Stopped(str(interruption), budget.states, budget.outlook))
+        return Reply(raised=Stopped(str(interruption), budget.states, budget.advised_outlook))
     except MemoryError:
-        return Reply(raised=Stopped("out of memory", budget.states, budget.outlook))
+        return Reply(raised=Stopped("out of memory", budget.states, budget.advised_outlook))
     except Exception as error:
         return Reply(raised=internal_error(error))
 

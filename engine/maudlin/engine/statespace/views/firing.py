@@ -113,6 +113,9 @@ class Firing(View):
             self._first[origin] = state
         return state
 
+    def atoms_of(self, mark: int) -> frozenset[f.RuleAtom]:
+        return list(self._atoms.mark_numbers)[mark]
+
     def _cover(self) -> None:
         self._first += array("i", [NONE]) * (self.base.size - len(self._first))
 

@@ -85,6 +85,18 @@ def _sample(states: Sequence[int]) -> Sequence[int]:
     return states[:: 1 + len(states) // REGION_SAMPLE]
 
 
+def renumbered(evidence: Evidence, numbers: Sequence[int], shortest: bool) -> Evidence:
+    """With other numbers for its states. `shortest` says if a shortest path is so among those."""
+    if isinstance(evidence, Claim):
+        return evidence._replace(state=numbers[evidence.state])
+    states = [numbers[state] for state in evidence.states]
+    if isinstance(evidence, Region):
+        sources, targets = ([numbers[n] for n in ns] for ns in (evidence.sources, evidence.targets))
+        return evidence._replace(states=states, sources=sources, targets=targets)
+    parts = tuple(Part(at, renumbered(part, numbers, shortest)) for at, part in evidence.parts)
+    return evidence._replace(states=states, parts=parts, shortest=evidence.shortest and shortest)
+
+
 def rule_of(space: StateSpace, state: int, choice: int) -> int | None:
     """The index in `space.explorer.rules` of a step's rule, or None where a deadlock repeats."""
     if choice == STUTTER:

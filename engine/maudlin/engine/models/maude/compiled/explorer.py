@@ -53,12 +53,13 @@ class CompiledExplorer(TermExplorer):
     """
 
     state_bytes = 150
+    machine_type = NativeMachine
 
     def __init__(self, model: MaudeModel, initial: Term, threads: int | None = None) -> None:
         self.model, self.rules, self.strict = model, model.rules, False
         if len(self.rules) > MAX_RULES:
             raise Unsupported(f"the module has more than {MAX_RULES:,} rules")
-        self.machine = NativeMachine(model.module, threads)
+        self.machine = self.machine_type(model.module, threads)
         self._successors = self._start(initial)
         self._queries = Queries(model, self.machine, self._successors)
         self._bindings = Bindings(self._successors)

@@ -160,11 +160,11 @@ class Measure:
 
     def __init__(self, model: MaudeModel, text: Text, example: Term, role: str) -> None:
         try:
-            self._expression = NumericTerm(model, text)
+            self.expression = NumericTerm(model, text)
         except MaudlinError:
-            self._expression = NumericTerm(model, text, [variable(model, "S", example)])
+            self.expression = NumericTerm(model, text, [variable(model, "S", example)])
         self.text, self.role = text, role
-        self.reduced = StateFunction(self._expression.term, text)
+        self.reduced = StateFunction(self.expression.term, text)
         # Zero and the truth values, which otherwise only printing them would tell apart.
         self._usual: list[tuple[Term, float]] = []
 
@@ -174,12 +174,12 @@ class Measure:
 
     @property
     def is_ambiguous(self) -> bool:
-        return bool(self._expression.rivals)
+        return bool(self.expression.rivals)
 
     def _result(self, state: Term) -> Term:
         result = self.reduced(state)
-        if self._expression.rivals:
-            self._expression.require_agreement([] if self.constant else [state])
+        if self.expression.rivals:
+            self.expression.require_agreement([] if self.constant else [state])
         return result
 
     def exact(self, state: Term) -> Fraction:

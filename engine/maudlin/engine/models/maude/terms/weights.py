@@ -90,7 +90,7 @@ class Metadata:
         """Those that a rule's weight needs. A weight that is in error needs none."""
         if self.constant(rule) is None:
             with suppress(MaudlinError):
-                return self._expression(rule).variables
+                return self.expression(rule).variables
         return []
 
     def of_values(self, rule: int, values: tuple[Term, ...], source: Term) -> Fraction:
@@ -106,7 +106,7 @@ class Metadata:
                 checked(value, "weight", text, source, text)
                 raise bad_value("weight", text, "is negative", source, text)
             weight = self._weights[rule] = Weight(
-                self._expression(rule), lambda used: self._model.variable_name(rule, used)
+                self.expression(rule), lambda used: self._model.variable_name(rule, used)
             )
         return weight
 
@@ -116,7 +116,7 @@ class Metadata:
         values = [parse_number(text or "1") for text in self._written]
         for rule in [rule for rule, value in enumerate(values) if value is None]:
             with suppress(MaudlinError):
-                if not (expression := self._expression(rule)).variables:
+                if not (expression := self.expression(rule)).variables:
                     values[rule] = number(expression.reduced(()), truth=False)
         return [value if not value or within_limits(value) else None for value in values]
 
@@ -134,7 +134,7 @@ class Metadata:
         span = self._model.rules[rule].span
         return Text(self._written[rule], *span[:2]) if span else Text(self._written[rule])
 
-    def _expression(self, rule_id: int) -> NumericTerm:
+    def expression(self, rule_id: int) -> NumericTerm:
         """The metadata as a term over the rule's variables."""
         model, text = self._model, self._text(rule_id)
         rule, bound = model.rules[rule_id], rule_variables(self._statements[rule_id])

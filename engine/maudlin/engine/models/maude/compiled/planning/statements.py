@@ -38,6 +38,8 @@ def plan_equation(
     elif planner.unmatched:
         result = p.Apply(operator, (planner.unmatched[0], result, planner.unmatched[1]))
     searches = tuple(planner.searches) if planner.dependencies(result) else ()
+    if any_order:
+        searches = tuple(search._replace(ordered=False) for search in searches)
     if len(searches) > MAX_SEARCHES:
         raise Unsupported(f"its pattern takes more than {MAX_SEARCHES} searches")
     return Plan(equation.number, tuple(planner.steps), result, searches, equation.owise)

@@ -1,0 +1,1 @@
+"""Exploring fewer states: `--symmetry` and `constraint`."""

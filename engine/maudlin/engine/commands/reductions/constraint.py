@@ -1,0 +1,88 @@
+"""`constraint`, and the view of a state space that it leaves for `check`."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from maudlin.engine.base.attachments import Attachment
+from maudlin.engine.base.results import Result
+from maudlin.engine.commands.options import given
+from maudlin.engine.commands.reductions.specs import CONSTRAINT
+from maudlin.engine.commands.request import Request
+from maudlin.grammar import formulas as f
+from maudlin.grammar.spans import MaudlinError, Text
+
+if TYPE_CHECKING:
+    from maudlin.engine.algorithms.graphs.graph import Bits, Ids
+    from maudlin.engine.statespace.space import StateSpace
+
+_ALLOWED = (f.Constant, f.Proposition, f.Not, f.And, f.Or, f.Xor, f.Implies, f.Iff)
+_LAST = Attachment["tuple[f.Formula, StateSpace]"]()
+
+
+def constraint(request: Request) -> Result:
+    settings = dict(request.context.settings)
+    settings.pop(CONSTRAINT.name, None)
+    if (written := CONSTRAINT.read(request.argument)) is not None:
+        if request.context.files:
+            _resolved(request, written)
+        settings[CONSTRAINT.name] = written
+    request.update(settings=tuple(sorted(settings.items())))
+    return Result()
+
+
+def constraint_in_force(request: Request) -> f.Formula | None:
+    if (written := request.option(CONSTRAINT)) is None:
+        return None
+    try:
+        return _resolved(request, written)
+    except MaudlinError as error:
+        if given(request.command, CONSTRAINT):
+            raise
+        raise MaudlinError(
+            f"the constraint does not fit this model: {error}; `constraint off` drops it",
+            related=(error.detail,),
+        ) from None
+
+
+def _resolved(request: Request, written: Text) -> f.Formula:
+    for part in f.subformulas(formula := request.formula(written)):
+        if not isinstance(part, _ALLOWED) or isinstance(part, f.RuleAtom):
+            raise MaudlinError(
+                "a constraint is about one state: it has only propositions and Boolean operators",
+                part.span or written.span,
+            )
+    return formula
+
+
+def constrained(space: StateSpace, formula: f.Formula) -> StateSpace:
+    from maudlin.engine.statespace.space import StateSpace
+    from maudlin.engine.statespace.views.constraining import Constrained
+
+    if (kept := _LAST.get(space)) is None or kept[0] != formula:
+        view = Constrained(space, partial(_truth, space, formula))
+        kept = _LAST.set(space, (formula, StateSpace(view)))
+    return kept[1]
+
+
+def _truth(space: StateSpace, formula: f.Formula, states: Ids) -> Bits:
+    """A right operand is asked only where it matters, since it may have no value elsewhere."""
+    import numpy as np
+
+    match formula:
+        case f.Constant(value):
+            return np.full(len(states), value)
+        case f.Proposition():
+            return space.holds(formula, states)
+        case f.Not(operand):
+            return ~_truth(space, operand, states)
+        case f.Implies(left, right):
+            return _truth(space, f.Or(f.Not(left), right), states)
+    left, right = f.children(formula)
+    truth = _truth(space, left, states)
+    if isinstance(formula, f.Xor | f.Iff):
+        return truth ^ _truth(space, right, states) ^ isinstance(formula, f.Iff)
+    open_ = truth == isinstance(formula, f.And)
+    truth[open_] = _truth(space, right, states[open_])
+    return truth

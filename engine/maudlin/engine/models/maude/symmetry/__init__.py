@@ -1,0 +1,5 @@
+"""Symmetry reduction: one state stands for all that differ from it by a permutation of names.
+
+`flow` follows names through the statements, `proof` says which are interchangeable, `native` finds
+a state's representative, and `explorer` is the compiled explorer over representatives.
+"""
