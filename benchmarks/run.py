@@ -7,6 +7,7 @@ from pathlib import Path
 
 import exploring
 import interfaces
+import reducing
 import scaling
 import searching
 import versus
@@ -18,6 +19,7 @@ TABLES = {
     "cores": (exploring.CORES_HEADER, exploring.cores),
     "spin": (exploring.SPIN_HEADER, exploring.spin),
     "search": (searching.HEADER, searching.search),
+    "symmetry": (reducing.HEADER, reducing.symmetry),
     "ltl": (versus.HEADER, versus.ltl),
     "branching": (versus.HEADER, versus.branching),
     "ctl-star": (versus.HEADER, versus.ctl_star),

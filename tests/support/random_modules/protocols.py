@@ -1,5 +1,6 @@
 """Seeded protocols of interchangeable processes, some with a statement that tells them apart."""
 
+import re
 from random import Random
 from typing import NamedTuple
 
@@ -76,7 +77,8 @@ FORMULAS = [
     "[] (fired(r0) -> @)", "[] <> enabled(r1)", "[] ~ (fired(r0[I <- NAME]) /\\ O @)",
 ]  # fmt: skip
 QUERIES = ["<> (@ /\\ @)", "<> <= 3 @", "O O @", "@ U @", "<> @ --steps", "[] <> @"]
-QUERIES += ["@transient(3) --reward busy(S)"]
+QUERIES += ["@transient(3) --reward busy(S)", "@cumulative(4) --rule-reward r0=2, r1"]
+QUERIES += ["O O fired(r1)", "<> <= 3 fired(r0[I <- NAME])"]
 METHODS = ["uniform", "uaction(r0=3)", "uaction(r0.p=0.25)", "metadata", "mdp-uniform"]
 METHODS += ["mdp-metadata", "term(1 + busy(L) + 2 * busy(R))", "term(if L == R then 1 else 5 fi)"]
 
@@ -124,9 +126,8 @@ def protocol(seed: int) -> Protocol:
     atoms += [f"in({name}, b)"] + ["first"] * (seed % 5 == 0)
 
     def filled(template: str) -> str:
-        pieces = template.replace("@t", "\0").replace("NAME", name).split("@")
-        text = "".join(piece + random.choice(atoms) for piece in pieces[:-1]) + pieces[-1]
-        return text.replace("\0", "@t")
+        pieces = re.split(r"@(?!\w)", template.replace("NAME", name))
+        return "".join(piece + random.choice(atoms) for piece in pieces[:-1]) + pieces[-1]
 
     fairness = ["", "", " --fair weak r0 r1", " --fair strong r0[I]"]
     commands = [

@@ -45,7 +45,7 @@ from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.grammar.command_syntax.methods import Method, NamedQuery, parse_query
-from maudlin.grammar.formulas import TRUE, RuleAtom, subformulas
+from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError, Message
 
 # Unless it is to be written out, a distribution names this many states: printing terms is slow.
@@ -114,10 +114,8 @@ def _interests(request: Request, question: MarkovQuestion, method: Method) -> In
         obstacle = "`--explain` is about each path by itself"
     elif request.option(RAW_FORMULA):
         obstacle = "the names in a raw formula are not analysed"
-    elif any(isinstance(part, RuleAtom) for one in formulas for part in subformulas(one)):
-        obstacle = "`pcheck` does not combine it with `fired` or with instances of rules"
-    elif any(isinstance(part, RuleReward) for part in question.reward):
-        obstacle = "it does not combine with rewards on rules"
+    elif any(isinstance(part, RuleReward) and part.terms for part in question.reward):
+        obstacle = "the variables in a rule's reward are not analysed"
     rewards = tuple(part.text for part in question.reward if isinstance(part, Quantity))
     return Interests(formulas, (), rewards, method, obstacle)
 

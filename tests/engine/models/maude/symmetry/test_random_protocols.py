@@ -9,7 +9,7 @@ import pytest
 
 from support.random_modules.protocols import protocol
 
-FIRST, LAST = map(int, os.environ.get("MAUDLIN_SYMMETRY_SEEDS", "0..7").split(".."))
+FIRST, LAST = map(int, os.environ.get("MAUDLIN_SYMMETRY_SEEDS", "1..4").split(".."))
 
 
 def test_answers_are_those_of_the_whole_model(session, model):

@@ -6,6 +6,7 @@ import numpy as np
 
 from maudlin.engine.algorithms.graphs.graph import Ids
 from maudlin.engine.checking.probability.chain import Counting, Moves
+from maudlin.engine.checking.probability.weights.by_firing import divisors
 from maudlin.engine.checking.probability.weights.weights import ZERO, Move, Weights
 from maudlin.engine.models.maude.symmetry.explorer import QuotientExplorer
 
@@ -19,7 +20,10 @@ def lumped(weights: Weights) -> Weights:
 
 
 class Lumped(Weights):
-    """Successors that differ count apart, even where they have one representative."""
+    """Successors that differ count apart, even where they have one representative.
+
+    Each edge gets its share of the weight of its real successor, and the shares add up.
+    """
 
     batched = True
 
@@ -28,22 +32,22 @@ class Lumped(Weights):
         self._inner, self._explorer, self.all_positive = inner, explorer, inner.all_positive
         self.label_names = inner.label_names
 
-    def moves(self, state: int) -> list[Move]:
-        _, *columns = self.batch_moves(np.array([state], dtype=np.int32))
-        return list(zip(*(column.tolist() for column in columns), strict=True))
+    def edge_moves(self, states: Ids) -> Moves:
+        inner, moves = self._inner, self._inner.edge_moves(states)
+        real = moves._replace(targets=self._explorer.successor_ids(states))
+        shares, taken = np.ones(len(real.targets), np.int64), moves.amounts != ZERO
+        if taken.any():
+            shares[taken] = divisors(real.only(taken), inner.counting)
+        pairs, codes = np.unique(shares << 32 | moves.amounts, return_inverse=True)
+        table = [self.amount(inner.values[x & 0xFFFFFFFF] / (x >> 32)) for x in pairs.tolist()]
+        return moves._replace(amounts=np.array(table, dtype=np.int32)[codes])
 
     def batch_moves(self, states: Ids) -> Moves:
-        inner, rows = self._inner, self.space.rows(states)
-        _, labels, _, amounts = inner.edge_moves(states)
-        choices = rows.sources.astype(np.int64) * (len(inner.label_names) + 1) + labels
-        choices = np.unique(choices, return_inverse=True)[1]
-        real = choices * int(rows.degrees.max(initial=0)) + self._explorer.successor_ids(states)
-        positive = np.flatnonzero(amounts != ZERO)
-        kept = positive[np.sort(np.unique(real[positive], return_index=True)[1])]
-        shares = np.ones_like(kept)
-        if inner.counting is Counting.SHARED:
-            shares = np.bincount(choices[kept])[choices[kept]]
-        pairs, codes = np.unique(shares << 32 | amounts[kept], return_inverse=True)
-        table = [self.amount(inner.values[x & 0xFFFFFFFF] / (x >> 32)) for x in pairs.tolist()]
-        weighed = np.array(table, dtype=np.int32)[codes]
-        return Moves(rows.sources[kept], labels[kept], rows.targets[kept], weighed)
+        return (moves := self.edge_moves(states)).only(moves.amounts != ZERO)
+
+    def row_moves(self, state: int) -> list[Move]:
+        _, *columns = self.edge_moves(np.array([state], dtype=np.int32))
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    def moves(self, state: int) -> list[Move]:
+        return [move for move in self.row_moves(state) if move[2] != ZERO]
