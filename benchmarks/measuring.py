@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 MODELS = Path(__file__).resolve().parent / "models"
 MAUDLIN = str(Path(sys.executable).with_name("maudlin"))
-GIVE_UP_SECONDS = 300
+GIVE_UP_SECONDS = 900
 # A program is repeated while its runs have taken less than this in all.
 REPEAT_SECONDS, MOST_REPEATS = 6, 7
 # Installed programs start from cached bytecode, and umaudemc trusts $PWD over its directory.

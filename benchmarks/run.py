@@ -28,6 +28,9 @@ TABLES = {
     "scheck": (versus.HEADER, versus.scheck),
     "tenfold": (scaling.HEADER, scaling.tenfold),
     "largest": (scaling.LARGEST_HEADER, scaling.largest),
+    "invariant": (scaling.LARGEST_HEADER, scaling.invariant),
+    "fair": (scaling.LARGEST_HEADER, scaling.fair),
+    "bugs": (scaling.BUGS_HEADER, scaling.bugs),
     "interfaces": (interfaces.HEADER, interfaces.matrix),
     "latency": (interfaces.LATENCY_HEADER, interfaces.latency),
 }

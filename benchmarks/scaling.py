@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from measuring import Row, maudlin, ratio_text, seconds_text
-from systems import CTL, LIVENESS, LTL, MU, dining
+from systems import LTL, dining
 
 HEADER = ("Job", "Input", "Time", "Ten times the input", "Growth")
-LARGEST_HEADER = ("dining `table(13)`, in one session", "States", "Time")
-CTL_STAR = r"A [] ({p} -> E (<> ~ {q} \/ [] <> {r}))"
+LARGEST_HEADER = ("Model, in one session", "Check", "States", "Time")
+BUGS_HEADER = ("Model", "Command", "Steps of the counterexample", "Time", "Peak")
 IN_A_CYCLE = {
     "LTL": r"[] (at(0) -> O <> (full /\ O at(0)))",
     "CTL": "A [] E <> at(0)",
@@ -67,11 +67,44 @@ def _minicheck(rows: list[list[int]]) -> str:
     return "\n".join(["States:", *states, "Transitions:", *moves])
 
 
-def largest() -> Iterator[Row]:
-    formulas = {"LTL": LTL, "CTL": CTL, "CTL\\*": CTL_STAR, "μ-calculus": MU}
-    formulas["LTL with an automaton"] = LIVENESS
-    session = dining(13).script([f"check {formula}" for formula in formulas.values()])
-    for logic, answer in zip(formulas, session.results(), strict=True):
+def _one_session(size: int, setup: Sequence[str], formulas: Mapping[str, str]) -> Iterator[Row]:
+    system = dining(size)
+    commands = ["set max-memory 12GB", *setup, *(f"check {one}" for one in formulas.values())]
+    session = system.script(commands)
+    answers = [answer for answer in session.results() if answer["command"] == "check"]
+    for logic, answer in zip(formulas, answers, strict=True):
         assert answer["verdict"] is True, answer
-        yield logic, f"{answer['states']:,}", seconds_text(answer["seconds"])
-    yield "Peak memory", "", f"{session.peak_bytes / 1e9:.1f} GB"
+        yield str(system), logic, f"{answer['states']:,}", seconds_text(answer["seconds"])
+    yield str(system), "Peak memory", "", f"{session.peak_bytes / 1e9:.1f} GB"
+
+
+def largest() -> Iterator[Row]:
+    formulas = {
+        "Invariant": LTL,
+        "LTL with `W`": r"[] ({r} -> ({r} W ({p} /\ O ({p} W ~ {r}))))",
+        "CTL, nested": r"A [] ({p} -> E <> ({q} /\ E <> {r}))",
+        "μ-calculus, alternating": r"nu X . mu Y . (({p} /\ <.> X) \/ <.> Y)",
+    }
+    return _one_session(15, [], formulas)
+
+
+def invariant() -> Iterator[Row]:
+    return _one_session(16, [], {"Invariant": LTL})
+
+
+def fair() -> Iterator[Row]:
+    formulas = {"Invariant": LTL, "Liveness, fair to each seat": "{p} |-> ~ {p}"}
+    return _one_session(13, ["fair weak release[I]"], formulas)
+
+
+def bugs() -> Iterator[Row]:
+    jobs = (3, ""), (5, ""), (5, "--random"), (9, "--random")
+    for nodes, option in jobs:
+        initial = f"cluster({nodes}, 2)"
+        timed = maudlin("check", "raft.maude", initial, "[] ~ two-leaders", *option.split())
+        answer = timed.results()[-1]
+        assert answer["verdict"] is False, answer
+        steps = len(answer["evidence"]["prefix"]) - 1
+        command = f"`{f'check {option}'.strip()}`"
+        cost = seconds_text(timed.seconds), f"{timed.peak_bytes / 1e6:,.0f} MB"
+        yield f"raft `{initial}`", command, str(steps), *cost

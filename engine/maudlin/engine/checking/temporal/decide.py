@@ -155,7 +155,7 @@ class _Check:
                 continue
             is_early = work <= EVEN_SHARE * GROWTH
             # With a narrow frontier, the breadth-first search goes as deep as any other could.
-            if not space.complete and (is_early or frontier_size(space) >= NARROW):
+            if frontier_size(space) >= (2 if is_early else NARROW):
                 guided = guided or GuidedSearches(space, self._formula)
                 later = max(EVEN_SHARE // GROWTH, work // LATER_SHARE)
                 for _ in guided.advance(min(work, EVEN_SHARE) if is_early else later):

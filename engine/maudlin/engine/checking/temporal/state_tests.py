@@ -12,7 +12,7 @@ from maudlin.engine.algorithms.automata.tableau import Tableau
 from maudlin.engine.algorithms.formulas.paths import definition
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.checking.temporal.structure import is_deadlock, is_enabled
-from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.space import SMALLEST_BATCH, StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.formulas import Formula
 
@@ -71,6 +71,8 @@ def state_test(space: StateSpace, formula: Formula, positive: bool = True) -> Ca
 def batch_test(space: StateSpace, formula: Formula, states: Ids, positive: bool = True) -> Bits:
     """`state_test` in each of the states."""
     match formula:
+        case _ if len(states) < SMALLEST_BATCH:
+            pass
         case f.Constant(value):
             return np.full(len(states), value == positive)
         case f.Not(operand):

@@ -83,15 +83,19 @@ def _active_length(trace: Trace, space: StateSpace) -> int:
 
 def _as_trace(region: Region) -> Trace | None:
     """The region as a path or a lasso, or None if it branches."""
-    if len(region.sources) > len(region.states) or len(set(region.sources)) < len(region.sources):
+    if len(region.sources) > len(region.states):
         return None
-    states, choices, loop = [region.states[0]], [], None
-    for visit in visits(region):
-        choices.append(region.choices[visit.move])
-        if visit.target < len(states):
-            loop = visit.target
-        else:
-            states.append(region.targets[visit.move])
+    sources = np.asarray(region.sources, dtype=np.int32)
+    leaving = np.full(np.max(region.states) + 1, -1)
+    leaving[sources] = np.arange(len(sources))
+    if np.count_nonzero(leaving >= 0) < len(sources):
+        return None
+    # Each state has at most one move, so the path takes all the moves in turn.
+    states, choices, moves = [region.states[0]], [], leaving.data
+    for _ in range(len(sources)):
+        choices.append(region.choices[move := moves[states[-1]]])
+        states.append(region.targets[move])
+    loop = states.index(states.pop()) if len(states) > len(region.states) else None
     return Trace(region.formula, region.holds, states, choices, loop)
 
 
