@@ -19,6 +19,7 @@ _OUTPUT_STARTS = (
     r'\{"(?:command|verdict|evidence|states)": |\{"jani-version": 1, "name": "Model", ',
     r"[✓✗] (?:holds|fails)|graph of \S+\n|Büchi automaton of |product of ",  # listings
     r"   `| +╭ |[ ╭↺]{3} *\d+  ",  # traces
+    r" {5,}\S.*\n +\d+ +[│┆]",  # sequence charts
     r"filename,module,initial,",  # `maudlin test --benchmark`
     r"(?:(?:[-+.e\d ]|nan|inf)++(?:\n|\w{0,2}\Z))++\Z",  # `--dump`
 )

@@ -110,6 +110,17 @@ def test_a_range_and_a_followed_object_know_earlier_senders(shared):
         shared.execute("show trace --chart --format dot")
 
 
+def test_nested_evidence_knows_what_the_enclosing_path_has_sent(shared, tmp_path):
+    formula = "E <> (enabled(got-no) /\\ E O ~ enabled(got-no))"
+    verdict = shared.execute(f"load commit\ninit start(1)\ncheck {formula} --chart")
+    assert [segment.depth for segment in verdict.trace.segments] == [0, 1]
+    ((sender, text, _, sent),) = arrows(steps(verdict)[-1])
+    assert (sender, text, sent) == ("rm(1)", "no(1)", 2)
+    for _ in range(2):  # The second time, it must know the file for its own.
+        shared.execute(f"step ask\nshow walk --chart -o {tmp_path / 'chart.txt'}")
+    assert "sends prepare(1)" in (tmp_path / "chart.txt").read_text()
+
+
 def test_a_verdict_survives_a_model_without_objects(shared):
     verdict = shared.execute("load abp\ninit start(1)\ncheck <> done --chart")
     assert not (verdict.holds or verdict.trace.chart)

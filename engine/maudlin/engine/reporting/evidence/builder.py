@@ -18,6 +18,7 @@ from maudlin.engine.checking.temporal.evidence.kinds import Claim, Evidence, Reg
 from maudlin.engine.reporting.evidence.exchanges import (
     MessageTracker,
     NotChartable,
+    NumberedStep,
     object_named,
     object_text,
 )
@@ -57,7 +58,8 @@ class TraceSource(NamedTuple):
     def trace(self, options: TraceOptions) -> TraceView:
         builder, asked, segments = RowBuilder(self.space, self.atoms, options), self.formula, []
         outline = sections(self.evidence, self.space, self.start)
-        exchanges = [_exchanges(self.space, section, options) for section in outline]
+        tracker = MessageTracker(self.space)
+        exchanges = [_exchanges(tracker, section, options) for section in outline]
         followed = None
         if options.chart or options.followed:
             followed = object_named(options.followed, _objects(outline, exchanges))
@@ -78,15 +80,26 @@ class TraceSource(NamedTuple):
         return f"`{show(formula)}` {'holds' if self.evidence.holds else 'fails'}"
 
 
-def _exchanges(space: StateSpace, section: Section, options: TraceOptions) -> list[Exchange]:
-    """Those of a path, by position. Folded steps count too, since they send messages."""
+def _exchanges(tracker: MessageTracker, section: Section, options: TraceOptions) -> list[Exchange]:
+    """Those of a path, by position. Folded steps and enclosing paths count: they send messages."""
     trace, asked = section.evidence, options.chart or options.followed
     if not isinstance(trace, Trace) or not (asked or options.exchanges):
         return []
     if section.length > MOST_ROWS:
         raise NotChartable(f"objects are traced for at most {MOST_ROWS:,} steps")
-    choices = trace.choices[: section.length + 1]
-    return list(MessageTracker(space).exchanges(trace.states, choices, section.number))
+    earlier = [] if section.parent is None else _run(section.parent, section.position)
+    run = _run(section, section.length + 1)
+    found = tracker.exchanges(run[0][0] if run else trace.states[0], run)
+    return [tracker.opening(trace.states[0]), *found[len(earlier) :]]
+
+
+def _run(section: Section, steps: int) -> list[NumberedStep]:
+    """The run from the start of the whole trace through so many steps of a path."""
+    trace, parent = section.evidence, section.parent
+    assert isinstance(trace, Trace)
+    numbers = map(section.number, range(1, steps + 1))
+    own = list(zip(trace.states, trace.choices, numbers, strict=False))
+    return own if parent is None else _run(parent, section.position) + own
 
 
 def _objects(outline: Sequence[Section], exchanges: Sequence[Sequence[Exchange]]) -> list[str]:

@@ -12,7 +12,7 @@ from maudlin.engine.reporting.evidence.trace import ENVIRONMENT, Envelope, Row, 
 
 # The most that lifelines are apart, and the least room that notes need to stand beside them.
 WIDEST_GAP, NOTES_WIDTH = 44, 30
-NOTE_LINES, LONGEST_MESSAGE = 5, 60
+NOTE_LINES, LONGEST_MESSAGE, MOST_SENT = 5, 60, 3
 ARROW = 6  # the cells of an arrow besides its label
 
 
@@ -31,7 +31,7 @@ def lifelines(trace: TraceView) -> list[str]:
         pieces = re.split(r"([0-9]+)", name)
         return name != ENVIRONMENT, [p.zfill(40) if n % 2 else p for n, p in enumerate(pieces)]
 
-    return sorted(names, key=natural)
+    return sorted(names or [ENVIRONMENT], key=natural)
 
 
 def object_notes(row: Row) -> list[Line]:
@@ -96,7 +96,10 @@ class TextChart:
             drawn[-1][self._columns[name]] = ("bad", "×") if ends else ("rule", "●")
         self._absent.update(exchange.deleted)
         if exchange.sent:
-            notes.append([("faint", "sends "), ("term", "  ".join(map(self._text, exchange.sent)))])
+            texts = list(map(self._text, exchange.sent))
+            if len(texts) > MOST_SENT and not self._full:
+                texts[MOST_SENT - 1 :] = [f"and {len(texts) - MOST_SENT + 1:,} more"]
+            notes.append([("faint", "sends "), ("term", "  ".join(texts))])
         notes += object_notes(row)
         rule = cut(rule_text(row), self._rule_width - 2)
         for line in self._with_notes(
@@ -129,7 +132,8 @@ class TextChart:
             first = high - 2 - cells(label) if start < end else low + 3
             blanks: Line = [("term", "")] * (cells(label) - 1)
             lanes[first : first + cells(label)] = [("term", label), *blanks]
-        notes: list[Line] = [] if fits else [[("faint", "gets "), ("term", self._text(envelope))]]
+        verb = "takes " if envelope.receiver == ENVIRONMENT else "gets "
+        notes: list[Line] = [] if fits else [[("faint", verb), ("term", self._text(envelope))]]
         if envelope.sent is not None and envelope.sent != row.source:
             notes.append([("faint", f"sent in step {envelope.sent}")])
         return notes

@@ -7,7 +7,7 @@ and messages that the rule itself writes count too.
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from maudlin.grammar.spans import MaudlinError, Text
 
 KEPT_SUBTERMS = 10_000
 MOST_NAMED = 12
+# A state, the choice taken in it, and the number that the user sees for that step.
+NumberedStep = tuple[int, int, int]
 
 
 class NotChartable(MaudlinError):
@@ -46,7 +48,7 @@ class _ObjectStep(NamedTuple):
 
 
 class MessageTracker:
-    """Follows one run, and remembers who has sent each message that is under way."""
+    """Follows a run, and remembers who has sent each message that is under way."""
 
     def __init__(self, space: StateSpace) -> None:
         self._space, self._serials = space, count()
@@ -56,21 +58,21 @@ class MessageTracker:
     def contents(self, state: int) -> Contents:
         return self._contents(self._space.explorer.tree(state), 0)
 
-    def exchanges(
-        self, states: Sequence[int], choices: Sequence[int], number: Callable[[int], int]
-    ) -> Iterator[Exchange]:
-        """That of the first state, in which all objects take part, and then that of each step.
+    def opening(self, state: int) -> Exchange:
+        """What stands for the first state of a path: all its objects take part."""
+        return Exchange(tuple(name.text for name in self.contents(state).by_name()))
 
-        `number` gives the number that the user sees for a position in the run.
-        """
-        first = self.contents(states[0])
-        for message in first.messages:
+    def exchanges(self, start: int, run: Sequence[NumberedStep]) -> list[Exchange]:
+        """That of each step of a run from the state `start`."""
+        self._under_way.clear()
+        for message in self.contents(start).messages:
             self._under_way[message].append(self._envelope(message, ENVIRONMENT, None))
-        yield Exchange(tuple(name.text for name in first.by_name()))
-        steps = [self._step(*step) for step in zip(states, choices, strict=False)]
+        steps = [self._step(state, choice) for state, choice, _ in run]
         busy = Counter(name for step in steps for name in step.names)
-        for position, step in enumerate(steps, 1):
-            yield self._exchange(step, sorted(step.names, key=busy.__getitem__), number(position))
+        return [
+            self._exchange(step, sorted(step.names, key=busy.__getitem__), number)
+            for step, (_, _, number) in zip(steps, run, strict=True)
+        ]
 
     def _step(self, state: int, choice: int) -> _ObjectStep:
         self._space.budget.tick()
@@ -82,7 +84,7 @@ class MessageTracker:
         old, new = before.by_name(), after.by_name()
         # Where objects are nested, a change of an inner one is none of the outer one.
         changed = dict.fromkeys(name for name in {**old, **new} if old.get(name) != new.get(name))
-        inner = [name for name in changed if not self._encloses(old.get(name), changed)]
+        inner = [n for n in changed if n not in new or not self._encloses(old.get(n), changed)]
         names = dict.fromkeys([*(name for name in written.names if name in old), *inner])
         return _ObjectStep(before, after, written, list(names))
 

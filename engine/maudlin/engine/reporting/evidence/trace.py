@@ -41,7 +41,7 @@ class Change(NamedTuple):
 
 
 class Envelope(NamedTuple):
-    """One copy of a message. `sent` numbers the step that sent it, if that is in its segment."""
+    """One copy of a message. `sent` numbers the step that sent it, unless the run began with it."""
 
     serial: int
     text: str

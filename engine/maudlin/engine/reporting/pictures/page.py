@@ -9,7 +9,6 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from maudlin.engine.reporting.evidence.chart import lifelines
 from maudlin.engine.reporting.pictures.diagram import Diagram, DiagramStep
 from maudlin.engine.reporting.pictures.graphviz import is_large, laid_out
 from maudlin.engine.reporting.pictures.sequence_chart import sequence_chart
@@ -25,7 +24,7 @@ def page(diagram: Diagram) -> str:
         compact = diagram._replace(nodes=[node._replace(label="") for node in diagram.nodes])
     drawing = laid_out(compact, "svg", caption=False, page=True).decode()
     trace, chart, chart_first = diagram.trace, "", False
-    if trace is not None and lifelines(trace):
+    if trace is not None and any(row.exchange and row.exchange.objects for row in trace.rows()):
         chart = sequence_chart(trace)
         chart_first = trace.chart or any(
             row.exchange and row.exchange.received for row in trace.rows()

@@ -84,7 +84,8 @@ class _Drawing:
         )
 
     def _heads(self) -> str:
-        parts = []
+        # On a page they stay in view, and this hides what scrolls under them.
+        parts = [f'<rect class="paper" width="100%" height="{MARGIN + 26}" fill="none"/>']
         for name, x in self._x.items():
             shown = cut(name, LONGEST_NAME)
             width, top = _width([shown]) + 20, self._y
