@@ -112,6 +112,7 @@ def test_the_first_that_applies_answers_and_all_compares(session):
     [
         ("check A F G hot --backend nusmv", "`nusmv` checks LTL and CTL only"),
         ("pcheck @steady --backend prism", "`prism` gives no distributions"),
+        ("pcheck F hot --quantile 0.5 --backend prism", "takes no --given or --quantile"),
         ("pcheck F hot --explain --backend prism", "`prism` takes no --explain"),
         ("check hot --backend prism", "not for `check`"),
         ("check hot --backend storm", "not for `check`"),

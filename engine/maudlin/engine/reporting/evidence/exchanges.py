@@ -67,7 +67,8 @@ class MessageTracker:
         self._under_way.clear()
         for message in self.contents(start).messages:
             self._under_way[message].append(self._envelope(message, ENVIRONMENT, None))
-        steps = [self._step(state, choice) for state, choice, _ in run]
+        described = lru_cache(KEPT_SUBTERMS)(self._step)  # A long run often repeats its steps.
+        steps = [described(state, choice) for state, choice, _ in run]
         busy = Counter(name for step in steps for name in step.names)
         return [
             self._exchange(step, sorted(step.names, key=busy.__getitem__), number)
