@@ -29,6 +29,7 @@ class Slot(Enum):
     METHOD = auto()  # a probability assignment
     QUERY = auto()  # FORMULA, @steady or @transient(N)
     QUATEX = auto()  # a path, QuaTEx or FORMULA
+    ASSIGNMENT = auto()  # NAME := TEXT
     REWARD = auto()  # [NAME :=] TERM or FORMULA
     RULE_REWARD = auto()  # [NAME :=] RULE=TERM, …
     SETTING = auto()  # NAME VALUE

@@ -13,6 +13,7 @@ from maudlin.engine.commands import values
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import FORCE, flag
 from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.sweep.specs import DEFINE
 from maudlin.engine.commands.table import SETTINGS
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import MaudlinError, Text
@@ -74,13 +75,14 @@ def run_scripts(session: Session, reporter: Reporter, arguments: Arguments) -> N
 
 
 def starting_context(arguments: Arguments) -> Context:
-    """A context with nothing in it except the settings given as options."""
+    """A context with nothing in it except the settings and parameters given as options."""
     settings = {}
     for name, option in SETTINGS.items():
         if (value := arguments.written(option)) is not None:
             option.read(value)
             settings[name] = value or Text("on")
-    return Context(settings=tuple(sorted(settings.items())))
+    overrides = tuple(pair for value in arguments.every(DEFINE) for pair in DEFINE.read(value))
+    return Context(settings=tuple(sorted(settings.items())), overrides=overrides)
 
 
 def piped_script(session: Session, reporter: Reporter) -> Iterator[Outcome]:
@@ -114,7 +116,7 @@ RUN = Subcommand(
     "FILE…",
     "Run scripts, or the commands of Maude files.",
     run_scripts,
-    (SHELL_FORMAT, LOAD, CHECKS_ONLY, junit.JUNIT, FORCE),
+    (SHELL_FORMAT, DEFINE, LOAD, CHECKS_ONLY, junit.JUNIT, FORCE),
     "Each file starts afresh, and `-` is the standard input. Anything that `set` can "
     "change may be given as an option, as in `--timeout 30` or `--seed 1`.",
     tuple(SETTINGS.values()),

@@ -51,6 +51,9 @@ class Context:
     fairness: tuple[Text, ...] = ()  # the arguments of `fair`
     # Whether those were given before any model, and so are for the one that `init` will start.
     fairness_precedes_model: bool = False
+    constants: tuple[tuple[Text, Text], ...] = ()  # the names and values of `const`
+    defaults: tuple[tuple[Text, Text], ...] = ()  # those of `define`
+    overrides: tuple[tuple[Text, Text], ...] = ()  # those of the program's `-D`
     settings: tuple[tuple[str, Text], ...] = ()  # option names without dashes, and their values
     walk: Walk | None = None
     last_check: PastQuery | None = field(default=None, compare=False)

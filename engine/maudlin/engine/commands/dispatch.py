@@ -12,6 +12,7 @@ from maudlin.engine.commands.options import FORCE, MAX_STATES, given
 from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.specs import PASSIGN
+from maudlin.engine.commands.sweep.defaults import with_values
 from maudlin.engine.commands.sweep.points import Handler
 from maudlin.engine.commands.sweep.specs import FOR
 from maudlin.engine.commands.sweep.sweep import sweep
@@ -36,7 +37,9 @@ def dispatch(
     handler: Handler = getattr(import_module(f"maudlin.engine.commands.{module}"), function)
     handler = partial(_restarting, handler)
     workspace.selecting, workspace.explores_maude = None, False
-    result = sweep(request, handler) if FOR in spec.options else handler(request)
+    if FOR in spec.options:
+        handler = partial(sweep, handler=handler)
+    result = with_values(handler, request)
     if not isinstance(result, Result):
         result = Result() if dry else _with_explorer(result(), workspace)
     if workspace.budget.advice:

@@ -12,11 +12,12 @@ from maudlin.engine.commands.rewriting import specs as rewriting
 from maudlin.engine.commands.scheck import specs as scheck
 from maudlin.engine.commands.show import specs as show
 from maudlin.engine.commands.spec import CommandSpec, Option
+from maudlin.engine.commands.sweep import specs as sweep
 from maudlin.engine.commands.walk import specs as walk
 from maudlin.grammar.commands import Signatures
 
 GROUPS: dict[str, tuple[CommandSpec, ...]] = {
-    "Setting up": (*model.SPECS, *reductions.SPECS),
+    "Setting up": (*model.SPECS, *reductions.SPECS, *sweep.SPECS),
     "Maude's own": rewriting.SPECS,
     "Asking": (*check.SPECS, *pcheck.SPECS, *scheck.SPECS, *formulas.SPECS),
     "Looking": (*walk.SPECS, *show.SPECS),

@@ -12,6 +12,7 @@ from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsOtherExplorer
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.options import EXPLORER, LENIENT, setting
+from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.engine.models.formats.recognition import format_of
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.model import Model
@@ -62,7 +63,13 @@ class Workspace:
             listed.require_intact()
             return listed
         lenient = setting(context, LENIENT)
-        return self.library.model(context.files, context.module, context.metamodule, lenient)
+        model = self.library.model(context.files, context.module, context.metamodule, lenient)
+        constants = tuple(pair for pair in context.constants if not has_parameter(pair[1]))
+        if not constants:
+            return model
+        if context.metamodule is not None:
+            raise MaudlinError("`const` cannot change a metamodule", constants[0][0].span)
+        return self.library.with_constants(context.files, model, constants)
 
     def listed_model(self, path: Text) -> ListedModel | None:
         """The model in the file, faults and all, unless the file is for Maude."""
@@ -128,6 +135,9 @@ class Workspace:
         from maudlin.engine.statespace.space import StateSpace
 
         model = self.model(context)
+        for name, value in context.constants:
+            if has_parameter(value):
+                raise MaudlinError(f"the constant `{name}` needs a value for `{value}`", value.span)
         model.require_intact()  # the space may date from a lenient command
         self.explores_maude = model.is_maude
         system = (model, context.initial, context.strategy)

@@ -127,6 +127,9 @@ class _Candidates(NamedTuple):
                 for proposition in vocabulary.propositions:
                     if proposition.name.startswith("_") and _has_words(proposition):
                         yield _declaration(proposition, CompletionKind.PROPOSITION, skip=1)
+            case Category.PARAMETER:
+                for parameter, value in (*self.context.overrides, *self.context.defaults):
+                    yield Completion(f"${parameter}", CompletionKind.VARIABLE, value.text)
             case Category.LABEL:
                 for rule in vocabulary.rules:
                     if rule.label and not rule.opaque:

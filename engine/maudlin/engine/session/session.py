@@ -13,6 +13,7 @@ from maudlin.engine.base.results import Result, Status, Unknown
 from maudlin.engine.commands import options
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.engine.commands.sweep.parameters import fill_options, values_for
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.engine.session.outcome import Outcome
 from maudlin.engine.session.worker.messages import Stopped, WorkerTask
@@ -147,6 +148,7 @@ class Session:
         started, context = perf_counter(), self.context
         outcome = Outcome(command, format=options.setting(context, options.FORMAT))
         try:
+            command = _with_values(command, context)
             outcome = outcome._replace(format=_own(options.FORMAT, command, context))
             outcome = outcome._replace(expected=_own(options.EXPECT, command, context))
             spec = _validate(command, context)
@@ -213,6 +215,13 @@ def _parse(source: Text) -> list[Command]:
     from maudlin.grammar.command_syntax.parser import parse_script
 
     return parse_script(source, SIGNATURES)
+
+
+def _with_values(command: Command, context: Context) -> Command:
+    """The command with the values of parameters in its options."""
+    if command.errors or not (values := values_for(context, command)):
+        return command
+    return fill_options(command, SIGNATURES[command.name.text].options, values)
 
 
 def _own(common: Option[T], command: Command, context: Context) -> T:

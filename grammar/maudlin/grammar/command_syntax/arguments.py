@@ -85,6 +85,15 @@ def formulas_in(text: Text, slot: Slot) -> tuple[Text, ...]:
     return (text,) if text and is_formula(text.text, slot) else ()
 
 
+def parse_assignment(text: Text) -> tuple[Text, Text]:
+    """The two sides of `NAME := TEXT`."""
+    found = re.fullmatch(rf"\$?([^\s=]+?)\s*({DEFINES}|=)\s*(\S.*)", text.text, re.S)
+    if found is None or found[2] != DEFINES:
+        span = text.slice(*found.span(2)).span if found else text.span
+        raise MaudlinError(f"expected `NAME {DEFINES} VALUE`", span, (DEFINES,) * bool(found))
+    return text.slice(*found.span(1)), text.slice(found.start(3))
+
+
 def parse_definition(text: Text) -> tuple[Text, Text, tuple[Text, ...]]:
     """The name, the body and the parameters of `NAME := BODY` or `NAME(PARAMETER, …) := BODY`."""
     text = text.strip()

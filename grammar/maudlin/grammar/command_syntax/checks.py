@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from maudlin.grammar.brackets import QUOTED
 from maudlin.grammar.command_syntax.arguments import (
     formulas_in,
+    parse_assignment,
     parse_definition,
     parse_fairness,
     parse_path,
 )
+from maudlin.grammar.command_syntax.rewards import parse_reward, parse_rule_reward
 from maudlin.grammar.commands import Command, Signatures, Slot
 from maudlin.grammar.formula_syntax.operators import OPERATORS
 from maudlin.grammar.spans import MaudlinError, Message, Text
 
 _SIGNS = "|".join(re.escape(OPERATORS[name].spellings[0]) for name in ("AND", "OR"))
-_PARSERS = {Slot.FAIRNESS: parse_fairness, Slot.PROP: parse_definition, Slot.PATH: parse_path}
+_PARSERS: dict[Slot, Callable[[Text], object]] = {
+    Slot.ASSIGNMENT: parse_assignment,
+    Slot.RULE_REWARD: lambda text: parse_rule_reward(parse_reward(text)[1]),
+    Slot.FAIRNESS: parse_fairness,
+    Slot.PROP: parse_definition,
+    Slot.PATH: parse_path,
+}
 
 
 def syntax_errors(command: Command, signatures: Signatures) -> list[Message]:

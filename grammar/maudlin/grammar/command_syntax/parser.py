@@ -27,7 +27,7 @@ _REPEATABLE = terminals("commands")["REPEATABLE_OPTION"]
 # A period after `mu X` belongs to the fixpoint.
 _BINDER_AT_END = re.compile(rf"(?<!\w)(?:{keyword_pattern('MU', 'NU')})\s*\S+\s*\.\Z")
 # In these slots, a word such as `--x` may be a token of the model.
-_MAUDE_SLOTS = (Slot.TERM, Slot.REWARD, Slot.MAUDE, Slot.STRATEGY, Slot.PROP)
+_MAUDE_SLOTS = (Slot.TERM, Slot.REWARD, Slot.ASSIGNMENT, Slot.MAUDE, Slot.STRATEGY, Slot.PROP)
 _PLAIN_SLOTS = (Slot.PATH, Slot.FREE, Slot.TOPIC, Slot.SETTING, Slot.QUATEX, Slot.UNIT)
 # What to do instead of those of Maude's commands that Maudlin lacks.
 INSTEAD = {

@@ -47,6 +47,7 @@ class Category(Enum):
     OPERAND = auto()  # a proposition, a name or a prefix operator
     INFIX = auto()
     LABEL = auto()
+    PARAMETER = auto()  # such as `$N`
     ALL_RULES = auto()
     RULE_VARIABLE = auto()  # of the rule `subject`
 
@@ -102,6 +103,8 @@ def _in_command(code: str, signatures: Signatures) -> Expected:
     slot = signature.options.get(name.text, Slot.FREE) if name else signature.argument
     typed = code[Locator(command.text).offset(value.start) : -1]
     expected = _in_value(typed, slot)
+    if slot is not Slot.QUATEX and (parameter := re.search(r"\$\w*\Z", word)):
+        expected = Expected((Category.PARAMETER,), parameter[0])
     begins_option = re.fullmatch(terminal("commands", "OPTION_PREFIX"), word)
     finished = slot is Slot.NOTHING or (slot in (Slot.WORD, Slot.MODULE) and typed)
     if begins_option and slot is not Slot.TOPIC and depth_change(code) <= 0:
@@ -139,7 +142,7 @@ def _in_value(text: str, slot: Slot) -> Expected:
         case Slot.LET:
             head, _, body = text.partition(DEFINES)
             return _in_formula(body, re.findall(r"[(,]\s*([^\s:,)]+)", head))
-        case Slot.PROP:
+        case Slot.PROP | Slot.ASSIGNMENT:
             return Expected((Category.TERM,), word.rpartition(DEFINES)[2])
         case Slot.FORMULA_PAIR:
             return _in_formula(text[max(pair_separators(text), default=-1) + 1 :])
@@ -168,7 +171,7 @@ def _in_value(text: str, slot: Slot) -> Expected:
             return Expected((Category.LABEL, Category.ALL_RULES), re.split("[~|]", word)[-1])
         case Slot.NOTHING:
             return Expected((), word)
-        case Slot.QUERY if text.startswith("@"):
+        case Slot.QUERY | Slot.QUATEX if text.startswith("@"):
             return Expected((Category.QUERY,), text)
         case Slot.QUATEX if looks_like_path(text):
             return Expected((Category.PATH,), text)

@@ -76,8 +76,11 @@ class _FormulaBuilder:
         table = tables()["states"]
         states = [0]
         values: list[Any] = []
-        for lexeme in [*lexemes, Lexeme("$END", 0, 0)]:
+        for index, lexeme in enumerate([*lexemes, Lexeme("$END", 0, 0)]):
             symbol = lexeme.kind if lexeme.kind not in _OPERANDS else "OPERAND"
+            if symbol == "PROBABILITY" and (after := lexemes[index + 1]).kind == "OPEN":
+                # With PRISM's square brackets, `P` reaches no further than `A` does.
+                symbol = "FOR_ALL" if self.text[after.start] == "[" else symbol
             while symbol not in (row := table[states[-1]]) and "" in row:
                 head, length, alias = row[""]
                 values[-length:] = [self._reduce(alias, values[-length:])]

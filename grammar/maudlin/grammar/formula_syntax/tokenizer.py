@@ -109,11 +109,11 @@ class _Tokenizer:
         yield from self._atoms(start, far)
 
     def _brackets_path(self, start: int) -> bool:
-        """Whether this is the `[` of the textbooks' `A [p U q]`: no operand follows its `]`."""
+        """Whether this is the `[` of `A [p U q]` or `P>0 [F p]`: no operand follows its `]`."""
         before = self.visited[start][1]
         return (
             self.text.startswith("[", start)
-            and [token.kind for token in before] in (["FOR_ALL"], ["EXISTS"])
+            and [token.kind for token in before] in (["FOR_ALL"], ["EXISTS"], ["PROBABILITY"])
             and start in self.lexemes.closer
             and self.lexemes.opens_operand(start)
             and self.text[start + 1 : self.lexemes.closer[start]].strip() not in ("", ".")

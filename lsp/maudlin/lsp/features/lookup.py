@@ -94,7 +94,13 @@ def _in_script(
     for text, slot in step.command.values(SIGNATURES):
         if slot in (Slot.PATH, Slot.QUATEX) and text.span.covers(position):
             yield from _file(sources, document, text, ("", ".maude", ".maudlin"))
+    for name, value in step.context.defaults:
+        if f"${name}" in re.findall(r"\$\w+", token_at(document, position).text):
+            yield Target(name.span, f"define {name} := {value}")
+            return
     piece, kind = piece_at(document, step, position)
+    if kind is None:  # as in `--rule-reward lose=2`
+        piece = piece.slice(0, len(re.split(r"(?<=\w)=", piece.text)[0]))
     word, vocabulary = piece.text, document.vocabulary(step.context)
     labelled = [Target(r.span, r.text) for r in vocabulary.rules if r.label == word.strip('"')]
     if kind is Kind.MODULE:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from maudlin.engine import Session, Status
 from maudlin.engine.base.results import Line
+from maudlin.engine.commands.sweep.specs import DEFINE
 from maudlin.engine.commands.table import SETTINGS
 from maudlin.grammar.commands import Command
 from maudlin.repl.arguments import Arguments
@@ -78,6 +79,6 @@ PROMPT = Subcommand(
     "[FILE…]",
     "Open the prompt, after loading a model or running a script. Piped input is a script.",
     _start,
-    (SHELL_FORMAT,),
+    (SHELL_FORMAT, DEFINE),
     unlisted=tuple(SETTINGS.values()),
 )

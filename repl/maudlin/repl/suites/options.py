@@ -7,6 +7,7 @@ import re
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import FORCE, flag
 from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.sweep.specs import CLUSTER
 from maudlin.engine.commands.table import COMMANDS
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import MaudlinError, Text
@@ -56,13 +57,13 @@ CSV: Option[Text | None] = Option(
     "FILE", aliases=("-o",),
 )  # fmt: skip
 JOBS: Option[int | None] = Option(
-    "jobs", "Check this many files at once; by default one for each processor, up to 4.",
+    "jobs", "Check this many systems at once; by default one for each processor, or 8 on a cluster.",
     values.positive, None, placeholder="N", shell_aliases=("-j",),
 )  # fmt: skip
 _LISTED = ("timeout", "max-states", "max-memory", "backend", "purge-fails", "merge-states")
 CHECK_OPTIONS = tuple(option for option in COMMANDS["check"].options if option.settable)
 # What `--help` shows. The other options of `check` are accepted too.
 LISTED = (
-    ONLY_FILE, ONLY_LOGIC, FROM, FATAL_ERRORS, JOBS, BENCHMARK, REPEATS, CSV, JUNIT, FORCE,
+    ONLY_FILE, ONLY_LOGIC, FROM, FATAL_ERRORS, JOBS, CLUSTER, BENCHMARK, REPEATS, CSV, JUNIT, FORCE,
     SHELL_FORMAT, *(option for option in CHECK_OPTIONS if option.name in _LISTED),
 )  # fmt: skip

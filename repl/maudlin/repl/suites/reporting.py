@@ -23,7 +23,8 @@ from maudlin.repl.suites import benchmark, options
 from maudlin.repl.suites.cases import SuiteCase, read_suite
 from maudlin.repl.suites.running import CaseResult, SuitePlan, run_cases
 
-MAX_DEFAULT_JOBS = 4
+# Each job has a session here, even if a cluster does its work.
+CLUSTER_JOBS = 8
 _MARKS: dict[Status, tuple[Style, str]] = {
     Status.OK: ("good", "✓"),
     Status.FAILED: ("bad", "✗"),
@@ -40,7 +41,7 @@ def run_suites(session: Session, reporter: Reporter, arguments: Arguments) -> No
     for written in report, table:
         ensure_writable(written, arguments.value(FORCE))
     cases = _chosen([case for path in arguments.words for case in read_suite(path.text)], arguments)
-    jobs = 1 if plan.repeats else min(os.cpu_count() or 1, MAX_DEFAULT_JOBS)
+    jobs = 1 if plan.repeats else CLUSTER_JOBS if plan.cluster else available_cores()
     printer, results = _ResultPrinter(reporter), []
     try:
         with closing(run_cases(cases, plan, arguments.value(options.JOBS) or jobs, session)) as run:

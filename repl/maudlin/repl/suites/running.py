@@ -1,4 +1,4 @@
-"""Runs a suite's cases. Each model file gets a worker, and several run at once."""
+"""Runs a suite's cases. Several workers run at once, each on one system at a time."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ class SuitePlan(NamedTuple):
     backends: tuple[str, ...] = ()
     logics: frozenset[str] | None = None
     repeats: int | None = None
+    cluster: Text | None = None
 
 
 class CaseResult(NamedTuple):
@@ -50,12 +51,19 @@ def run_cases(
 
     Closing the generator stops the work. `first` is an idle session to begin with.
     """
-    groups = [_CaseGroup(list(group)) for _, group in groupby(cases, _model_files)]
+    groups = [_CaseGroup(list(group)) for _, group in groupby(cases, _system)]
     waiting, spare, stopping = iter(groups), [first], threading.Event()
 
     def work() -> None:
-        for group in waiting:
-            group.run(plan, spare, stopping)
+        session, files = _next_session(spare), None
+        try:
+            for group in waiting:
+                if files not in (None, group.files):  # Maude cannot forget another model's files.
+                    session.close()
+                files = group.files
+                group.run(plan, session, stopping)
+        finally:
+            session.close()
 
     threads = [threading.Thread(target=work, daemon=True) for _ in groups[:jobs]]
     try:
@@ -72,31 +80,31 @@ def run_cases(
                 thread.join(0.05)
 
 
-def _model_files(case: SuiteCase) -> object:
-    return case.folder, case.preload, case.file
+def _system(case: SuiteCase) -> tuple[object, ...]:
+    files = case.folder, case.preload, case.file
+    return files, case.module, case.metamodule, case.initial, case.strategy
 
 
 class _CaseGroup:
-    """Neighbouring cases over the same files, which share a session and so their state spaces."""
+    """Neighbouring cases about one system, which share a session and so its state space."""
 
     def __init__(self, cases: list[SuiteCase]) -> None:
-        self._cases = cases
+        self._cases, self.files = cases, _system(cases[0])[0]
         self._reports: queue.SimpleQueue[CaseResult | Progress | Exception | None] = (
             queue.SimpleQueue()
         )
         self._interrupt: Callable[[], None] = lambda: None
 
-    def run(self, plan: SuitePlan, spare: list[Session], stopping: threading.Event) -> None:
+    def run(self, plan: SuitePlan, session: Session, stopping: threading.Event) -> None:
         if stopping.is_set():
             return
         try:
-            with _next_session(spare) as session:
-                session.on_progress, self._interrupt = self._reports.put, session.interrupt
-                for case in self._cases:
-                    for result in _run_case(session, case, plan):
-                        self._reports.put(result)
-                        if stopping.is_set():
-                            return
+            session.on_progress, self._interrupt = self._reports.put, session.interrupt
+            for case in self._cases:
+                for result in _run_case(session, case, plan):
+                    self._reports.put(result)
+                    if stopping.is_set():
+                        return
         except Exception as error:  # raised again in the thread that reads the reports
             self._reports.put(error)
         finally:
@@ -128,7 +136,7 @@ def _run_case(session: Session, case: SuiteCase, plan: SuitePlan) -> Iterator[Ca
     if OWN_NAME in excluded or (plan.backends and not backends):
         yield CaseResult(case, None)
         return
-    session.context, check = plan.context, _check(case, ",".join(backends))
+    session.context, check = plan.context, _check(case, ",".join(backends), plan.cluster)
     *_, last = session.run_commands(_set_up(case), case.folder)
     if last.status is not Status.OK or last.interrupted:
         yield CaseResult(case, last._replace(command=check))
@@ -148,7 +156,7 @@ def _run_case(session: Session, case: SuiteCase, plan: SuitePlan) -> Iterator[Ca
     for backend in backends or [""]:
         for _ in range(plan.repeats):
             session.call(FORGET)
-            outcome = next(session.run_commands([_check(case, backend)]))
+            outcome = next(session.run_commands([_check(case, backend, plan.cluster)]))
             yield CaseResult(case, outcome, module, logic, backend or "builtin")
 
 
@@ -170,7 +178,7 @@ def _beside(preload: Text, model_folder: str) -> Text:
     return replace(preload, text=beside) if os.path.isfile(beside) else preload
 
 
-def _check(case: SuiteCase, backends: str) -> Command:
+def _check(case: SuiteCase, backends: str, cluster: Text | None) -> Command:
     def placed(text: str) -> Text:
         return Text(text, case.span.file, case.span.start)
 
@@ -178,6 +186,7 @@ def _check(case: SuiteCase, backends: str) -> Command:
         ("--expect", case.result),
         ("--opaque", case.opaque and replace(case.opaque[0], text=",".join(map(str, case.opaque)))),
         ("--backend", placed(backends)),
+        ("--cluster", cluster),
     ]
     options = tuple(OptionUse(placed(name), value) for name, value in written if value)
     return Command(placed(case.title), placed("check"), case.formula, options)

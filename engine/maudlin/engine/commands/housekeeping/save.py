@@ -12,6 +12,7 @@ from maudlin.engine.commands.model.fair import resolve_fairness
 from maudlin.engine.commands.options import FORCE, STEP_OPTIONS
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.spec import Effect
+from maudlin.engine.commands.sweep.parameters import fill_context, values_for
 from maudlin.engine.commands.table import COMMANDS, SIGNATURES
 from maudlin.grammar.command_syntax.layout import ALIASES
 from maudlin.grammar.command_syntax.parser import parse_script
@@ -64,7 +65,9 @@ def _sets_up(command: Command) -> bool:
 
 def _commands(request: Request, directory: str) -> list[str]:
     context = request.context
-    walk = _walk(request)
+    values = values_for(context, request.command)
+    valued = replace(request, context=fill_context(context, values))
+    walk = _walk(valued)
     # The walk may be older than these settings, so they come after it. It has its own options.
     late = [option.name for option in STEP_OPTIONS] if walk else []
     settings = [f"set {name} {value}" for name, value in context.settings if name not in late]
@@ -74,7 +77,9 @@ def _commands(request: Request, directory: str) -> list[str]:
     properties += [f"fair {assumption}" for assumption in context.fairness]
     method = [f"assign {context.method}"] if context.method else []
     # Definitions that were made for an earlier module are accepted only before a model is loaded.
-    if _fits_model(request):
+    defined = dict((*context.defaults, *context.overrides))
+    settings += [f"define {name} := {value}" for name, value in defined.items()]
+    if _fits_model(valued):
         return [*settings, *system, *method, *properties, *walk]
     return [*settings, *method, *properties, *system, *walk]
 
@@ -101,6 +106,7 @@ def _system(request: Request, directory: str) -> Iterator[str]:
     for keyword, value in (
         ("module", context.module),
         ("metamodule", context.metamodule),
+        *((f"const {name} :=", value) for name, value in context.constants),
         ("init", context.initial),
         ("strategy", context.strategy),
     ):

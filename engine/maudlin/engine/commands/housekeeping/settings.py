@@ -6,6 +6,7 @@ from maudlin.engine.base.layout import columns
 from maudlin.engine.base.results import Report, Result
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.sweep.parameters import values_for
 from maudlin.engine.commands.table import COMMANDS, SETTINGS
 from maudlin.grammar.command_syntax.arguments import parse_setting
 from maudlin.grammar.spans import MaudlinError
@@ -33,9 +34,12 @@ def set_default(request: Request) -> Result:
 
 def show(request: Request) -> Report:
     context = request.context
+    defined = dict((*context.defaults, *context.overrides))
     selected = [
         *(("load", path) for path in context.paths),
         ("module", request.model.name if context.files else "none"),
+        *(("define", f"{n} := {text}") for n, text in defined.items()),
+        *(("const", f"{name} := {value}") for name, value in context.constants),
         ("init", str(context.initial or "none")),
         ("strategy", str(context.strategy or "off")),
         ("assign", str(context.method or "default")),
@@ -55,6 +59,6 @@ def default_text(option: Option[Any]) -> str:
     match option.default:
         case bool(on):
             return "on" if on else "off"
-        case None | ():
+        case None | tuple():
             return "default"
     return str(option.default)

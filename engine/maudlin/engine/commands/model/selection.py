@@ -147,7 +147,8 @@ def _select(request: Request, **selection: Text | None) -> Result:
         raise MaudlinError("only Maude files have modules")
     before = _selection(request)
     request.update(**selection)
-    if (request.model.name, request.context.metamodule) != before:
+    model = request.workspace.model(replace(request.scope, constants=()))
+    if (model.name, request.context.metamodule) != before:
         _forget_system(request)
     return Result()
 
@@ -155,13 +156,14 @@ def _select(request: Request, **selection: Text | None) -> Result:
 def _selection(request: Request) -> tuple[str, Text | None] | None:
     """The selected module's name and metamodule term, or None if no usable one is selected."""
     try:
-        return request.model.name, request.context.metamodule
+        model = request.workspace.model(replace(request.scope, constants=()))
+        return model.name, request.context.metamodule
     except MaudlinError:
         return None
 
 
 def _forget_system(request: Request) -> None:
-    request.update(initial=None, strategy=None, walk=None)
+    request.update(initial=None, strategy=None, constants=(), walk=None)
     if request.context.fairness and not request.context.fairness_precedes_model:
         request.update(fairness=())
         note = "the fairness assumptions were about the earlier model, and are dropped"

@@ -30,6 +30,7 @@ from maudlin.engine.commands.pcheck.specs import (
     EXPLAIN,
     FRACTION,
     GIVEN,
+    OPTIMUM,
     QUANTILE,
     RAW_FORMULA,
     TOP,
@@ -83,6 +84,9 @@ def pcheck(request: Request) -> Job:
         weights = weights_of(request, method, quotient=merged)
         known = weights.space.graph()
         markov = LabelledChain(weights, horizon)
+        if (optimum := request.option(OPTIMUM)) != "both" and markov.chain.kind == "mdp":
+            # The least quantile comes from the largest probability.
+            markov.optima = ((optimum == "max") == (question.quantile is None),)
         refuse_fairness(request, question.ranges_over_paths, markov.chain.kind)
         found = replace(
             solve(markov),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.fragments import is_state_formula
+from maudlin.engine.checking.probability import bounds
 from maudlin.engine.checking.probability.rewards import Reward, RewardPart
 from maudlin.engine.commands.pcheck.specs import RULE_REWARD, STEPS, reward_options
 from maudlin.engine.commands.request import Request
@@ -51,12 +52,12 @@ def reward_for(request: Request, subject: f.Formula | NamedQuery, method: Method
 
 def _state_reward(request: Request, text: Text, method: Method) -> RewardPart:
     if not request.model.is_maude:
-        return _truth(request.formula(text), text)
+        return _truth(request.formula(text), text, method)
     formula = None
     with suppress(MaudlinError):
         formula = request.formula(text)
     if formula is not None:
-        return _truth(formula, text)
+        return _truth(formula, text, method)
     quantity = Quantity(text, "reward")
     if not method.simulation_only:  # An empty batch finds the errors in the term.
         plain = request.workspace.validate_system(request.scope)
@@ -64,10 +65,11 @@ def _state_reward(request: Request, text: Text, method: Method) -> RewardPart:
     return quantity
 
 
-def _truth(formula: f.Formula, text: Text) -> f.Formula:
+def _truth(formula: f.Formula, text: Text, method: Method) -> f.Formula:
     if not is_state_formula(formula):
         problem = "a reward is earned in a state, so a temporal operator needs `P`, `A` or `E`"
         raise MaudlinError(problem, text.span)
+    bounds.validate(formula, method.kind == "ctmc")
     return formula
 
 

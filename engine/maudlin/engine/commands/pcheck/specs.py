@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.backend_options import BACKEND
 from maudlin.engine.commands.options import (
@@ -9,14 +11,17 @@ from maudlin.engine.commands.options import (
     HERE,
     QUERY_OPTIONS,
     STRATEGY_OPTIONS,
+    choice,
     flag,
+    given,
 )
 from maudlin.engine.commands.reductions.specs import SYMMETRY
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
+from maudlin.grammar.command_syntax.prism import parse_prism_query
 from maudlin.grammar.command_syntax.rewards import parse_reward
 from maudlin.grammar.commands import Command, OptionUse, Slot
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import MaudlinError, Text
 
 ASSIGN: Option[Text | None] = Option(
     "assign",
@@ -47,6 +52,9 @@ QUANTILE: Option[Text | None] = Option(
     "quantile", "Give the least time, or value of the reward, that suffices with this probability.",
     values.verbatim, None, placeholder="P", settable=False,
 )  # fmt: skip
+OPTIMUM = replace(
+    choice("optimum", "Which of an MDP's two values to give.", "both", "min", "max"), settable=False
+)
 EXACT = flag("exact", "Compute with fractions, without rounding.")
 FRACTION = flag("fraction", "Show the simplest fraction within the error bound.", "-f")
 EXPLAIN = flag("explain", "Show the most probable path and, in an MDP, the optimal choices.")
@@ -72,6 +80,22 @@ def reward_options(command: Command) -> dict[str, list[OptionUse]]:
     return found
 
 
+def without_prism_spelling(command: Command) -> Command:
+    """The command, with a query such as `Pmax=? [ F done ]` as a formula and options."""
+    if given(command, RAW_FORMULA) or (query := parse_prism_query(command.argument)) is None:
+        return command
+    (operator, optimum, subject), options = query, list(command.options)
+    if (operator.text == "R") != bool(reward_options(command)):
+        problem = "`R=?` needs a `--reward` or `--rule-reward`, and `P=?` and `S=?` take none"
+        raise MaudlinError(problem, operator.span)
+    if optimum:
+        options.append(OptionUse(Text(OPTIMUM.spellings[0]), optimum))
+    if operator.text == "S":
+        options.append(OptionUse(Text(REWARD.spellings[0]), subject))
+        subject = replace(operator, text="@steady")
+    return command._replace(argument=subject, options=tuple(options))
+
+
 SPECS = (
     CommandSpec(
         "pcheck",
@@ -81,7 +105,7 @@ SPECS = (
         Effect.QUERY,
         Slot.QUERY,
         (
-            *(ASSIGN, *REWARD_OPTIONS, GIVEN, QUANTILE, EXACT, FRACTION, EXPLAIN, TOP),
+            *(ASSIGN, *REWARD_OPTIONS, GIVEN, QUANTILE, OPTIMUM, EXACT, FRACTION, EXPLAIN, TOP),
             *(RAW_FORMULA, HERE, BACKEND),
             *(*SWEEP_OPTIONS, *QUERY_OPTIONS, EXPLORER, SYMMETRY, *STRATEGY_OPTIONS),
         ),
@@ -92,6 +116,7 @@ SPECS = (
         examples=(
             "pcheck <> ok --assign metadata",
             "pcheck P >= 0.9 <> <= 5 ok",
+            "pcheck P=? [ F<=5 ok ]",
             "pcheck <> over --steps",
             "pcheck @steady",
             "pcheck @steady --reward full --rule-reward serve",

@@ -32,9 +32,16 @@ from maudlin.engine.commands.scheck.acceleration import acceleration
 from maudlin.engine.commands.scheck.results import Estimate
 from maudlin.engine.commands.scheck.rewards import reward_query
 from maudlin.engine.commands.scheck.walkers import scheck_walker
+from maudlin.engine.commands.sweep.parameters import values_for
 from maudlin.engine.statespace.runs import TRUTH, Observable
 from maudlin.engine.statespace.views.firing import rule_atoms
-from maudlin.grammar.command_syntax.methods import QUERY_NAMES, NamedQuery, parse_query
+from maudlin.grammar.command_syntax.methods import (
+    LARGEST,
+    QUERY_NAMES,
+    NamedQuery,
+    parse_number,
+    parse_query,
+)
 from maudlin.grammar.formula_syntax.operators import ABOUT_RULES
 from maudlin.grammar.formulas import Formula, Probability, Proposition
 from maudlin.grammar.quatex_syntax import tree as quatex
@@ -56,10 +63,10 @@ class Simulation:
         self.limits = RunLimits(least, most, request.option(options.BLOCK))
         self.quatex_files: list[str] = []
         source = _quatex_source(request, self._text)
+        values = values_for(request.context, request.command).items()
+        numbers = {name: parse_number(value.lstrip("+").replace("_", "")) for name, value in values}
         self._constants = {
-            name: number
-            for value in given(request.command, options.DEFINE)
-            for name, number in options.DEFINE.read(value).items()
+            name: float(x) for name, x in numbers.items() if x is not None and abs(x) <= LARGEST
         }
         text = request.argument
         query = self._program(*source) if source else parse_query(text) or request.formula(text)

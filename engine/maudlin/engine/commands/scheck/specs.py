@@ -62,16 +62,6 @@ def _seed(value: Text) -> int | None:
     return seed
 
 
-def _constants(value: Text) -> dict[str, float]:
-    constants = {}
-    for item in re.finditer(r"(?:[^,\s=]|\s*=\s*)+", value.text):
-        definition = value.slice(*item.span())
-        if (found := re.match(r"\$?([\w$]+)\s*=\s*", definition.text)) is None:
-            raise values.expected("NAME=NUMBER", definition)
-        constants[found[1]] = float(values.number(definition.slice(found.end())))
-    return constants
-
-
 ALPHA: Option[float] = Option(
     "alpha", "The chance that an interval misses, or that a verdict is wrong.", _alpha, 0.05,
     placeholder="A", shell_aliases=("-a",),
@@ -109,10 +99,6 @@ WARM_UP: Option[int | None] = Option(
     "warm-up", "For `@steady`: skip this many steps or units of time, then measure as many.",
     values.positive, None, placeholder="N",
 )  # fmt: skip
-DEFINE: Option[dict[str, float]] = Option(
-    "define", "Give `$NAME` a value. May be repeated.", _constants, {}, Slot.FREE, "NAME=NUMBER",
-    aliases=("-D",), settable=False,
-)  # fmt: skip
 PLOT: Option[bool] = Option(
     "plot", "Plot parametric queries in the terminal, unless `set plot off`; `-o` writes an image.",
     values.switch, True, Slot.NOTHING, choices=("on", "off"), shell_aliases=("-p",),
@@ -137,7 +123,7 @@ SPECS = (
         Effect.QUERY,
         Slot.QUATEX,
         (
-            *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, SMETHOD, MAX_STEPS, DEFINE),
+            *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, SMETHOD, MAX_STEPS),
             *(*REWARD_OPTIONS, WARM_UP, RUNNER),
             *(PLOT, DUMP, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),

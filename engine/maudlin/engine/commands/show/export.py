@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from maudlin.engine.algorithms.formulas.fragments import (
     Logic,
@@ -14,7 +14,14 @@ from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.base.overwriting import with_checksum
 from maudlin.engine.checking.external.exports import jani, prism, promela, smv
 from maudlin.engine.checking.external.exports.kripke import Kripke, Label, total_successors
-from maudlin.engine.checking.external.exports.markov import MarkovModel
+from maudlin.engine.checking.external.exports.markov import ExportedReward, MarkovModel
+from maudlin.engine.checking.probability.markov import LabelledChain
+from maudlin.engine.checking.probability.pctl import PctlChecker
+from maudlin.engine.checking.probability.rewards import Reward, rewards_of
+from maudlin.engine.checking.probability.solvers.model import EXACT
+from maudlin.engine.checking.probability.weights.weights import Weights
+from maudlin.engine.commands.pcheck.rewards import rewards_in
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.temporal.decide import refuse_undecidable
@@ -55,7 +62,10 @@ def export(request: Request, language: str) -> Callable[[], str]:
         return lambda: _document(request, language, _qualitative(request, language, named))
     method = method_for(request, PASSIGN)
     validate_weights(request, method)
-    return lambda: _document(request, language, _probabilistic(request, language, named, method))
+    rewards = rewards_in(request, method)
+    return lambda: _document(
+        request, language, _probabilistic(request, language, named, method, rewards)
+    )
 
 
 def named_propositions(request: Request) -> list[tuple[str, Formula]]:
@@ -90,7 +100,7 @@ def _qualitative(request: Request, language: str, named: Named) -> Iterable[str]
     return smv.lines(kripke) if language == "nusmv" else promela.lines(kripke)
 
 
-def _probabilistic(request: Request, language: str, named: Named, method: Method) -> Iterable[str]:
+def _probabilistic(request: Request, language: str, named: Named, method: Method, rewards: Mapping[str, Reward]) -> Iterable[str]:
     weights = weights_of(request, method)
     chain, space = chain_of(weights), weights.space
     if any(logic_of(formula) is not Logic.PROPOSITIONAL for _, formula in named):
@@ -101,8 +111,24 @@ def _probabilistic(request: Request, language: str, named: Named, method: Method
         labels,
         lambda state: space.explorer.text(int(chain.states[state])),
         f"Assignment method: {method.name}",
+        _exported(rewards, weights, labels),
     )
     return prism.lines(model) if language == "prism" else jani.lines(model)
+
+
+def _exported(
+    rewards: Mapping[str, Reward], weights: Weights, labels: Sequence[Label]
+) -> list[ExportedReward]:
+    checker, found = PctlChecker(markov := LabelledChain(weights, None)), []
+    names = identifiers(list(rewards), (label.identifier for label in labels))
+    for name, (written, parts) in zip(names, rewards.items(), strict=True):
+        system = markov.system(EXACT)
+        in_states = tuple(part for part in parts if not isinstance(part, RuleReward))
+        on_rules = tuple(part for part in parts if isinstance(part, RuleReward))
+        by_state = rewards_of(checker, in_states, EXACT)[system.groups[:-1]]
+        by_choice = rewards_of(checker, on_rules, EXACT) / markov.rates(EXACT)[system.owners]
+        found.append(ExportedReward(name, written, by_state.tolist(), by_choice.tolist()))
+    return found
 
 
 def _labels(named: Named, found: Sequence[Bits]) -> list[Label]:

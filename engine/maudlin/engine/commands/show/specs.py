@@ -21,6 +21,8 @@ from maudlin.engine.commands.options import (
     choice,
     flag,
 )
+from maudlin.engine.commands.pcheck.specs import REWARD_OPTIONS
+from maudlin.engine.commands.sweep.specs import DEFINE
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
@@ -111,7 +113,7 @@ SPECS = (
         "show.graph:show_graph",
         Effect.DISPLAY,
         Slot.NOTHING,
-        (GRAPH_FORMAT, DEPTH, APROPS, PASSIGN, *_SYSTEM),
+        (GRAPH_FORMAT, DEPTH, APROPS, PASSIGN, *REWARD_OPTIONS, DEFINE, *_SYSTEM),
         description="The evidence of the last check is marked. `-o` writes the format that the "
         "extension names: .html, .svg, .png, .pdf, .tex, .dot, .txt or .json, and for other "
         "checkers .smv, .pml, .pm or .jani.",

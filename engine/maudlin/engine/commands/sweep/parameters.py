@@ -5,19 +5,47 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from maudlin.engine.commands.context import Context
+from maudlin.engine.commands.options import given
+from maudlin.engine.commands.sweep.specs import DEFINE, FOR, NAME
 from maudlin.grammar.commands import Command, Slot
-from maudlin.grammar.spans import Text
+from maudlin.grammar.spans import MaudlinError, Text
 
-NAME = r"[A-Z][A-Za-z0-9]*"
 PARAMETER = re.compile(rf"\$({NAME})")
+LONGEST_VALUE = 100_000
 Values = Mapping[str, str]
 
 
 def has_parameter(text: Text) -> bool:
     """Whether the text has a `$N`, so that it can be checked only once that has a value."""
     return PARAMETER.search(text.text) is not None
+
+
+def values_for(context: Context, command: Command) -> Values:
+    """What `define` and then `-D` give. A parameter of the command's `--for` is left out."""
+    written = dict((*context.defaults, *context.overrides))
+    for option in given(command, DEFINE):
+        written.update(DEFINE.read(option))
+    swept = {re.split(r"\s", one.text.lstrip("$"))[0] for one in given(command, FOR)}
+    return resolved({name.text: text for name, text in written.items() if name.text not in swept})
+
+
+def resolved(written: Mapping[str, Text]) -> Values:
+    """The values, with those of the parameters that they use in turn."""
+    uses = {name: PARAMETER.findall(text.text) for name, text in written.items()}
+    values: dict[str, str] = {}
+    try:
+        for name in filter(written.__contains__, TopologicalSorter(uses).static_order()):
+            values[name] = filled(written[name], values).text
+            if len(values[name]) > LONGEST_VALUE:
+                problem = f"this grows over the limit of {LONGEST_VALUE:,} characters"
+                raise MaudlinError(problem, written[name].span)
+    except CycleError as cycle:
+        name = cycle.args[1][0]
+        raise MaudlinError(f"the value of `{name}` depends on itself", written[name].span) from None
+    return values
 
 
 def filled(text: Text, values: Values, bracket: bool = True) -> Text:
@@ -36,14 +64,14 @@ def fill_context(context: Context, values: Values) -> Context:
     return _mapped(context, lambda text: filled(text, values))
 
 
-def fill_command(command: Command, slots: Mapping[str, Slot], values: Values) -> Command:
-    """`slots` are those of its options. A value gets no brackets in a path or in free text."""
+def fill_options(command: Command, slots: Mapping[str, Slot], values: Values) -> Command:
+    """A value gets no brackets in a path or in free text."""
     plain = (Slot.PATH, Slot.FREE, Slot.WORD)
     options = (
         use._replace(value=filled(use.value, values, slots.get(use.name.text) not in plain))
         for use in command.options
     )
-    return command._replace(argument=filled(command.argument, values), options=tuple(options))
+    return command._replace(options=tuple(options))
 
 
 def texts_of(context: Context) -> Iterator[Text]:
@@ -61,6 +89,7 @@ def _mapped(context: Context, change: Callable[[Text], Text]) -> Context:
         method=context.method and change(context.method),
         definitions=tuple(one._replace(body=change(one.body)) for one in context.definitions),
         fairness=tuple(map(change, context.fairness)),
+        constants=tuple((name, change(value)) for name, value in context.constants),
     )
 
 

@@ -1,13 +1,16 @@
 """The options of a query that can be repeated over parameters."""
 
+import re
 from dataclasses import replace
 
 from maudlin.engine.commands import values
-from maudlin.engine.commands.options import FORCE, OUTPUT, choice
-from maudlin.engine.commands.spec import Option
+from maudlin.engine.commands.options import EXPECT, FORCE, OUTPUT, choice
+from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.grammar.brackets import split_at
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
 
+NAME = r"[A-Z][A-Za-z0-9]*"
 MAX_JOBS = 1024
 
 
@@ -15,6 +18,18 @@ def _jobs(value: Text) -> int:
     if (jobs := values.natural(value)) > MAX_JOBS:
         raise values.expected(f"at most the limit of {MAX_JOBS:,} processes", value)
     return jobs
+
+
+def _assignments(value: Text) -> tuple[tuple[Text, Text], ...]:
+    """A name with no capital is QuaTEx's, and needs a number."""
+    found = []
+    for item in split_at(r"[,\s]+(?=\$?\w+\s*=(?![=/>]))", value):
+        if (start := re.match(r"\$?([\w$]+)\s*=\s*(?=\S)", item.text)) is None:
+            raise values.expected("NAME=VALUE", item)
+        found.append((item.slice(*start.span(1)), item.slice(start.end())))
+        if not re.fullmatch(NAME, start[1]):
+            values.number(found[-1][1])
+    return tuple(found)
 
 
 def _caption(name: str, summary: str) -> Option[str | None]:
@@ -39,10 +54,40 @@ CLUSTER: Option[Text | None] = Option(
     "cluster", "Work on the Dask cluster whose scheduler has this address.",
     values.verbatim, None, Slot.FREE, "ADDRESS", settable=False, writes=True,
 )  # fmt: skip
+DEFINE: Option[tuple[tuple[Text, Text], ...]] = Option(
+    "define", "Give `$NAME` a value, in place of that of `define`. May be repeated.", _assignments,
+    (), Slot.FREE, "NAME=VALUE", aliases=("-D",), settable=False, repeatable=True,
+)  # fmt: skip
 OUTPUTS = replace(OUTPUT, summary=f"{OUTPUT.summary} May be repeated.", repeatable=True)
 TITLE = _caption("title", "The title of the plot that `-o` writes.")
 X_LABEL = _caption("x-label", "The name of the plot's horizontal axis.")
 Y_LABEL = _caption("y-label", "The name of the plot's vertical axis.")
 LOG = replace(choice("log", "The plot's logarithmic axes.", "none", "x", "y", "xy"), settable=False)
 PLOT_OPTIONS = (TITLE, X_LABEL, Y_LABEL, LOG)
-SWEEP_OPTIONS = (FOR, JOBS, CLUSTER, OUTPUTS, FORCE, *PLOT_OPTIONS)
+SWEEP_OPTIONS = (FOR, DEFINE, JOBS, CLUSTER, OUTPUTS, FORCE, *PLOT_OPTIONS)
+
+SPECS = (
+    CommandSpec(
+        "define",
+        "NAME := TEXT",
+        "Give the parameter `$NAME` its default value.",
+        "sweep.defaults:define",
+        Effect.SETUP,
+        Slot.ASSIGNMENT,
+        (EXPECT,),
+        description="`$NAME` may stand in any command, and a term or formula that was given "
+        "earlier follows a new value. `-D NAME=TEXT` and `--for` take precedence.",
+        examples=("define N := 3", "define N := default"),
+    ),
+    CommandSpec(
+        "const",
+        "NAME := TERM",
+        "Give one of the model's constants a new value, in place of its equation.",
+        "sweep.defaults:const",
+        Effect.SETUP,
+        Slot.ASSIGNMENT,
+        (EXPECT,),
+        description="The value `default` undoes it, and so does changing the module.",
+        examples=("const service := 2.0", "const service := $Rate", "const service := default"),
+    ),
+)

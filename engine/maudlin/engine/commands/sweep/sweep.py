@@ -13,19 +13,19 @@ from typing import TYPE_CHECKING
 from maudlin.engine.base.results import Result, Status
 from maudlin.engine.commands.check.specs import RANDOM
 from maudlin.engine.commands.options import given
-from maudlin.engine.commands.pcheck.specs import reward_options
+from maudlin.engine.commands.pcheck.specs import reward_options, without_prism_spelling
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck.specs import DUMP
 from maudlin.engine.commands.sweep.parameters import (
-    NAME,
     PARAMETER,
     Values,
-    fill_command,
     fill_context,
+    fill_options,
+    filled,
     texts_of,
 )
 from maudlin.engine.commands.sweep.points import Handler, SweepPoint, locally, on_cluster
-from maudlin.engine.commands.sweep.specs import CLUSTER, FOR, JOBS, OUTPUTS, PLOT_OPTIONS
+from maudlin.engine.commands.sweep.specs import CLUSTER, FOR, JOBS, NAME, OUTPUTS, PLOT_OPTIONS
 from maudlin.engine.commands.table import SIGNATURES
 from maudlin.grammar.spans import MaudlinError, Text
 
@@ -40,6 +40,8 @@ OWN_OPTIONS = [name for option in (FOR, OUTPUTS, *PLOT_OPTIONS) for name in opti
 
 def sweep(request: Request, handler: Handler) -> Result | Job:
     """Runs the handler once, or gives a job that runs it for each value and each reward."""
+    if request.command.name.text in ("pcheck", "scheck"):
+        request.command = without_prism_spelling(request.command)
     axes, rewards = _axes(request), list(reward_options(request.command))
     # Simulations and random searches spread their own runs over a cluster.
     spreads = request.command.name.text == "scheck" or given(request.command, RANDOM)
@@ -101,7 +103,10 @@ def _without_sweep(request: Request, handler: Handler) -> Result | Job:
         unfilled = (PARAMETER.search(text.text) for text in _texts(request))
         if (found := next(filter(None, unfilled), None)) is None or "$" not in str(error):
             raise
-        hint = f"`{found[0]}` needs values, as in `--for {found[1]} in 1..10`"
+        hint = (
+            f"`{found[0]}` needs values, as in `--for {found[1]} in 1..10`, "
+            f"or one, as in `define {found[1]} := 3`"
+        )
         raise MaudlinError(hint, error.detail.span) from None
 
 
@@ -168,7 +173,7 @@ def _texts(request: Request) -> list[Text]:
 
 def _point(request: Request, handler: Handler, values: Values) -> SweepPoint:
     """The queries for these values, one for each reward."""
-    command = request.command
+    command = request.command._replace(argument=filled(request.argument, values))
     rewards = list(reward_options(command).values())
     common = [
         use
@@ -181,7 +186,7 @@ def _point(request: Request, handler: Handler, values: Values) -> SweepPoint:
         handler,
         ", ".join(f"{name} = {value}" for name, value in values.items()),
         fill_context(replace(request.context, last_check=None), values),
-        tuple(fill_command(one, slots, values) for one in each),
+        tuple(fill_options(one, slots, values) for one in each),
         request.directory,
         tabulated=bool(given(command, OUTPUTS)),
     )

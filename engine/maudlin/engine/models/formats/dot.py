@@ -18,6 +18,8 @@ from maudlin.engine.models.formats.listing import FINISH, Listing, distinct, squ
 from maudlin.grammar.spans import Message, Text
 
 _NO = ("", "false", "no", "0")
+# An export with probabilities or rates ends each edge's label with one, rounded.
+_FIGURE = re.compile(rb"(?:\A| )\d[\d./e+-]*\Z")
 
 
 def read(source: Text) -> Listing:
@@ -66,9 +68,13 @@ def _list_edges(graph: Any, nodes: list[Any], listing: Listing) -> None:
 
     get, numbers = cgraph.agget, {cgraph.agnameof(node): n for n, node in enumerate(nodes)}
     has_directions = "dir" in listing.source.text
+    listing.has_probabilities = bool(nodes)
     for source, node in enumerate(nodes):
         for edge in _each(lambda graph: cgraph.agfstout(graph, node), cgraph.agnxtout, graph):  # noqa: B023
-            rule = action(get(edge, b"action"), get(edge, b"label"))
+            rule = action(own := get(edge, b"action"), label := get(edge, b"label"))
+            if listing.has_probabilities:
+                exported = own is not None and label != own
+                listing.has_probabilities = exported and bool(_FIGURE.search(label or b""))
             target = numbers[cgraph.agnameof(cgraph.aghead(edge))]
             direction = get(edge, b"dir") if has_directions else None
             if direction != b"back":

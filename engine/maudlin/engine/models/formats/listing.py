@@ -37,6 +37,7 @@ class Listing:
         self.actions: dict[str, int] = {}  # the empty name is for transitions without one
         self.holders: dict[str, list[int]] = {}  # of each proposition
         self.names_hold = False  # whether a state's name is a proposition too
+        self.has_probabilities = False  # whether the edges' labels show some, which are not read
         self.faults: list[Message] = []  # each of which makes the file unusable
         self.find: Callable[[str], int] = lambda name: 0
         self._labels: dict[int, tuple[str, ...]] = {}  # of the declared states

@@ -20,6 +20,8 @@ Kind: TypeAlias = Any
 Symbol: TypeAlias = Any
 Module: TypeAlias = Any
 
+# The metadata of an equation that takes the place of all others for its constant.
+OVERRIDING = "maudlin-const"
 BUNDLED = os.path.dirname(os.path.abspath(maude.__file__))
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 

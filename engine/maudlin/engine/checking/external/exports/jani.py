@@ -1,9 +1,9 @@
-"""JANI, the JSON format of Storm, Modest and others. Propositions are transient variables."""
+"""JANI, the JSON format of Storm, Modest and others. Labels and rewards are transient variables."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -22,11 +22,15 @@ def lines(model: MarkovModel) -> Iterator[str]:
     bounded = {"kind": "bounded", "base": "int", "lower-bound": 0, "upper-bound": last}
     flag = {"type": "bool", "transient": True, "initial-value": False}
     values = [{"ref": label.identifier, "value": _condition(label)} for label in model.labels]
+    real = {"type": "real", "transient": True, "initial-value": 0}
+    for reward in model.rewards:
+        if any(reward.by_state):
+            values.append({"ref": reward.identifier, "value": _by_state(reward.by_state)})
     automaton = {
         "name": "Model",
         "locations": [{"name": "only", "transient-values": values}],
         "initial-locations": ["only"],
-        "edges": [_edge(model, choice) for choice in choices],
+        "edges": [_edge(model, choice, n) for n, choice in enumerate(choices)],
     }
     document = {
         "jani-version": 1,
@@ -37,6 +41,7 @@ def lines(model: MarkovModel) -> Iterator[str]:
         "variables": [
             {"name": "state", "type": bounded, "initial-value": 0},
             *({"name": one.identifier, **flag, "comment": one.written} for one in model.labels),
+            *({"name": one.identifier, **real, "comment": one.written} for one in model.rewards),
         ],
         "properties": [],
         "automata": [automaton],
@@ -48,7 +53,12 @@ def lines(model: MarkovModel) -> Iterator[str]:
     yield json.dumps(document)
 
 
-def _edge(model: MarkovModel, choice: MarkovChoice) -> dict[str, object]:
+def _edge(model: MarkovModel, choice: MarkovChoice, number: int) -> dict[str, object]:
+    earned = [
+        {"ref": reward.identifier, "value": _number(reward.by_choice[number])}
+        for reward in model.rewards
+        if reward.by_choice[number]
+    ]
     total = sum(choice.amounts, Fraction(0))
     edge: dict[str, object] = {
         "location": "only",
@@ -57,7 +67,7 @@ def _edge(model: MarkovModel, choice: MarkovChoice) -> dict[str, object]:
             {
                 "location": "only",
                 "probability": {"exp": _number(amount / total)},
-                "assignments": [{"ref": "state", "value": target}],
+                "assignments": [{"ref": "state", "value": target}, *earned],
             }
             for target, amount in zip(choice.targets, choice.amounts, strict=True)
         ],
@@ -71,9 +81,22 @@ def _edge(model: MarkovModel, choice: MarkovChoice) -> dict[str, object]:
 
 
 def _number(value: Fraction) -> object:
-    if max(value.as_integer_ratio()) > LARGEST_INTEGER:
+    if max(map(abs, value.as_integer_ratio())) > LARGEST_INTEGER:
         return float(value)
     return value.numerator if value.denominator == 1 else _operation("/", *value.as_integer_ratio())
+
+
+def _by_state(values: Sequence[Fraction], first: int = 0) -> object:
+    """A binary search among the values of the states from `first` on."""
+    if all(value == values[0] for value in values):
+        return _number(values[0])
+    half = len(values) // 2
+    return {
+        "op": "ite",
+        "if": _operation("<", "state", first + half),
+        "then": _by_state(values[:half], first),
+        "else": _by_state(values[half:], first + half),
+    }
 
 
 def _condition(label: Label) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,6 +21,15 @@ class MarkovChoice(NamedTuple):
     amounts: Sequence[Fraction]
 
 
+class ExportedReward(NamedTuple):
+    """What each state earns, and each of `MarkovModel.choices` whenever it is taken."""
+
+    identifier: str
+    written: str
+    by_state: Sequence[Fraction]
+    by_choice: Sequence[Fraction]
+
+
 class MarkovModel(NamedTuple):
     """State 0 is the initial one."""
 
@@ -27,6 +37,7 @@ class MarkovModel(NamedTuple):
     labels: Sequence[Label]
     describe: Callable[[int], str]
     description: str  # names the assignment method
+    rewards: Sequence[ExportedReward] = ()
 
     def choices(self) -> Iterator[MarkovChoice]:
         """Only an MDP has actions. A deadlock is given a loop."""
@@ -35,8 +46,12 @@ class MarkovModel(NamedTuple):
         amounts, targets = measure(exact=True).tolist(), transitions.targets.tolist()
         ends, firsts = transitions.offsets.tolist(), chain.choice_offsets.tolist()
         names = dict(enumerate(chain.label_names)) if chain.kind == "mdp" else {}
+        if any(any(reward.by_choice) for reward in self.rewards):
+            # PRISM gives a reward to an action, so the choices of a state must differ in theirs.
+            counts = Counter(names.values())
+            names |= {n: f"{x or 'choice'}_{n}" for n, x in names.items() if counts[x] > 1}
         named = list(dict.fromkeys(filter(None, names.values())))
-        taken = (label.identifier for label in self.labels)
+        taken = [label.identifier for label in self.labels] + [r.identifier for r in self.rewards]
         actions = dict(zip(named, identifiers(named, taken), strict=True))
         for state in range(chain.size):
             if firsts[state] == firsts[state + 1]:

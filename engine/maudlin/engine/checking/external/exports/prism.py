@@ -33,11 +33,21 @@ def lines(model: MarkovModel) -> Iterator[str]:
     yield ""
     for label in model.labels:
         yield f'label "{label.identifier}" = {_condition(label)}; // {comment_text(label.written)}'
+    for name, written, by_state, by_choice in model.rewards:
+        yield ""
+        yield f'rewards "{name}" // {comment_text(written)}'
+        yield from (f"  state={s} : {_number(x)};" for s, x in enumerate(by_state) if x)
+        for choice, earned in zip(model.choices(), by_choice, strict=True):
+            if earned:
+                yield f"  [{choice.action or ''}] state={choice.source} : {_number(earned)};"
+        if not any(by_state) and not any(by_choice):
+            yield "  true : 0;"
+        yield "endrewards"
 
 
 def number(value: Fraction) -> str:
     parts = value.as_integer_ratio()[: 1 if value.denominator == 1 else 2]
-    return "/".join(f"{part}.0" if part > LARGEST_INTEGER else str(part) for part in parts)
+    return "/".join(f"{part}.0" if abs(part) > LARGEST_INTEGER else str(part) for part in parts)
 
 
 def _condition(label: Label) -> str:

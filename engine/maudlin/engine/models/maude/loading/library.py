@@ -11,6 +11,7 @@ import maude
 
 from maudlin.engine.base.files import Files
 from maudlin.engine.base.restart import NeedsFreshWorker
+from maudlin.engine.models.maude.loading.constants import Constants, overriding_module
 from maudlin.engine.models.maude.loading.lexer import NOT_UTF_8
 from maudlin.engine.models.maude.loading.loader import Loader
 from maudlin.engine.models.maude.loading.outline import outline
@@ -24,7 +25,7 @@ from maudlin.engine.models.maude.loading.search_path import find_file
 from maudlin.engine.models.maude.loading.units import Unit, damage_in, reflected
 from maudlin.engine.models.maude.loading.unusable import unusable
 from maudlin.engine.models.maude.model import MAX_RELATED, MaudeModel
-from maudlin.engine.models.maude.runtime import Module, capture_warnings
+from maudlin.engine.models.maude.runtime import OVERRIDING, Module, capture_warnings
 from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.spans import MaudlinError, Message, Text
 from maudlin.grammar.spelling import unknown
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # Damage that `set lenient on` cannot overlook. After the first, Maude reads outside its tables of
 # sorts. After the second, different names or strings may be equal.
 _FATAL = re.compile(rf"(left |right )?id operator .* different connected component|{NOT_UTF_8}")
+KEPT_CHANGED_MODELS = 16
 
 
 class _LoadedModel(MaudeModel):
@@ -60,6 +62,7 @@ class Library:
         self._modules: dict[str, Module | None] = {}
         self._instances: dict[str, Unit | None] = {}
         self._models: dict[tuple[str, str | None, bool], MaudeModel] = {}
+        self._changed_models: dict[tuple[MaudeModel, Constants], MaudeModel] = {}
 
     def load(self, paths: Sequence[Text]) -> list[Message]:
         """Returns the warnings about the last path and the files that it loads."""
@@ -150,6 +153,29 @@ class Library:
             model = self._cached(record, name, metamodule, ignores_damage=True)
         model.refusal, model.lenient = refusal, lenient
         return model
+
+    def with_constants(
+        self, paths: Sequence[Text], model: MaudeModel, constants: Constants
+    ) -> MaudeModel:
+        """The model with new values for some constants. The latest few such models are kept."""
+        if (changed := self._changed_models.pop((model, constants), None)) is None:
+            own = self._instances.get(model.name) or self._last(paths).defined.get(
+                (False, model.name)
+            )
+            if own is None:
+                raise MaudlinError(f"{model.name} is one of Maude's own modules")
+            unit = self._loader.declare(overriding_module(own, model, constants))
+            module, _ = capture_warnings(maude.getModule, unit.name)
+            first = list(module.getEquations())[: len(constants)] if module else []
+            if [equation.getMetadata() for equation in first] != [OVERRIDING] * len(constants):
+                problem = f"Maude does not accept this as an equation of {model.name}"
+                raise MaudlinError(problem, constants[-1][1].span)
+            changed = _LoadedModel(model.name, module, self._loader.units, model.damage)
+        changed.refusal, changed.lenient = model.refusal, model.lenient
+        self._changed_models[model, constants] = changed
+        if len(self._changed_models) > KEPT_CHANGED_MODELS:
+            del self._changed_models[next(iter(self._changed_models))]
+        return changed
 
     def _instance(self, name: Text) -> Unit | None:
         if name.text not in self._instances:

@@ -75,7 +75,11 @@ class Loader:
         if not _INSTANCE.fullmatch(expression.text):
             return None
         name = "".join(expression.text.split()).translate(str.maketrans("{,}", "<;>"))
-        source = scan(f"smod {name} is including {expression} . endsm", expression.file)
+        return self.declare(Text(f"smod {name} is including {expression} . endsm", expression.file))
+
+    def declare(self, text: Text) -> Unit:
+        """Declares a module that is in no file."""
+        source = scan(text.text, text.file, text.start)
         self.units.declare(unit := Unit(source, source.items[0], self._automatic))
         return unit
 

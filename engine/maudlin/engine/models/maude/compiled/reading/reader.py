@@ -16,7 +16,7 @@ from maudlin.engine.models.maude.compiled.runtime.records import (
     MAX_SORTS,
     Theory,
 )
-from maudlin.engine.models.maude.runtime import Module, Symbol
+from maudlin.engine.models.maude.runtime import OVERRIDING, Module, Symbol
 from maudlin.engine.models.maude.runtime import Term as MaudeTerm
 
 _THEORIES = {
@@ -84,11 +84,13 @@ class Reader:
         ]
 
     def _index(self, originals: Any) -> Sentences:
-        statements = Sentences(list(originals), {}, [], {})
+        statements, overridden = Sentences(list(originals), {}, [], {}), set[int]()
         for number, original in enumerate(statements.originals):
-            if original.isNonexec():
-                continue
             symbol = (pattern := original.getLhs()).symbol()
+            if original.isNonexec() or _address(symbol) in overridden:
+                continue
+            if original.getMetadata() == OVERRIDING:
+                overridden.add(_address(symbol))
             if pattern.isVariable() or symbol.hasAttr(maude.OP_IDEM) or symbol.getIdentity():
                 statements.irregular.append(number)
             statements.by_symbol.setdefault(_address(symbol), []).append(number)
