@@ -10,7 +10,11 @@ from maudlin.grammar.brackets import bracket_error
 from maudlin.grammar.spans import MaudlinError, Text
 
 _QUERY = r"(?s)(?P<operator>[PRS])\s*(?P<optimum>min|max)?\s*=\s*\?\s*(?P<rest>.*)"
-_REWARD_QUERIES = {r"C\s*<=(.+)": "@cumulative({})", r"I\s*=(.+)": "@transient({})", "(S)": "@steady"}
+_REWARD_QUERIES = {
+    r"C\s*<=(.+)": "@cumulative({})",
+    r"I\s*=(.+)": "@transient({})",
+    "(S)": "@steady",
+}
 
 
 class PrismQuery(NamedTuple):
@@ -28,7 +32,9 @@ def parse_prism_query(text: Text) -> PrismQuery | None:
     operator, rest = text.slice(0, 1), text.slice(found.start("rest"))
     subject = rest.slice(1, len(rest.text) - 1).strip()
     if rest.text[:1] + rest.text[-1:] != "[]" or not subject or bracket_error(subject):
-        raise MaudlinError(f"expected one formula in brackets, as in `{operator}=? [ … ]`", text.span)
+        raise MaudlinError(
+            f"expected one formula in brackets, as in `{operator}=? [ … ]`", text.span
+        )
     for pattern, query in _REWARD_QUERIES.items() if operator.text == "R" else ():
         if named := re.fullmatch(pattern, subject.text):
             subject = replace(subject, text=query.format(named[1].strip()))

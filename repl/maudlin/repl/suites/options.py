@@ -57,7 +57,7 @@ CSV: Option[Text | None] = Option(
     "FILE", aliases=("-o",),
 )  # fmt: skip
 JOBS: Option[int | None] = Option(
-    "jobs", "Check this many systems at once; by default one for each processor, or 8 on a cluster.",
+    "jobs", "Check this many systems at once; by default one for each core, or 8 on a cluster.",
     values.positive, None, placeholder="N", shell_aliases=("-j",),
 )  # fmt: skip
 _LISTED = ("timeout", "max-states", "max-memory", "backend", "purge-fails", "merge-states")

@@ -12,6 +12,7 @@ from maudlin.engine.base.budget import Progress
 from maudlin.engine.base.results import Line, Style, duration
 from maudlin.engine.commands import values
 from maudlin.engine.commands.options import FORCE
+from maudlin.engine.commands.sweep.specs import CLUSTER
 from maudlin.grammar.spans import Message, Text
 from maudlin.repl import junit
 from maudlin.repl.arguments import Arguments
@@ -41,7 +42,7 @@ def run_suites(session: Session, reporter: Reporter, arguments: Arguments) -> No
     for written in report, table:
         ensure_writable(written, arguments.value(FORCE))
     cases = _chosen([case for path in arguments.words for case in read_suite(path.text)], arguments)
-    jobs = 1 if plan.repeats else CLUSTER_JOBS if plan.cluster else available_cores()
+    jobs = 1 if plan.repeats else CLUSTER_JOBS if plan.cluster else os.cpu_count() or 1
     printer, results = _ResultPrinter(reporter), []
     try:
         with closing(run_cases(cases, plan, arguments.value(options.JOBS) or jobs, session)) as run:
@@ -73,12 +74,14 @@ def _plan(arguments: Arguments) -> SuitePlan:
             raise MaudlinError(f"`--{option.name}` is for use with `--benchmark`", written.span)
     context = starting_context(arguments)
     settings = dict(context.settings)
+    settings.pop("jobs", None)  # They are the suite's, and not each check's.
     backends = tuple(name.text for name in values.names(settings.pop("backend", Text(""))))
     return SuitePlan(
         replace(context, settings=tuple(settings.items())),
         backends,
         arguments.value(options.ONLY_LOGIC),
         arguments.value(options.REPEATS) if timed else None,
+        arguments.value(CLUSTER),
     )
 
 

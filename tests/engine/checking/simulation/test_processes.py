@@ -13,7 +13,7 @@ import pytest
 
 from maudlin.engine import Session, Status
 from maudlin.grammar.spans import MaudlinError, Text
-from support.paths import EXAMPLES
+from support.paths import EXAMPLES, MAUDLIN
 
 WAIT = (
     'Wait(i) = if s.rval(f"T |= eats({i:g})") || s.rval("completed") then s.rval("time")'
@@ -156,6 +156,19 @@ def test_a_cluster_finds_the_counterexample_that_one_machine_does(cluster):
             session.execute("load counter\nmodule UNBOUNDED\ninit 0 of 9\nset explorer maude")
             answers.append(session.execute(f"check [] ~ at(700) --random {where}").facts())
     assert answers[0] == answers[1] and answers[0]["verdict"] is False
+
+
+def test_a_cluster_runs_the_points_of_a_sweep_and_the_cases_of_a_suite(cluster, tmp_path):
+    with Session(EXAMPLES) as session:
+        session.execute("load channel\ninit transfer($N, 2)")
+        sweep = session.execute(f"check <> <= 4 over --for N in 1..3 --cluster {cluster[0]}")
+        assert [row["verdict"] for row in sweep.facts()["results"]] == [True, True, False]
+        assert session.context.last_check.context.initial.text == "transfer(3, 2)"
+    cases = [{"initial": "transfer(1, 1)", "formula": "<> ok", "result": False}]
+    suite = tmp_path / "suite.json"
+    suite.write_text(json.dumps([{"file": str(EXAMPLES / "channel.maude"), "cases": cases}]))
+    run = subprocess.run([MAUDLIN, "test", suite, "--cluster", cluster[0]], capture_output=True)
+    assert (run.returncode, b"1 passed" in run.stdout) == (0, True), run
 
 
 def test_a_frozen_scheduler_is_an_error(tmp_path, monkeypatch):

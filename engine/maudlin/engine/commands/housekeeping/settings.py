@@ -6,7 +6,6 @@ from maudlin.engine.base.layout import columns
 from maudlin.engine.base.results import Report, Result
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.spec import Option
-from maudlin.engine.commands.sweep.parameters import values_for
 from maudlin.engine.commands.table import COMMANDS, SETTINGS
 from maudlin.grammar.command_syntax.arguments import parse_setting
 from maudlin.grammar.spans import MaudlinError

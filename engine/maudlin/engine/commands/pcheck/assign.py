@@ -66,7 +66,9 @@ def method_for(request: Request, option: Option[Text | None] = ASSIGN) -> Method
     """The method that was chosen or else the default, which never ignores the model's own."""
     if (method := method_of(request, option)) is not None:
         return method
-    listed = request.workspace.listed_model(request.context.files[-1]) if request.context.files else None
+    listed = (
+        request.workspace.listed_model(request.context.files[-1]) if request.context.files else None
+    )
     if listed and listed.listing.has_probabilities and listed.listing.transitions:
         raise MaudlinError(
             f"the edges of {listed.name} show probabilities or rates, which are rounded and not "

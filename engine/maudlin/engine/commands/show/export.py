@@ -15,15 +15,13 @@ from maudlin.engine.base.overwriting import with_checksum
 from maudlin.engine.checking.external.exports import jani, prism, promela, smv
 from maudlin.engine.checking.external.exports.kripke import Kripke, Label, total_successors
 from maudlin.engine.checking.external.exports.markov import ExportedReward, MarkovModel
+from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.rewards import Reward, rewards_of
 from maudlin.engine.checking.probability.solvers.model import EXACT
-from maudlin.engine.checking.probability.weights.weights import Weights
-from maudlin.engine.commands.pcheck.rewards import rewards_in
-from maudlin.engine.statespace.rule_rewards import RuleReward
-from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.weights.reachable import chain_of
+from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.engine.checking.temporal.decide import refuse_undecidable
 from maudlin.engine.checking.temporal.truths import truths
 from maudlin.engine.commands.options import KLEENE, given
@@ -32,8 +30,10 @@ from maudlin.engine.commands.pcheck.assign import (
     validate_weights,
     weights_of,
 )
+from maudlin.engine.commands.pcheck.rewards import rewards_in
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
+from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.command_syntax.methods import Method
@@ -100,7 +100,9 @@ def _qualitative(request: Request, language: str, named: Named) -> Iterable[str]
     return smv.lines(kripke) if language == "nusmv" else promela.lines(kripke)
 
 
-def _probabilistic(request: Request, language: str, named: Named, method: Method, rewards: Mapping[str, Reward]) -> Iterable[str]:
+def _probabilistic(
+    request: Request, language: str, named: Named, method: Method, rewards: Mapping[str, Reward]
+) -> Iterable[str]:
     weights = weights_of(request, method)
     chain, space = chain_of(weights), weights.space
     if any(logic_of(formula) is not Logic.PROPOSITIONAL for _, formula in named):

@@ -16,6 +16,7 @@ from maudlin.engine.commands.pcheck.assign import (
     validate_weights,
     weights_of,
 )
+from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.evidence import trace_source
 from maudlin.engine.commands.show.export import export, named_propositions
@@ -44,6 +45,9 @@ MOST_COUNTED = 20_000
 def show_graph(request: Request) -> Job:
     request.workspace.validate_system(request.scope)
     output = output_of(request, None, GRAPH_FORMAT, EXPORT_EXTENSIONS)
+    if output.format not in ("prism", "jani") and (rewards := reward_options(request.command)):
+        option = next(iter(rewards.values()))[0].name
+        raise MaudlinError("only the exports to PRISM and JANI carry rewards", option.span)
     if output.format in EXPORT_LANGUAGES:
         return _exporting(request, export(request, output.format), output)
     depth, written = request.option(DEPTH), request.option(PASSIGN)

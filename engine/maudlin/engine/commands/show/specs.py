@@ -22,8 +22,8 @@ from maudlin.engine.commands.options import (
     flag,
 )
 from maudlin.engine.commands.pcheck.specs import REWARD_OPTIONS
-from maudlin.engine.commands.sweep.specs import DEFINE
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
+from maudlin.engine.commands.sweep.specs import DEFINE
 from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import Text
 

@@ -10,7 +10,6 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.sweep.parameters import (
-    PARAMETER,
     fill_context,
     filled,
     has_parameter,

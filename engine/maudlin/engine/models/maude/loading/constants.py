@@ -7,7 +7,7 @@ it would change that order for the rest.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import maude
 
@@ -15,13 +15,12 @@ from maudlin.engine.models.maude.loading.units import Unit
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import OVERRIDING, Term
 from maudlin.engine.models.maude.terms.parsing import kind_of, parse_term, require_ground
-from maudlin.engine.statespace.vocabulary import Declaration
 from maudlin.grammar.spans import MaudlinError, Text
 
 Constants = tuple[tuple[Text, Text], ...]
 
 
-def overriding_module(unit: Unit, model: MaudeModel, constants: Constants) -> Text:
+def overriding_module(name: str, unit: Unit, model: MaudeModel, constants: Constants) -> Text:
     """The text of the copy, whose statements are on the lines of the `unit`'s."""
     equations = []
     uses: dict[Term, set[Term]] = {}
@@ -45,7 +44,7 @@ def overriding_module(unit: Unit, model: MaudeModel, constants: Constants) -> Te
 
     header, body = between(item.first + 1, item.body - 1), between(item.body - 1, item.stop - 1)
     gap = "\n" * between(item.first, item.first + 1).count("\n")
-    copy = f"{item.keyword} {gap}{OVERRIDING}{header}{''.join(equations)}{body}"
+    copy = f"{item.keyword} {gap}{name}{header}{''.join(equations)}{body}"
     return Text(copy, item.span.file, item.span.start)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 import maude
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 # Damage that `set lenient on` cannot overlook. After the first, Maude reads outside its tables of
 # sorts. After the second, different names or strings may be equal.
 _FATAL = re.compile(rf"(left |right )?id operator .* different connected component|{NOT_UTF_8}")
-KEPT_CHANGED_MODELS = 16
 
 
 class _LoadedModel(MaudeModel):
@@ -62,6 +62,7 @@ class Library:
         self._modules: dict[str, Module | None] = {}
         self._instances: dict[str, Unit | None] = {}
         self._models: dict[tuple[str, str | None, bool], MaudeModel] = {}
+        self._copies = count()
         self._changed_models: dict[tuple[MaudeModel, Constants], MaudeModel] = {}
 
     def load(self, paths: Sequence[Text]) -> list[Message]:
@@ -157,14 +158,15 @@ class Library:
     def with_constants(
         self, paths: Sequence[Text], model: MaudeModel, constants: Constants
     ) -> MaudeModel:
-        """The model with new values for some constants. The latest few such models are kept."""
-        if (changed := self._changed_models.pop((model, constants), None)) is None:
+        """The model with new values for some constants."""
+        if (changed := self._changed_models.get((model, constants))) is None:
             own = self._instances.get(model.name) or self._last(paths).defined.get(
                 (False, model.name)
             )
             if own is None:
                 raise MaudlinError(f"{model.name} is one of Maude's own modules")
-            unit = self._loader.declare(overriding_module(own, model, constants))
+            name = f"{OVERRIDING}-{next(self._copies)}"  # Replacing a module in use would crash.
+            unit = self._loader.declare(overriding_module(name, own, model, constants))
             module, _ = capture_warnings(maude.getModule, unit.name)
             first = list(module.getEquations())[: len(constants)] if module else []
             if [equation.getMetadata() for equation in first] != [OVERRIDING] * len(constants):
@@ -173,8 +175,6 @@ class Library:
             changed = _LoadedModel(model.name, module, self._loader.units, model.damage)
         changed.refusal, changed.lenient = model.refusal, model.lenient
         self._changed_models[model, constants] = changed
-        if len(self._changed_models) > KEPT_CHANGED_MODELS:
-            del self._changed_models[next(iter(self._changed_models))]
         return changed
 
     def _instance(self, name: Text) -> Unit | None:
