@@ -212,7 +212,7 @@ def test_rounding_noise_makes_no_peak():
 
 def test_exported_probabilities_are_not_taken_for_uniform(queue, tmp_path):
     queue.execute(f"show graph --passign metadata -o {tmp_path}/a.dot")
-    queue.execute(f"show graph -o {tmp_path}/b.dot\nload {tmp_path}/a.dot")
+    queue.execute(f"show graph -o {tmp_path}/b.dot\nassign default\nload {tmp_path}/a.dot")
     with pytest.raises(MaudlinError, match="show probabilities"):
         queue.execute("pcheck @steady")
     met(queue, f"pcheck @steady --assign uniform\nload {tmp_path}/b.dot")
@@ -246,7 +246,7 @@ def test_completion(queue, typed, offered):
     ("command", "complaint"),
     [
         ("pcheck @steady --rule-reward srve", "unknown rule label"),
-        ("pcheck @steady --rule-reward lose=N", "has no variable"),
+        ("pcheck @steady --rule-reward lose=N", r"variables of `lose` \(K\)"),
         ("pcheck @steady --rule-reward serve=q(N, K)", "not a number"),
         ("pcheck @steady --reward <> full", "temporal operator"),
         ("pcheck [] full --quantile 0.5", "goes with"),
@@ -256,7 +256,7 @@ def test_completion(queue, typed, offered):
         ("scheck @steady --reward full", "--warm-up"),
         ("scheck empty U full --steps", "infinite"),
         ("show graph --reward full", "PRISM and JANI"),
-        ("const q := 1", "q"),
+        ("const 7 := 1", "not a constant"),
         ("const full := empty", "constructor"),
         ("const up := true", "has sort"),
         ("const up := down\nconst down := up", "depends on itself"),

@@ -92,17 +92,17 @@ def test_an_interruption_gives_the_estimate_so_far(jobs):
         assert not psutil.Process(worker).children()
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """The address of a scheduler on this machine, and its two workers' processes."""
-    distributed = pytest.importorskip("distributed")
+    distributed, folder = pytest.importorskip("distributed"), tmp_path_factory.mktemp("dask")
     scheduler = distributed.LocalCluster(
         n_workers=0, host="127.0.0.1", scheduler_port=0, dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )  # fmt: skip
     command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
     command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
-    command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", str(tmp_path)]
+    command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", str(folder)]
     workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
     try:
         with distributed.Client(scheduler) as client:

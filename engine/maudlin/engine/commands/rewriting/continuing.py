@@ -51,7 +51,7 @@ def resume(request: Request) -> Job:
 
     def compared() -> Result:
         result = job()
-        assert isinstance(result, SolutionList) and not isinstance(expected, str | None)
+        assert isinstance(result, SolutionList) and not isinstance(expected, str | list | None)
         return replace(result, agrees=result.meets(expected))
 
     return compared

@@ -36,10 +36,10 @@ def lines(model: MarkovModel) -> Iterator[str]:
     for name, written, by_state, by_choice in model.rewards:
         yield ""
         yield f'rewards "{name}" // {comment_text(written)}'
-        yield from (f"  state={s} : {_number(x)};" for s, x in enumerate(by_state) if x)
+        yield from (f"  state={s} : {number(x)};" for s, x in enumerate(by_state) if x)
         for choice, earned in zip(model.choices(), by_choice, strict=True):
             if earned:
-                yield f"  [{choice.action or ''}] state={choice.source} : {_number(earned)};"
+                yield f"  [{choice.action or ''}] state={choice.source} : {number(earned)};"
         if not any(by_state) and not any(by_choice):
             yield "  true : 0;"
         yield "endrewards"

@@ -26,10 +26,14 @@ def match_rewards(model: MaudeModel, label: str, text: Text) -> dict[int, MatchR
 
 def _match_reward(model: MaudeModel, rule: int, bound: list[Term], text: Text) -> MatchReward:
     bare = [one for one in bound if model.variable_name(rule, one) == one.getVarName()]
-    term = NumericTerm(model, text, bare)
+    label, names = model.rules[rule].label, ", ".join(model.rules[rule].variables) or "none"
+    try:
+        term = NumericTerm(model, text, bare)
+    except MaudlinError as error:
+        problem = f"this is no term over the variables of `{label}` ({names}): {error}"
+        raise MaudlinError(problem, *error.detail[1:]) from None
     for used in term.variables:
         if used not in bound:
-            label = model.rules[rule].label
             raise MaudlinError(f"the rule `{label}` has no variable `{used}`", text.span)
 
     def value(values: tuple[Term, ...], state: Callable[[], str]) -> Fraction:
