@@ -30,10 +30,6 @@ METAMODULE: Option[Text | None] = Option(
     "metamodule", "Use the module that this term represents.", values.verbatim, None, Slot.TERM,
     "TERM", shell_aliases=("-M",),
 )  # fmt: skip
-FAIR: Option[Text | None] = Option(
-    "fair", f"{COMMANDS['fair'].summary} May be repeated.", values.verbatim, None, Slot.FAIRNESS,
-    "ASSUMPTION",
-)  # fmt: skip
 COUNTEREXAMPLE = flag(
     "counterexample", "Accepted for umaudemc's sake; evidence is always shown.", "-c"
 )
@@ -49,7 +45,7 @@ def _subcommand(spec: CommandSpec) -> Subcommand:
         usage = " ".join(filter(None, ("FILE INITIAL", spec.usage, "[STRATEGY]")))
         options = [MODULE, METAMODULE, *options]
     if spec.name == "check":
-        options += [FAIR, COUNTEREXAMPLE]
+        options += [COUNTEREXAMPLE]
     if not any("-f" in (*option.spellings, *option.shell_aliases) for option in options):
         options = [
             replace(option, shell_aliases=(*option.shell_aliases, "-f"))
@@ -133,5 +129,4 @@ def _set_up(given: dict[str, Text], arguments: Arguments) -> list[Command]:
             init=given.get("INITIAL"),
             strategy=given.get("STRATEGY") or None,
         ),
-        *(command("fair", value) for value in arguments.every(FAIR)),
     ]

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import pytest
 
+from maudlin.engine.checking.logic.resolve import resolve
 from maudlin.engine.commands.context import Context
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
@@ -16,6 +17,7 @@ from maudlin.engine.models.maude.strategies.markov import MarkovExplorer, markov
 from maudlin.engine.models.maude.strategies.spaces import SelectingInterpreter, controlled_space
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.firing import Firing, with_rule_atoms
 from maudlin.engine.statespace.views.merging import Merged
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
@@ -100,6 +102,19 @@ class TestRooted(Conformance):
 
         model = load("grid.maude", GRID)
         return maude_case(model, Rooted, make)
+
+
+class TestFiring(Conformance):
+    @pytest.fixture(
+        params=["fired(twin) U fired(reset)", "fired(up[I <- 0]) U fired(~ up[N <- 1])"]
+    )
+    def case(self, load, request):
+        def make():
+            return with_rule_atoms(StateSpace(model.explorer(START)), [formula], model).explorer
+
+        model = load("grid.maude", GRID)
+        formula = resolve(Text(request.param), model)
+        return maude_case(model, Firing, make)._replace(metadata=None)
 
 
 class TestStrategies(Conformance):

@@ -32,6 +32,17 @@ from support.paths import EXAMPLES
         ("let a := deadlock", "let:command a:definition :=:keyword deadlock:keyword"),
         ('prop a := match "s"', 'prop:command a:definition :=:keyword match:keyword "s":string'),
         ("fair weak go[I]", "fair:command weak:keyword go:label I:variable"),
+        (
+            "fair off strong (a | b)[I] all ~ c",
+            "fair:command off:keyword strong:keyword a:label |:operator b:label I:variable"
+            " all:keyword ~:operator c:label",
+        ),
+        (
+            "let f(K) := forall I in 0..K . fired(go[J <- 1] stop)",
+            "let:command f:definition K:variable :=:keyword forall:operator I:variable in:keyword"
+            " 0:number ..:operator .:operator fired:keyword go:label J:variable <-:operator"
+            " 1:number stop:label",
+        ),
         ("***( a\nb )", "***(_a:comment b_):comment"),
     ],
 )

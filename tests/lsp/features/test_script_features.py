@@ -193,3 +193,19 @@ async def test_a_slip_is_underlined_exactly_and_has_a_quick_fix(script, wrong, r
     assert f"did you mean `{right}`" in error.message
     script.apply((await script.actions(line))[f"Change to `{right}`"].edit.changes[script.uri])
     assert script.text.endswith(f"{line.replace(wrong, right)}\n")
+
+
+async def test_parameters_and_rules_in_formulas(script):
+    added = (
+        "let often(claim) := [] <> claim\n"
+        "check often(stuck) \\/ exists I in 0..2 . often(fired(release[I <- I]))\n"
+    )
+    script.replace("strategy ordered", added + "strategy ordered")
+    await script.verdicts("✓", "✗", "✗", "✓", "✗", "✓")
+    assert "let often(claim) := [] <> claim" in await script.hover("check of‸ten")
+    assert "for some value" in await script.hover("ex‸ists")
+    assert "led to this state" in await script.hover("fi‸red")
+    assert "seat(I, J, both) =>" in await script.hover("rel‸ease[I")
+    await script.rename("let of‸ten", "recurs")
+    await script.rename("prop st‸uck", "jammed")
+    assert added.replace("often", "recurs").replace("stuck", "jammed") in script.text

@@ -59,6 +59,10 @@ class Model(ABC):
         """What a `RuleInstance` has for this value of a variable of the rules with a label."""
         return frozenset([value.text])
 
+    def rest_variables(self, label: str) -> set[str]:
+        """The variables of the rules with a label that stand for the rest of a set or a list."""
+        return set()
+
     @abstractmethod
     def vocabulary(self) -> Vocabulary: ...
 

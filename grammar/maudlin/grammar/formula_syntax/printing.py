@@ -20,6 +20,9 @@ from maudlin.grammar.formula_syntax.tokenizer import TooDeep, tokenize
 from maudlin.grammar.formula_syntax.variables import IN
 from maudlin.grammar.spans import Text
 
+# Such an atom is surely read as one, which saves asking the tokenizer.
+_PLAIN_CALL = re.compile(r"[a-z][a-z-]*\([\w, ]+\)")
+
 
 def show(formula: f.Formula) -> str:
     """The formula with the parentheses that the parser needs, and a few more for clarity."""
@@ -107,6 +110,8 @@ def _leaf(formula: f.Formula, variables: set[str]) -> str:
 
 def _atom(text: str, variables: set[str]) -> str:
     """The atom, in braces if it could be read as anything else."""
+    if _PLAIN_CALL.fullmatch(text) and not is_keyword(text.partition("(")[0]):
+        return text
     if bracket_error(Text(text)):
         return f'"{text}"'
     try:

@@ -30,6 +30,8 @@ class Definition(NamedTuple):
 
 def shared_prefix(one: Sequence[Definition], other: Sequence[Definition]) -> int:
     """How many definitions at the start are the same objects."""
+    if one is other:
+        return len(one)
     return next(compress(count(), map(is_not, one, other)), min(len(one), len(other)))
 
 

@@ -86,7 +86,7 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
         cause = "the search for one was cut short" if is_finite else "it is no finite path"
         request.warnings.append(Message(f"the evidence may not be the shortest: {cause}"))
     if isinstance(evidence, Trace) and not verdict.holds:
-        starvation = starved(space, evidence, question.fairness)
+        starvation = starved(space, evidence, question.fairness, request.model.rest_variables)
         if starvation is not None:
             verdict = replace(verdict, advice=starvation.line, preface=tuple(_advice(starvation)))
     return with_trace(request, verdict, source, output)
@@ -95,8 +95,9 @@ def _explained(request: Request, verdict: Verdict, answer: Checked, output: Outp
 def _undefined(request: Request, formula: Formula) -> list[Message]:
     """Warns of propositions that have no equation, once for each place that has no warning yet."""
     warned, warnings = {warning.span for warning in request.warnings}, []
+    model = request.model
     for part in dict.fromkeys(p for p in subformulas(formula) if isinstance(p, Proposition)):
-        if part.span not in warned and request.model.lacks_equations(part):
+        if part.span not in warned and model.lacks_equations(part):
             warned.add(part.span)
             text = f"no equation says where `{part.name}` holds, so it is always false"
             warnings.append(Message(text, part.span))
@@ -105,7 +106,7 @@ def _undefined(request: Request, formula: Formula) -> list[Message]:
 
 def _advice(starvation: Starvation) -> Iterator[str]:
     names = []
-    for rule, values in starvation.instances:
+    for rule, values, _ in starvation.instances:
         bindings = ", ".join(map("=".join, zip(rule.variables, values, strict=True)))
         names.append(f"`{rule.label}`" + f" with {bindings}" * bool(bindings))
     listed = enumerated(names, "or", MOST_STARVED, "other rules")

@@ -2,13 +2,16 @@
 
 import re
 
-from maudlin.engine.base.results import Result
+from maudlin.engine.base.results import Result, enumerated
 from maudlin.engine.checking.logic.definitions import Definition
 from maudlin.engine.checking.logic.resolve import check_template, is_defined
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.grammar.command_syntax.arguments import parse_definition
 from maudlin.grammar.spans import MaudlinError, Message
+
+# A warning names at most this many definitions.
+MOST_NAMED = 5
 
 
 def let(request: Request) -> Result:
@@ -41,21 +44,18 @@ def _define(request: Request, new: Definition) -> Result:
     if not is_defined(new.name.text, request.context.definitions):
         request.update(definitions=(*request.context.definitions, new))
         return Result()
-    kept: list[Definition] = [new]
+    kept, keeping = [new], dict[str, None]()
     mention = re.compile(rf"(?<![\w-]){re.escape(new.name.text)}(?!\w)")
     for old in reversed(request.context.definitions):
         if old.name != new.name:
             kept.append(old)
         elif users := [later for later in kept if mention.search(later.body.text)]:
             kept.append(old)
-            request.warnings += [
-                Message(
-                    f"`{user.name}` keeps the earlier `{new.name}`; define it again to change that",
-                    new.name.span,
-                )
-                for user in users
-                if user.name != new.name
-            ]
-    request.warnings[:] = dict.fromkeys(request.warnings)
+            keeping |= dict.fromkeys(f"`{one.name}`" for one in users if one.name != new.name)
+    if keeping:
+        names = enumerated([*keeping], "and", MOST_NAMED, "others")
+        verb, pronoun = ("keeps", "it") if len(keeping) == 1 else ("keep", "them")
+        note = f"{names} {verb} the earlier `{new.name}`; define {pronoun} again to change that"
+        request.warnings.append(Message(note, new.name.span))
     request.update(definitions=tuple(reversed(kept)))
     return Result()

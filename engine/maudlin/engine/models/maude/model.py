@@ -258,6 +258,17 @@ class MaudeModel(Model):
         ]
         return frozenset(self._value_of_sort(value, sorts))
 
+    def rest_variables(self, label: str) -> set[str]:
+        return {
+            self.variable_name(number, argument)
+            for number, rule in enumerate(self.module.getRules())
+            if rule.getLabel() == label
+            for part in terms.subterms(rule.getLhs().copy())
+            if part.symbol().isAssoc()
+            for argument in part.arguments()
+            if argument.isVariable() and _is_of(part, argument.getSort())
+        }
+
     def _value_of_sort(self, text: Text, sorts: Sequence[Any]) -> list[Term]:
         """The reduced term in each of the sorts that it has, which must be at least one."""
         values = [self._value(text, sort.kind(), "this value") for sort in sorts]
