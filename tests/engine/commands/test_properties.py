@@ -150,7 +150,7 @@ def test_simulation_and_strategies(lamps):
 
 def test_a_walk_knows_its_last_rule(lamps):
     assert not lamps("check [] (fired(leave) -> O fired(leave))").holds
-    assert lamps("goto 2", "eval fired(leave) /\\ ~ fired(rest)").text == "true"
+    assert lamps("goto 1", "eval fired(leave) /\\ ~ fired(rest)").text == "true"
 
 
 def test_fairness_can_be_narrowed_and_dropped(run, shared):

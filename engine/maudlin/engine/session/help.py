@@ -132,9 +132,9 @@ def _formulas(width: int) -> list[Line]:
         *_paragraph(
             "RULES is a list of labels, or `~` and a list for all the other rules. A BOUND is "
             "<= N, < N, >= N, > N or [M, N], and may also follow <>, [], U, R and W, as in "
-            "`<> <= 5 p`. `{ TERM }` is always an atom, and may be a Boolean term over the state. In `enabled` "
-            "and `fired`, `RULE[I <- 1]` is one instance of a rule. VALUES are terms and ranges "
-            "with commas between them, as in `a, b` or `1..3`.",
+            "`<> <= 5 p`. `{ TERM }` is always an atom, and may be a Boolean term over the state. "
+            "In `enabled` and `fired`, `RULE[I <- 1]` is one instance of a rule. VALUES are terms "
+            "and ranges with commas between them, as in `a, b` or `1..3`.",
             width,
         ),
     ]

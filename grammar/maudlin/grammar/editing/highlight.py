@@ -217,7 +217,12 @@ def _atom(text: str) -> _Pieces:
         yield from _groups(rf"{_LITERALS}|(?P<proposition>[^\s()\[\]{{}},\"]+)", text)
         return
     yield Highlight(0, call.end(1), Kind.KEYWORD if call[1] in BUILT_INS else Kind.PROPOSITION)
-    rest = text[call.end(1) :]
-    yield from _shifted(
-        _rules(rest) if call[1] in ABOUT_RULES else _groups(_LITERALS, rest), call.end(1)
-    )
+    start = call.end(1)
+    for found in re.finditer(rf"{STRING}|(?<![^\s(,])({'|'.join(ABOUT_RULES)})\(", text):
+        if found[1] and (found.start() >= start or not found.start()):
+            yield from _shifted(_groups(_LITERALS, text[start : found.start()]), start)
+            if found.start():  # in the argument of a definition
+                yield Highlight(*found.span(1), Kind.KEYWORD)
+            start = closer(text, found.end(1))
+            yield from _shifted(_rules(text[found.end() : start]), found.end())
+    yield from _shifted(_groups(_LITERALS, text[start:]), start)

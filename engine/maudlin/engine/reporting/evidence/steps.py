@@ -44,8 +44,10 @@ def final_note(space: StateSpace, state: int, number: int) -> str | None:
     """A sentence that says why the run ends in the state, if it is known to end there."""
     if not space.is_expanded(state):
         return None
-    if not (leaving := [step for step in transitions(space, state) if not step[0].stutters]):
-        return f"State {number:,} is a deadlock: no rewrite leaves it."
+    leaving = transitions(space, state)
+    if all(rule.stutters for rule, _ in leaving):
+        forgets = " As it repeats, `fired` is false." if leaving else ""
+        return f"State {number:,} is a deadlock: no rewrite leaves it.{forgets}"
     if all(rule.finished for rule, _ in leaving):
         return f"The strategy has finished in state {number:,}."
     return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
+from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
@@ -14,11 +15,11 @@ from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, ga
 from maudlin.engine.algorithms.graphs.sets import distinct
 from maudlin.engine.base.attachments import Attachment
 from maudlin.engine.statespace.batches import timed_batches
-from maudlin.engine.statespace.explorer import Coded, Rewrite, RuleInstance
+from maudlin.engine.statespace.explorer import Coded, Quantity, Rewrite, RuleInstance
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.storage import RowStore
-from maudlin.engine.statespace.views.view import View
+from maudlin.engine.statespace.views.batching import BatchingView
 from maudlin.engine.statespace.vocabulary import Rule
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError, Text
@@ -74,7 +75,7 @@ class MarkedEdges(NamedTuple):
     marks: Ids
 
 
-class Firing(View):
+class Firing(BatchingView):
     """A state is one of the base and a *mark*: the `Fired` atoms that the step into it makes true.
 
     So only the rules that the atoms name add states. An edge of the base becomes one edge for each
@@ -92,6 +93,7 @@ class Firing(View):
         self._most_edges_to_repeat, self._no_rule = repetition.value, len(self.rules)
         self.rules = [*self.rules, Rule(None, finished=True, stutters=True)]
         self._atoms = _RuleAtoms(atoms, self.rules, values)
+        self.in_batches = True
         self.marks = array("i")
         # The states over one of the base form a list: its first, and the next of each.
         self._first, self._next = array("i"), array("i")
@@ -149,6 +151,8 @@ class Firing(View):
         for rule, target, bound in self.base.explorer.rewrites(self.origins[state]):
             mark = self._atoms.marks[self._atoms.classify(RuleInstance(rule, (*bound.items(),)))]
             found.append(Rewrite(rule, self.number(target, mark), bound))
+        if (NONE, UNMARKED) in self.row(state):
+            found.append(Rewrite(self._no_rule, self.number(self.origins[state], UNMARKED), {}))
         return found
 
     def steps(self, states: Ids) -> MarkedEdges:
@@ -196,20 +200,7 @@ class Firing(View):
         edges = rows.offsets[choices.sources] + choices.targets
         return origins, rows, np.where(choices.targets == NONE, NONE, edges)
 
-    def expand(self, states: Ids) -> Iterator[Graph]:
-        while len(states):
-            self.budget.before_growing(self.size())
-            origins = self.origins_of(states)
-            try:
-                self.base.expand(origins)
-            finally:  # What the base has expanded is kept even if it stops.
-                known = np.append(self.base.expanded(origins), False).argmin()
-                rows = self._rows(states[:known])
-                states = states[rows.size :]
-                yield rows
-
-    def _rows(self, states: Ids) -> Graph:
-        """The rows, as far as the first that takes this view past the limit of states."""
+    def batch_rows(self, states: Ids) -> Graph:
         choices, marks = self.steps(states)
         origins, rows, edges = self.base_edges(states, choices)
         reached = np.append(rows.targets, np.int32(0))[edges]
@@ -253,6 +244,24 @@ class Firing(View):
         origins, _, edges = self.base_edges(states, self.steps(states).choices)
         return np.append(self.base.rules_of(origins), self._no_rule).astype(np.int32)[edges]
 
+    def edge_weights(
+        self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
+    ) -> Coded[Fraction]:
+        """Those of the base's edges, and 0 for no rewrite."""
+        origins, rows, edges = self.base_edges(states, self.steps(states).choices)
+        rules = self.base.rules_of(origins).astype(np.int32)
+        codes, table = self.base.explorer.edge_weights(weight, origins, rows, rules)
+        return Coded(np.append(codes, np.int32(len(table)))[edges], [*table, Fraction(0)])
+
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        origin = self.origins[state]
+        targets = self.base.successors(origin)
+        own = list(zip(self.base.explorer.rule_ids(origin, targets), targets, strict=True))
+        weights = [*self.base.explorer.row_weights(weight, origin, own), Fraction(0)]
+        return [weights[choice] for choice, _ in self.row(state)]
+
     def edge_instances(
         self, variables: Sequence[str], states: Ids, rows: Graph
     ) -> tuple[Offsets, Coded[RuleInstance]]:
@@ -261,7 +270,9 @@ class Firing(View):
         origins, base_rows, edges = self.base_edges(states, choices)
         wanted = tuple(dict.fromkeys((*variables, *atoms.variables)))
         owners, (codes, table) = self.base.explorer.edge_instances(wanted, origins, base_rows)
-        degrees = np.bincount(owners, minlength=len(base_rows.targets) + 1)
+        # One more edge stands for those that are no rewrite.
+        owners, codes = np.append(owners, len(base_rows.targets)), np.append(codes, len(table))
+        table, degrees = [*table, RuleInstance(self._no_rule, ())], np.bincount(owners)
         by_edge = Graph.of_degrees(degrees, codes[np.argsort(owners, kind="stable")])
         pairs = by_edge.take(np.where(edges == NONE, len(degrees) - 1, edges))
         left = np.array([atoms.marks[atoms.classify(one)] for one in table], dtype=np.int32)

@@ -105,7 +105,7 @@ def _likely_variables(space: StateSpace, rule: int, rests: Rests) -> list[str]:
     names = (
         n for n in next(iter(alike), ()) if n not in excluded and all(n in one for one in alike)
     )
-    return sorted(names, key=lambda name: -shared[name])
+    return sorted(names, key=lambda name: (-shared[name], name))
 
 
 def _instances(space: StateSpace, rewrite: Rewrite, variables: list[str]) -> list[Starved]:
