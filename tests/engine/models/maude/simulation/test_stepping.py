@@ -102,6 +102,29 @@ def test_a_continuous_draw_completes_where_its_rule_is_disabled(run):
 
 
 @pytest.mark.parametrize(
+    "guarded",
+    [
+        "sample Y := exp(1.0) in ((amatch lit) ; dim ; add[Y <- Y])",
+        "sample Y := exp(1.0) in ((amatch lit) ? (dim ; add[Y <- Y]) : idle)",
+        "dim or-else (choice(1 : idle, 2 : idle) or-else try)",
+        "dim or-else (choice(1 : rest, 2 : (fail | idle)) or-else try)",
+    ],
+)
+def test_a_run_is_completed_where_no_draw_passes_a_guard(run, guarded):
+    run(TOSSES, "init real(-1000.0) lit tries(0)", f"strategy {guarded}")
+    query = 'F(n) = if n == 0 then s.rval("completed") else #F(n - 1) fi ; eval E[F(2)]'
+    assert mean(run(f"scheck {query} --nsims 30")) == 1
+
+
+def test_completed_is_an_error_where_it_cannot_be_told(run):
+    query = 'scheck eval E[s.rval("completed")] --nsims 5'
+    guarded = "strategy sample Y := uniform(0.0, 1.0) in ((match G s.t. Y > {}) ; dim)"
+    assert mean(run(TOSSES, "init lit", guarded.format("0.99"), query)) == 0
+    with pytest.raises(MaudlinError, match="cannot tell whether a run is `completed` in `lit`"):
+        run(guarded.format("2.0"), query)
+
+
+@pytest.mark.parametrize(
     "strategy",
     ["choice(1 : (flip | break), 1 : idle)", "choice(1 : all)", "one(flip | choice(1 : break))"],
 )

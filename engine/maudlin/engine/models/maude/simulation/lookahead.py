@@ -10,10 +10,22 @@ from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.random_calls import applied_rules
 from maudlin.engine.models.maude.strategies import syntax
 from maudlin.engine.models.maude.strategies.analysis import runs
+from maudlin.engine.models.maude.strategies.distributions import OF_FLOATS
+from maudlin.engine.models.maude.strategies.interpreter import frames
 from maudlin.engine.models.maude.strategies.interpreter.interpreter import Interpreter
 from maudlin.engine.models.maude.strategies.interpreter.machine import MachineFrame
 from maudlin.engine.models.maude.strategies.interpreter.searches import Searches, SearchOutcome
-from maudlin.engine.models.maude.strategies.interpreter.stack import DONE, Frame
+from maudlin.engine.models.maude.strategies.interpreter.stack import (
+    DONE,
+    FAILURE,
+    FREE,
+    REWRITE,
+    WEIGHTED,
+    Configuration,
+    Frame,
+    Step,
+    next_frames,
+)
 from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
 from maudlin.engine.models.maude.strategies.markov import MarkovExplorer
 from maudlin.engine.models.maude.strategies.program import StrategyProgram
@@ -21,13 +33,22 @@ from maudlin.engine.models.maude.terms.parsing import variables_of
 from maudlin.grammar.spans import MaudlinError
 
 # The searches here give up after this many states.
-MAX_LOOKAHEAD = 1000
+MAX_LOOKAHEAD, MAX_CONDITION = 1000, 200
+# In place of the value of a continuous `sample`.
+_UNDRAWN: Any = object()
+# The strategies that only hand the values of variables on to their parts.
+_PASSING_NODES = (
+    syntax.Union, syntax.Conditional, syntax.Iteration, syntax.Normalization, syntax.Lookahead,
+    syntax.One,
+)  # fmt: skip
+# The frames whose steps show each of their draws.
+_PLAIN_FRAMES = (frames.UnionFrame, frames.ChoiceFrame, frames.SampleFrame, frames.CallFrame)
 
 
-def never_changes(program: StrategyProgram, term: Term) -> bool:
-    """Whether no draw lets the strategy end in another term."""
-    machine = Interpreter(program)
-    machine.searches = _SingleDraws(program)
+def never_changes(program: StrategyProgram, term: Term) -> bool | None:
+    """Whether no draw lets the strategy end in another term. None if the search cannot tell."""
+    machine = _UndrawnInterpreter(program)
+    machine.searches = searches = _SingleDraws(program)
     first = machine.terms.intern(term)
     pending = [(first, machine.start())]
     seen = set(pending)
@@ -36,13 +57,15 @@ def never_changes(program: StrategyProgram, term: Term) -> bool:
             for (rule, result, frame, _), _ in machine.moves(*pending.pop()):
                 if rule == program.finished:
                     if result is not first:
-                        return False
+                        return False if searches.is_exact else None
                 elif (result, frame) not in seen:
                     seen.add((result, frame))
                     pending.append((result, frame))
-    except MaudlinError:  # A continuous `sample` has no list of branches.
-        return not any(_may_apply(rule, term) for rule in applied_rules(program))
-    return not pending
+        if not pending:
+            return True
+    except (_DependsOnDraw, MaudlinError):
+        pass
+    return None if any(_may_apply(rule, term) for rule in applied_rules(program)) else True
 
 
 def free_choice_state(program: StrategyProgram, term: Term) -> Term | None:
@@ -75,13 +98,17 @@ def may_finish(program: StrategyProgram) -> bool:
 
 
 class _SingleDraws(Searches):
-    """Maude draws once, so a random condition may fail although one of its branches succeeds."""
+    """Maude draws once, so a random condition may fail although one of its branches succeeds.
+
+    Unless it `is_exact`, it has let a condition fail that perhaps cannot.
+    """
 
     def __init__(self, program: StrategyProgram) -> None:
         super().__init__()
         self._random = program.analysis.least(
             lambda node, known: bool(node.numbers()) or not known.isdisjoint(runs(node))
         )
+        self.is_exact = True
 
     def attempt(self, subject: Subject, start: Frame, goal: Frame) -> SearchOutcome:
         outcome, frame = super().attempt(subject, start, goal), start
@@ -89,7 +116,74 @@ class _SingleDraws(Searches):
             frame is not goal and isinstance(frame, MachineFrame) and frame.node not in self._random
         ):
             frame = frame.rest
-        return outcome if frame in (goal, DONE) else outcome._replace(fails=True)
+        if frame in (goal, DONE) or outcome.fails:
+            return outcome
+        return outcome._replace(fails=self._may_fail((subject, start), goal, {}))
+
+    def _may_fail(
+        self, here: Configuration, goal: Frame, known: dict[Configuration, bool | None]
+    ) -> bool:
+        """Whether some draws leave no way to the goal. `known` has None for those under way."""
+        subject, frame = here
+        if frame is goal:
+            return False
+        if (fails := known.get(here)) is not None:
+            return fails
+        # A loop, or a draw that a frame hides, is taken to fail.
+        is_nested = (
+            not isinstance(frame, _PLAIN_FRAMES) and getattr(frame, "node", None) in self._random
+        )
+        if here in known or is_nested or len(known) > MAX_CONDITION:
+            self.is_exact = False
+            return True
+        known[here] = None
+        kind, items = frame.step(subject)
+        if kind == REWRITE:
+            following = [(result, rest) for _, result, rest, _ in items]
+        else:
+            following = [(subject, rest) for rest in next_frames(kind, items)]
+        outcomes = (self._may_fail(each, goal, known) for each in following)
+        known[here] = fails = any(outcomes) if kind == WEIGHTED and items else all(outcomes)
+        return fails
+
+
+class _DependsOnDraw(Exception):
+    """What the strategy does next depends on the value of a continuous `sample`."""
+
+
+class _UndrawnFrame(MachineFrame):
+    """A continuous `sample`, whose body runs for as long as it does not need the value."""
+
+    __slots__ = ()
+
+    def unfold(self) -> Step:
+        environment = self.environment | {self.node.variable: _UNDRAWN}
+        return FREE, (self.machine.push(self.node.body, environment, self.rest),)
+
+
+class _DependentFrame(MachineFrame):
+    """A strategy that needs such a value. Only a rule that cannot apply anyway is decided."""
+
+    __slots__ = ()
+
+    def step(self, subject: Subject) -> Step:
+        if isinstance(self.node, syntax.Application):
+            label, rules = self.node.source.getLabel(), self.machine.program.model.module.getRules()
+            if not any(_may_apply(r, subject.term) for r in rules if r.getLabel() == label):
+                return FAILURE
+        raise _DependsOnDraw
+
+
+class _UndrawnInterpreter(Interpreter):
+    def frame(
+        self, kind: type[MachineFrame], node: Any, values: tuple[Any, ...], rest: Frame
+    ) -> Frame:
+        if kind is self.frame_types.get(type(node)):
+            if not isinstance(node, _PASSING_NODES) and any(x is _UNDRAWN for x in values):
+                kind = _DependentFrame
+            elif isinstance(node, syntax.Sample) and not node.integral:
+                kind = kind if OF_FLOATS[node.distribution].outcomes else _UndrawnFrame
+        return super().frame(kind, node, values, rest)
 
 
 def _may_apply(rule: Any, term: Term) -> bool:

@@ -77,19 +77,21 @@ class PMaudeWalker(TermWalker):
         """A `tick` that nothing rewrites is no part of the state."""
         return next(term.arguments()) if term.symbol().equal(self._tick_symbol) else term
 
-    def _is_completed(self) -> bool:
-        """Whether every way to rewrite the `tick` leads back here, with no `counter` on the way."""
+    def _is_completed(self) -> bool | None:
+        """True if every way to rewrite the `tick` leads back here, with no `counter` on the way."""
         if self._draws_a_change():
             return False
+        if not self.random.has_counters:  # Every step from here is then the same.
+            return True
         _reduce(first := self._tick(self.term))
         pending, seen = [first], {first}
         while pending:
             term = pending.pop()
             if len(seen) > MAX_TICK_TERMS or self.random.has_counter(term):
-                return False
+                return None
             following = set(successors(term))
             if not following and not self._without_tick(term).equal(self.term):
-                return False
+                return None
             pending += following - seen
             seen |= following
         return True

@@ -28,7 +28,7 @@ class RandomState:
         self._calls = [_first_calls(symbol) for symbol in hooked(module, RANDOM)]
         self._counters = [symbol.makeTerm([]) for symbol in hooked(module, COUNTER)]
         self._patterns = list(map(_copy, self._counters))  # Matching changes its pattern.
-        self.has_generator = bool(self._calls)
+        self.has_generator, self.has_counters = bool(self._calls), bool(self._counters)
         self._memo = self.has_generator and any(
             s.hasAttr(maude.OP_MEMO) for s in module.getSymbols()
         )

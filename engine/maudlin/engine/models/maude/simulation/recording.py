@@ -8,24 +8,29 @@ from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker
 from maudlin.engine.models.maude.states import TermExplorer
-from maudlin.engine.statespace.runs import COMPLETED
 from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.grammar.spans import MaudlinError
 
 
 class RecordedRun(TermExplorer, StatewiseExplorer):
-    """The walker's run 0, up to so many steps or until it completes.
+    """One of the walker's runs, up to so many steps or until it completes.
 
     State `n` is the term after `n` steps. What follows the last state is not known.
     """
 
-    def __init__(self, walker: TermWalker, steps: int, budget: Budget) -> None:
+    def __init__(
+        self,
+        walker: TermWalker,
+        steps: int,
+        budget: Budget,
+        run: int = 0,
+    ) -> None:
         self.model, self.rules = walker.model, walker.rules
         walker.require_steps()
         with walker.running():
-            walker.start(0)
+            walker.start(run)
             self._terms, self._causes = [walker.term], list[int]()
-            while walker.steps < steps and not walker.observe(COMPLETED):
+            while walker.steps < steps and not walker.has_ended():
                 budget.tick()
                 walker.advance()
                 self._terms.append(walker.term)

@@ -43,7 +43,7 @@ class RuleStepWalker(TermWalker):
 
     def _evaluate(self, observable: Observable) -> float:
         if isinstance(observable.subject, Deadlock):
-            return float(self._is_completed())
+            return float(self._following() is None)
         if isinstance(observable.subject, Enabled):
             labels = (rule.getLabel() for *_, rule in self.term.apply(None))
             return float(any(observable.subject.rules.has(label, False) for label in labels))

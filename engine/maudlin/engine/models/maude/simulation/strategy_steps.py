@@ -110,7 +110,7 @@ class StrategyStepWalker(TermWalker):
             " `--assign step` to take Maude's first solution"
         )
 
-    def _is_completed(self) -> bool:
+    def _is_completed(self) -> bool | None:
         if self._draws_a_change():
             return False
         return not self._program.analysis.weighted or self._is_final(self.term)

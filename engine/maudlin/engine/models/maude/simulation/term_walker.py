@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
@@ -24,6 +25,8 @@ from maudlin.grammar.spans import MaudlinError, Text
 
 # The observations of this many states are kept, for as long as states recur.
 KEPT_STATES = 1000
+# How far to draw ahead for a step that shows that a run is not `completed`.
+MAX_IDLE_STEPS = 10_000
 
 
 def parse_initial(model: MaudeModel, initial: Text | None) -> Term:
@@ -60,7 +63,7 @@ class TermWalker(Walker):
         self.is_deterministic = not self.random.has_generator
         self._prepares = self.random_start or self.random.has_counter(self.term.copy())
         self._origin = self.term.copy() if self._prepares else model.initial_term(initial)
-        self._drawn: list[Term | None] = []
+        self._drawn = deque[Term | None]()
         self._measures: dict[Hashable, Measure] = {}
         # The observations of the current state, and those of earlier ones.
         self._seen: dict[Hashable, float] | None = None
@@ -76,12 +79,28 @@ class TermWalker(Walker):
         term.reduce()
         return self.random.count(term)
 
-    def _is_completed(self) -> bool:
+    def _is_completed(self) -> bool | None:
+        """None if only a step that changes the state could show that it is not."""
         return self._following() is None
 
     def _never_changes(self) -> bool:
         """Whether every further step leaves the state as it is."""
-        return self._is_completed()
+        return self.has_ended()
+
+    def has_ended(self) -> bool:
+        """Whether the run is known to be `completed`."""
+        return bool(self._is_completed())
+
+    def _require_change(self) -> None:
+        """Draws the run's next steps, as far as one that changes the state."""
+        while (last := self._drawn[-1]) is None or last.equal(self.term):
+            if len(self._drawn) > MAX_IDLE_STEPS:
+                raise MaudlinError(
+                    f"Maudlin cannot tell whether a run is `completed` in {self.describe()}: "
+                    f"{MAX_IDLE_STEPS:,} steps leave that state as it is, but a draw might yet "
+                    "change it; end the query by an observation of the state instead"
+                )
+            self._drawn.append(self._draw())
 
     def compiled(self, budget: Budget) -> LockstepWalker:
         """The same runs in compiled code. Raises `NeedsOtherExplorer` if it cannot make them."""
@@ -96,7 +115,7 @@ class TermWalker(Walker):
         if self._prepares:
             self.term = self._prepare(self.term)
             terms.require_sort(self.term, self.initial, "the initial term")
-        self.steps, self._drawn, self._seen = 0, [], None
+        self.steps, self._drawn, self._seen = 0, deque(), None
 
     def _following(self) -> Term | None:
         if not self._drawn:
@@ -108,14 +127,16 @@ class TermWalker(Walker):
         return following is not None and not following.equal(self.term)
 
     def advance(self) -> None:
-        following = self._drawn.pop() if self._drawn else self._draw()
+        following = self._drawn.popleft() if self._drawn else self._draw()
         if following is not None:
             self.term, self._seen = following, None
         self.steps += 1
 
     def observe(self, observable: Observable) -> float:
         if observable is COMPLETED:
-            return float(self._is_completed())
+            if (completed := self._is_completed()) is None:
+                self._require_change()
+            return float(bool(completed))
         if self._seen is None:
             self._seen = {} if self._earlier is None else self._recall(self._earlier)
         value = self._seen.get(observable.key)
