@@ -85,7 +85,9 @@ def pcheck() -> Iterator[Row]:
         BenchmarkModel("channel.maude", "transfer(10000, 5)"),
     )
     tandem, query = BenchmarkModel("tandem.maude", "start(300)"), "~ {q} U {p}"
-    yield one_shot("`metadata`", dining(10), "pcheck", query, *metadata)
+    yield one_shot("`metadata`", dining(11), "pcheck", query, *metadata)
+    weight = "term(if R:Table |= eats(0) == true then 5 else 1 fi)"
+    yield one_shot("`term`", dining(10), "pcheck", query, "--assign", weight)
     yield one_shot("`strategy`", channel, "pcheck", "<> ok", "lossy", "--assign", "strategy")
     yield one_shot(
         "`ctmc-metadata`", tandem, "pcheck", "<> <= 200.0 blocked", "--assign", "ctmc-metadata"

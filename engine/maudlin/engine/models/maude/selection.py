@@ -8,6 +8,8 @@ on it. Work is estimated from counts, in microseconds, so that the choice is the
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from maudlin.engine.base.restart import NeedsOtherExplorer
@@ -16,7 +18,7 @@ from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.statespace.control import ExplorerChoice
-from maudlin.engine.statespace.explorer import Explorer, ExplorerReport
+from maudlin.engine.statespace.explorer import Explorer, ExplorerReport, Quantity
 from maudlin.grammar.spans import MaudlinError, Message
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 # What Maude's explorer takes for a state, an edge and a rewrite.
 STATE_WORK, EDGE_WORK, REWRITE_WORK = 3, 3, 0.4
+# What it takes to weigh an edge by a term.
+WEIGHT_WORK = 10
 # The work before the first trial: this much, and this much more for each rule and equation.
 FIRST_WORK, STATEMENT_WORK = 40_000, 100
 # Unless the graph is still spreading, with this share of its states waiting, it takes longer.
@@ -119,7 +123,7 @@ class SelectingExplorer(Selecting, RewriteExplorer):
     def __init__(self, model: MaudeModel, initial: Term) -> None:
         RewriteExplorer.__init__(self, model, initial)
         Selecting.__init__(self)
-        self._edges = 0
+        self._edges = self._weighed = 0
 
     def successors(self, state: int) -> list[int]:
         if self._expanded >= self._next_reckoning:
@@ -129,12 +133,18 @@ class SelectingExplorer(Selecting, RewriteExplorer):
         self._edges += len(targets)
         return targets
 
+    def row_weights(
+        self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
+    ) -> list[Fraction]:
+        self._weighed += len(edges)
+        return super().row_weights(weight, state, edges)
+
     def state_cost(self) -> float:
         return super().state_cost() + REWRITE_WORK * self.rewrite_count() / max(1, self._expanded)
 
     def _work(self) -> float:
         graph_work = STATE_WORK * self._expanded + EDGE_WORK * self._edges
-        return graph_work + REWRITE_WORK * self.rewrite_count()
+        return graph_work + WEIGHT_WORK * self._weighed + REWRITE_WORK * self.rewrite_count()
 
     def _new_compiled(self) -> CompiledExplorer:
         from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer

@@ -12,9 +12,10 @@ from math import log2, sqrt
 
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.graph import Bits
+from maudlin.engine.algorithms.graphs.graph import Bits, Offsets, offsets_of
 from maudlin.engine.algorithms.graphs.search import Search
 from maudlin.engine.algorithms.graphs.sets import members
+from maudlin.engine.base.kernels import Kernel
 from maudlin.engine.checking.probability.chain import Numbers
 from maudlin.engine.checking.probability.solvers.model import (
     FLOOR,
@@ -25,8 +26,8 @@ from maudlin.engine.checking.probability.solvers.model import (
 )
 from maudlin.grammar.spans import MaudlinError
 
-# Importing SciPy is worth its time beyond this many multiplications.
-SCIPY_WORK = 20_000_000
+# Machine code is worth loading beyond this many multiplications.
+COMPILED_WORK = 10_000_000
 # A small matrix is squared rather than applied more than this many times.
 SQUARED_STATES, SQUARED_STEPS = 400, 20_000
 # Over more steps than this, entries that underflow could add up to something.
@@ -129,7 +130,9 @@ class StepOperator:
         return steps * self.system.rounding
 
     def _step_function(self, steps: int) -> Callable[[Numbers], Numbers]:
-        system, frozen, multiply = self.system, members(self.frozen), self._multiplication(steps)
+        if not self.system.exact and steps * len(self.system.targets) > COMPILED_WORK:
+            return self._compiled_step_function()
+        system, frozen, multiply = self.system, members(self.frozen), self._multiplication()
         # Whether a probability is so small that its product with the floor can vanish.
         least = 1 if system.exact else system.probabilities[system.probabilities > 0].min()
         vanishing = least * FLOOR < 1e-320
@@ -150,15 +153,29 @@ class StepOperator:
 
         return apply
 
-    def _multiplication(self, steps: int) -> Callable[[Numbers], Numbers]:
-        system = self.system
-        if not system.exact and steps * len(system.targets) > SCIPY_WORK:
-            from scipy.sparse import csr_array
+    def _compiled_step_function(self) -> Callable[[Numbers], Numbers]:
+        system, frozen = self.system, members(self.frozen)
+        rows, columns = (system.targets, system.rows)[:: 1 if self.forward else -1]
+        kept = members(system.probabilities > 0)
+        kept = kept[np.argsort(rows[kept], kind="stable")]
+        count = system.size if self.forward else len(system.owners)
+        offsets = offsets_of(np.bincount(rows[kept], minlength=count))
+        matrix = offsets, columns[kept].astype(np.uint32), system.probabilities[kept]
+        multiply = _multiply.taking(COMPILED_WORK)
 
-            shape = (len(system.owners), system.size)
-            matrix = csr_array((system.probabilities, system.targets, system.offsets), shape=shape)
-            matrix = matrix.T.tocsr() if self.forward else matrix
-            return lambda values: system.best(matrix @ values, self.maximise)
+        def apply(values: Numbers) -> Numbers:
+            system.tick()
+            multiply(*matrix, np.ascontiguousarray(values), by_row := np.empty(count))
+            if self.rewards is not None:
+                by_row += self.rewards
+            following = system.best(by_row, self.maximise)
+            following[frozen] = values[frozen]
+            return following
+
+        return apply
+
+    def _multiplication(self) -> Callable[[Numbers], Numbers]:
+        system = self.system
 
         def spread(values: Numbers) -> Numbers:
             following = np.zeros_like(values)
@@ -198,6 +215,22 @@ class StepOperator:
             )
             matrix /= matrix.sum(axis=1, keepdims=True)
         return Values(floored(values, positive + values > 0), min(error, TOLERATED))
+
+
+@Kernel
+def _multiply(
+    offsets: Offsets, columns: Numbers, entries: Numbers, values: Numbers, products: Numbers
+) -> None:
+    """A matrix of positive entries times a vector. A positive product is at least `FLOOR`."""
+    for row in range(len(products)):
+        total = 0.0
+        for entry in range(offsets[row], offsets[row + 1]):
+            total += entries[entry] * values[columns[entry]]
+        if total < FLOOR:
+            for entry in range(offsets[row], offsets[row + 1]):
+                if values[columns[entry]] > 0.0:
+                    total = FLOOR
+        products[row] = total
 
 
 def _poisson_weights(mean: float) -> tuple[int, Numbers]:

@@ -25,7 +25,8 @@ from maudlin.engine.checking.probability.solvers.qualitative import (
 
 # Steps taken to find a frequent state of each component, which keeps the equations well scaled.
 WARM_UP_STEPS = 40
-GAIN_SWEEPS = 100_000
+# Value iteration gives way to fractions after these sweeps, and soon where the model is small.
+FEW_SWEEPS, MOST_SWEEPS = 200, 100_000
 _STEADY = Attachment[Values]()
 
 
@@ -107,7 +108,7 @@ def _gains(
     states = members(earning)
     label, values = ends.label[states], np.zeros(system.size)
     barred = np.where(ends.rows, 0, -np.inf if maximise else np.inf)
-    for _ in range(GAIN_SWEEPS):
+    for _ in range(min(MOST_SWEEPS, FEW_SWEEPS + len(system.targets) ** 2)):
         system.tick()
         best = system.best(rewards + system.expectations(values) / 2 + barred, maximise)
         # Staying put half of the time removes periods, and changes no average.

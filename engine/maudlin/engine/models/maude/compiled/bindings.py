@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from maudlin.engine.algorithms.graphs.graph import Ids
 from maudlin.engine.models.maude.compiled.reading.values import Sentence, TermVariable
 from maudlin.engine.models.maude.compiled.successors import BINDINGS, RULE, Successors
 from maudlin.engine.models.maude.runtime import Term
+from maudlin.engine.statespace.explorer import Coded
 
 # The variables of interest of the rule with an id.
 Variables = Callable[[int], Sequence[Term]]
+KEPT_WEIGHTS = 1 << 18
 
 
 class Match(NamedTuple):
@@ -30,12 +33,36 @@ class Bindings:
     def __init__(self, successors: Successors) -> None:
         self._successors, self._machine = successors, successors.machine
         self._rule_codes: dict[Hashable, int] = {}
+        # The weights of matches, and one object for each of their values.
+        self._weights: dict[Hashable, tuple[dict[int, Fraction], dict[Fraction, Fraction]]] = {}
 
     def matches(self, key: Hashable, variables: Variables, states: Ids) -> tuple[Ids, list[Match]]:
         """The distinct matches, in the order of their first edges, and each edge's among them.
 
         `key` is the same whenever `variables` is.
         """
+        codes, keys, edges = self._distinct(key, variables, states)
+        return codes, list(map(self._match, keys, edges))
+
+    def weights(
+        self, key: Hashable, variables: Variables, states: Ids, weigh: Callable[[Match], Fraction]
+    ) -> Coded[Fraction]:
+        """Of each edge. `weigh` is the same whenever `key` is, and sees each match only once."""
+        codes, keys, edges = self._distinct(key, variables, states)
+        known, shared = self._weights.setdefault(key, ({}, {}))
+        if len(known) > KEPT_WEIGHTS:
+            known.clear()
+        for match, edge in zip(keys, edges, strict=True):
+            if match not in known:
+                weight = weigh(self._match(match, edge))
+                known[match] = shared.setdefault(weight, weight)
+        found = Coded.of([known[match] for match in keys])
+        return Coded(found.codes[codes], found.table)
+
+    def _distinct(
+        self, key: Hashable, variables: Variables, states: Ids
+    ) -> tuple[Ids, list[int], list[int]]:
+        """As `matches`, with each match as its rule and its values' tuple, and its first edge."""
         machine, successors, pieces = self._machine, self._successors, [np.zeros(0, np.int64)]
 
         def reported(rule: Sentence) -> list[TermVariable]:
@@ -55,13 +82,11 @@ class Bindings:
             states = states[count:]
         keys, firsts, codes = np.unique(np.concatenate(pieces), True, True)
         order = np.argsort(firsts)
-        matches = [
-            Match(key >> 32, self._values(key & 0xFFFFFFFF), edge)
-            for key, edge in zip(keys[order].tolist(), firsts[order].tolist(), strict=True)
-        ]
-        return np.argsort(order).astype(np.int32)[codes], matches
+        ranks = np.argsort(order).astype(np.int32)
+        return ranks[codes], keys[order].tolist(), firsts[order].tolist()
 
-    def _values(self, reference: int) -> tuple[Term, ...]:
+    def _match(self, key: int, edge: int) -> Match:
         self._machine.poll()
         symbols = self._machine.symbols
-        return tuple(map(symbols.reduced_term, symbols.arguments(reference)))
+        values = tuple(map(symbols.reduced_term, symbols.arguments(key & 0xFFFFFFFF)))
+        return Match(key >> 32, values, edge)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
 from maudlin.engine.base.budget import Budget
-from maudlin.engine.models.maude.compiled.bindings import Bindings
+from maudlin.engine.models.maude.compiled.bindings import Bindings, Match
 from maudlin.engine.models.maude.compiled.machine import JOB_STATES, NativeMachine
 from maudlin.engine.models.maude.compiled.memory import MAX_STATES
 from maudlin.engine.models.maude.compiled.queries import Queries
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
 from maudlin.engine.models.maude.compiled.reports import delegation, order_warnings
+from maudlin.engine.models.maude.compiled.runs.edge_weights import CompiledEdgeWeight
 from maudlin.engine.models.maude.compiled.runtime.jobs import EDGE_WORDS
 from maudlin.engine.models.maude.compiled.sampling import SpotCheck
 from maudlin.engine.models.maude.compiled.successors import Successors
@@ -25,7 +27,7 @@ from maudlin.engine.models.maude.states import TermExplorer
 from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.parsing import brief
 from maudlin.engine.models.maude.terms.propositions import Matches
-from maudlin.engine.models.maude.terms.weights import metadata_of
+from maudlin.engine.models.maude.terms.weights import EdgeWeight, metadata_of
 from maudlin.engine.statespace.explorer import (
     Coded,
     ExplorerReport,
@@ -63,6 +65,7 @@ class CompiledExplorer(TermExplorer):
         self._successors = self._start(initial)
         self._queries = Queries(model, self.machine, self._successors)
         self._bindings = Bindings(self._successors)
+        self._edge_weights: dict[EdgeWeight, CompiledEdgeWeight | None] = {}
         self._expanded = 0
         self._spot_check = SpotCheck(growth=1.5, gap=100)
         self._reported = False
@@ -218,17 +221,29 @@ class CompiledExplorer(TermExplorer):
     def edge_weights(
         self, weight: Quantity | None, states: Ids, rows: Graph, rules: Ids
     ) -> Coded[Fraction]:
-        metadata = metadata_of(self.model)
-        varying = [rule for rule in np.unique(rules).tolist() if metadata.constant(rule) is None]
-        if weight is not None or not varying:
+        def source(edge: int) -> int:
+            return int(states[rows.sources_of(np.array(edge))])
+
+        def in_maude(edge: int) -> Fraction:
+            step = int(rules[edge]), int(rows.targets[edge])
+            return self.row_weights(weight, source(edge), [step])[0]
+
+        def of_match(match: Match) -> Fraction:
+            return metadata.of_values(match.rule, match.values, self.term(source(match.edge)))
+
+        if weight is not None and len(rules) and (compiled := self._compiled_weight(weight)):
+            return compiled(states, rows, rules, in_maude)
+        metadata, used = metadata_of(self.model), np.flatnonzero(np.bincount(rules)).tolist()
+        if weight is not None or None not in map(metadata.constant, used):
             return super().edge_weights(weight, states, rows, rules)
+        return self._bindings.weights(metadata, metadata.variables, states, of_match)
 
-        def source(edge: int) -> Term:
-            return self.term(int(states[rows.sources_of(np.array(edge))]))
-
-        codes, matches = self._bindings.matches(metadata, metadata.variables, states)
-        table = [metadata.of_values(rule, values, source(edge)) for rule, values, edge in matches]
-        return Coded(codes, table)
+    def _compiled_weight(self, weight: Quantity) -> CompiledEdgeWeight | None:
+        if (term := self._edge_weight(weight)) not in self._edge_weights:
+            self._edge_weights[term] = None
+            with suppress(Unsupported):
+                self._edge_weights[term] = CompiledEdgeWeight(self.model, self.machine, term)
+        return self._edge_weights[term]
 
     def metadata_weights(self, state: int, edges: Sequence[tuple[int, int]]) -> list[Fraction]:
         rules, targets = np.array(edges, dtype=np.int32).reshape(-1, 2).T

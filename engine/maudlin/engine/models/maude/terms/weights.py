@@ -196,6 +196,11 @@ class EdgeWeight:
             weights.append(weight(tuple(values), source))
         return weights
 
+    @property
+    def places(self) -> list[int]:
+        """Of the weight's variables, among `L`, `R` and `A`."""
+        return ["LRA".index(name) for name in self.weight.names]
+
     def label(self, label: str | None) -> Term:
         if label not in self._labels:
             kind = self._model.module.findSort("Qid").kind()

@@ -32,6 +32,16 @@ def test_compiled_runs_have_the_probabilities_of_pcheck(run, model, initial, for
     assert estimate.meets(exact.facts()["value"])
 
 
+@pytest.mark.parametrize("weight", ["1 + jobs(R) * sd(jobs(L), 2)", "jobs(R) rem 3", "2"])
+def test_pcheck_has_the_same_weights_in_compiled_code(run, weight):
+    run("load tandem", "init start(40)", f"assign term({weight})")
+    values = [
+        run(f"pcheck <> <= 90 blocked --explorer {explorer}").facts()["value"]
+        for explorer in ("maude", "compiled")
+    ]
+    assert values[0] == pytest.approx(values[1], rel=1e-9)
+
+
 def test_a_bad_weight_is_the_same_error(run):
     run("load tandem", "init start(9)", "assign term(1 rem sd(12, jobs(L)) + jobs(R) ^ 4)")
     with pytest.raises(MaudlinError, match="is not a number in the state"):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +12,13 @@ from numpy.typing import NDArray
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
 from maudlin.engine.base.budget import Budget
 from maudlin.engine.base.native.language import Longs, Words, access, offset_of, size_of
-from maudlin.engine.base.native.machine_code import LinkedCode
 from maudlin.engine.models.maude.compiled.machine import JOB_STATES, NativeMachine
 from maudlin.engine.models.maude.compiled.queries import Queries
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
 from maudlin.engine.models.maude.compiled.reports import delegation
+from maudlin.engine.models.maude.compiled.runs.code import native_code, native_function
 from maudlin.engine.models.maude.compiled.runs.native.lanes import LaneTable
 from maudlin.engine.models.maude.compiled.runtime.jobs import Job
-from maudlin.engine.models.maude.compiled.runtime.library import linked, runtime
 from maudlin.engine.models.maude.compiled.runtime.records import Code, Node
 from maudlin.engine.models.maude.compiled.successors import Successors
 from maudlin.engine.models.maude.model import MaudeModel
@@ -37,16 +34,6 @@ MAX_LANES = JOB_STATES
 # The live states are copied to the other arena when this one holds so much, and twice as much as
 # was live the last time.
 ARENA_BYTES, COLLECTED_BYTES = 1 << 30, 16 << 20
-EXPORTS = {
-    "lanes": "collect observe",
-    "weighted": "draw_weighted",
-    "ordered": "draw_ordered random_number",
-}
-
-
-@cache
-def native_code() -> LinkedCode:
-    return linked(Path(__file__).parent / "native", f"{__package__}.native", EXPORTS)
 
 
 class CompiledRuns(LockstepWalker):
@@ -78,7 +65,7 @@ class CompiledRuns(LockstepWalker):
         )
         self._arenas = [memory.threads[-1].limit + n * ARENA_BYTES for n in range(2)]
         self._collect(np.zeros(0, np.int64))
-        self._observe = self.code("observe", self.address)
+        self._observe = native_function(self.machine, "observe", self.address)
         self._measures: dict[Hashable, tuple[Measure, int]] = {}
         self._checked: dict[Hashable, int] = {}
         self.steps = self._marked_at = 0
@@ -90,13 +77,6 @@ class CompiledRuns(LockstepWalker):
     @property
     def detail(self) -> str:  # type: ignore[override]
         return delegation(self.machine)
-
-    def code(self, function: str, record: int = 0) -> int:
-        """The `Code` of a native function that takes the record, or of one of the runtime's."""
-        code = access(Code, address := self.machine.memory.reserve(size_of(Code)).address)
-        library = native_code() if record else runtime()
-        code.function, code.constants = library.address(function), record
-        return address
 
     def run(self, code: int, states: States, rule_codes: int = 0) -> Ids:
         """Runs the `Code` in each of the states. Gives the places of those that need Maude."""

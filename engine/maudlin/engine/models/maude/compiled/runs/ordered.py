@@ -15,7 +15,8 @@ from maudlin.engine.base.native.language import Longs, Words, access, size_of
 from maudlin.engine.models.maude.compiled.machine import NativeMachine
 from maudlin.engine.models.maude.compiled.reading import values as v
 from maudlin.engine.models.maude.compiled.reading.values import Unsupported
-from maudlin.engine.models.maude.compiled.runs.lanes import CompiledRuns, native_code
+from maudlin.engine.models.maude.compiled.runs.code import native_code, native_function
+from maudlin.engine.models.maude.compiled.runs.lanes import CompiledRuns
 from maudlin.engine.models.maude.compiled.runs.native.ordered import TWISTER_BYTES, Rewriting
 from maudlin.engine.models.maude.compiled.runtime.records import MAX_SYMBOLS, Symbol
 from maudlin.engine.models.maude.model import MaudeModel
@@ -92,7 +93,10 @@ class OrderedRuns(CompiledRuns):
         self._origin, self._seed, self._clock = symbols.node(origin), seed, clock
         self._require_plain_rules()
         rewriting = access(Rewriting, address := memory.reserve(size_of(Rewriting)).address)
-        self._rewriting, self._draw = rewriting, self.code("draw_ordered", address)
+        self._rewriting, self._draw = (
+            rewriting,
+            native_function(self.machine, "draw_ordered", address),
+        )
         rewriting.lanes, rewriting.to_the_end = self.address, to_the_end
         if tick is not None:
             rewriting.tick = symbols.symbol(machine.reader.operator(tick))

@@ -21,6 +21,7 @@ from maudlin.engine.models.maude.compiled.reading.values import (
     TermVariable,
     Unsupported,
 )
+from maudlin.engine.models.maude.compiled.runs.code import native_function, weight_code
 from maudlin.engine.models.maude.compiled.runs.lanes import MAX_LANES, CompiledRuns
 from maudlin.engine.models.maude.compiled.runs.native.weighted import (
     GROUP_MASK,
@@ -28,14 +29,14 @@ from maudlin.engine.models.maude.compiled.runs.native.weighted import (
     RuleGroup,
     Weighing,
 )
-from maudlin.engine.models.maude.compiled.runtime.records import Code, Node
+from maudlin.engine.models.maude.compiled.runtime.records import Node
 from maudlin.engine.models.maude.explorer import RewriteExplorer
 from maudlin.engine.models.maude.model import MaudeModel
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.selection import EDGE_WORK, REWRITE_WORK, STATE_WORK
 from maudlin.engine.models.maude.terms.numbers import variable
 from maudlin.engine.models.maude.terms.parsing import brief
-from maudlin.engine.models.maude.terms.weights import Weight, edge_weight_of, metadata_of
+from maudlin.engine.models.maude.terms.weights import edge_weight_of, metadata_of
 from maudlin.engine.statespace.explorer import Explorer
 from maudlin.engine.statespace.lockstep import Confined, Floats, Keys, States
 from maudlin.engine.statespace.runs import ClosedRegion
@@ -92,7 +93,7 @@ class WeightedRuns(CompiledRuns):
         weighing.rows_limit = ROW_BYTES // 8
         weighing.store_limit = memory.heap.store_top + STORE_BYTES
         self._describe(method, weighing, initial)
-        self._draw = self.code("draw_weighted", address)
+        self._draw = native_function(self.machine, "draw_weighted", address)
 
     def _describe(self, method: Method, weighing: Weighing, initial: Term) -> None:
         rules, symbols = self.model.rules, self.machine.symbols
@@ -116,7 +117,7 @@ class WeightedRuns(CompiledRuns):
             self._describe_metadata(list(groups.values()), initial)
         elif method.term is not None:
             term = edge_weight_of(self.model, method.term, variable(self.model, "S", initial))
-            code = self._weight_code(term.weight, ["LRA".index(x) for x in term.weight.names])
+            code = weight_code(self.machine, term.weight, term.places)
             for name, group in groups.items():
                 label = term.label(str(name or "")) if "A" in term.weight.names else initial
                 group.term, group.label = code, Node(symbols.memory.node(symbols.node(label)))
@@ -135,9 +136,9 @@ class WeightedRuns(CompiledRuns):
                 continue
             try:
                 weight = metadata.weight(rule, initial)
-                group.term = self._weight_code(weight, range(len(weight.variables)))
+                group.term = weight_code(self.machine, weight, range(len(weight.variables)))
             except MaudlinError:  # It is an error only if the rule applies.
-                group.term = Code(self.code("unsupported"))
+                group.term = native_function(self.machine, "unsupported")
 
         def reported(rule: Sentence) -> list[TermVariable]:
             read = map(reader.term, metadata.variables(rule.number))
@@ -145,13 +146,6 @@ class WeightedRuns(CompiledRuns):
 
         if any(group.term for group in groups):
             self._rule_codes = self.machine.compiler.reporting_rules(reported)
-
-    def _weight_code(self, weight: Weight, places: Sequence[int]) -> Code:
-        if weight.expression.rivals:
-            raise Unsupported(f"`{weight.expression.text}` can be read in two ways")
-        read = self.machine.reader.term
-        given = dict(zip(map(read, weight.variables), places, strict=True))
-        return Code(self.machine.compiler.function(read(weight.expression.term), given))
 
     def require_speed(self, forced: bool) -> None:
         """Takes a few steps, and raises `Unsupported` if they leave Maude much of its work.

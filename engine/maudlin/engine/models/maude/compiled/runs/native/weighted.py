@@ -5,7 +5,17 @@ The row of a state that recurs is kept with it in the store, until that is full.
 
 from __future__ import annotations
 
-from maudlin.engine.base.native.language import Longs, Record, Words, bits_of, float_of, size_of
+from typing import Annotated
+
+from maudlin.engine.base.native.language import (
+    INLINE,
+    Longs,
+    Record,
+    Words,
+    bits_of,
+    float_of,
+    size_of,
+)
 from maudlin.engine.models.maude.compiled.runs.native.lanes import (
     LaneTable,
     current_state,
@@ -21,7 +31,7 @@ from maudlin.engine.models.maude.compiled.runtime.nodes import (
 )
 from maudlin.engine.models.maude.compiled.runtime.records import Code, Node, Thread, WorkOutcome
 from maudlin.engine.models.maude.compiled.runtime.rewriting import FoundRewrite, find_rewrites
-from maudlin.engine.models.maude.compiled.runtime.store import stored_state
+from maudlin.engine.models.maude.compiled.runtime.store import stored, stored_state
 
 SEEN_HASHES = 1 << 18
 GROUP_BITS, GROUP_MASK = 16, 0xFFFF
@@ -52,6 +62,17 @@ class Weighing(Record):
     rows_used: int
     rows_limit: int
     store_limit: int
+
+
+class EdgeTable(Record):
+    """The edges of a job's states, with the references of their labels and of their weights."""
+
+    lanes: Annotated[LaneTable, INLINE]  # for its place in the job
+    term: Code
+    offsets: Longs
+    targets: Words
+    labels: Words
+    results: Words
 
 
 def group_at(weighing: Weighing, index: int) -> RuleGroup:
@@ -156,10 +177,26 @@ def share_of_weights(thread: Thread, weighing: Weighing, count: int) -> float:
 def term_weight(thread: Thread, group: RuleGroup, source: Node, rewrite: FoundRewrite) -> float:
     values = rewrite.bindings
     if group.label:
-        values = new_node(thread, 3)
-        values.words[0], values.words[1] = reference_of(source), reference_of(rewrite.target)
-        values.words[2] = reference_of(group.label)
+        values = edge_tuple(thread, source, reference_of(rewrite.target), reference_of(group.label))
     weight = number_in(Node(run(thread, group.term, source, values)))
     if weight != 0.0 and not SMALLEST_WEIGHT <= weight <= LARGEST_WEIGHT:
         abandon(thread, WorkOutcome.NEEDS_MAUDE)
     return weight
+
+
+def edge_tuple(thread: Thread, source: Node, target: int, label: int) -> Node:
+    values = new_node(thread, 3)
+    values.words[0], values.words[1], values.words[2] = reference_of(source), target, label
+    return values
+
+
+def weigh_edges(thread: Thread, node: Node, edges: EdgeTable, unused: int) -> int:
+    """The `Code` that evaluates the `term` for each edge of a state."""
+    current_state(edges.lanes)
+    for edge in range(edges.offsets[edges.lanes.place], edges.offsets[edges.lanes.place + 1]):
+        values = edge_tuple(
+            thread, node, thread.heap.roots[edges.targets[edge]], edges.labels[edge]
+        )
+        result = Node(run(thread, edges.term, node, values))
+        edges.results[edge] = reference_of(stored(thread, result))
+    return 0
