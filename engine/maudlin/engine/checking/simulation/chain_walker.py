@@ -56,10 +56,11 @@ class ChainWalker(Walker):
         self._table_budget: TableBudget | None = None
         if spaces is not None:
             self._table_budget = tables.may_grow = TableBudget(tables.space)
+        self.origin = tables.space.explorer.initial[0]
         self.start(0)
 
     def start(self, run: int) -> None:
-        self._tables, self.state = self.shared, self.shared.space.explorer.initial[0]
+        self._tables, self.state = self.shared, self.origin
         self._run, self._key = run, run_key(self.seed, run)
         self.steps = 0
         # Most queries never ask the time, so it is added up only on demand.
@@ -162,7 +163,7 @@ class TableRuns(LockstepWalker):
 
     def start(self, runs: range) -> States:
         self._tables = self._walker.shared
-        return np.full(len(runs), self._tables.space.explorer.initial[0])
+        return np.full(len(runs), self._walker.origin)
 
     def look_ahead(self, states: States, keys: Keys, step: int) -> Bits | None:
         return self._tables.rows(states)

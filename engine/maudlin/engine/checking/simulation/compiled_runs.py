@@ -15,6 +15,7 @@ import numpy as np
 from maudlin.engine.algorithms.randomness import exponential, run_key
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker
 from maudlin.engine.checking.simulation.tables import ChainTables
+from maudlin.engine.statespace.explorer import Explorer
 from maudlin.engine.statespace.lockstep import LockstepWalker
 from maudlin.engine.statespace.runs import ClosedRegion, Observable, Walker
 
@@ -66,10 +67,10 @@ class LaneWalker(Walker):
     """One compiled run of a chain at a time, for what `lockstep` leaves."""
 
     def __init__(self, runs: LockstepWalker, chain: ChainWalker) -> None:
-        self._runs, self._chain = runs, chain
+        self._runs, self.chain = runs, chain
 
     def start(self, run: int) -> None:
-        self._keys = run_key(self._chain.seed, np.array([run], np.uint64))
+        self._keys = run_key(self.chain.seed, np.array([run], np.uint64))
         self.states, self.steps, self._time = self._runs.start(range(run, run + 1)), 0, 0.0
 
     def advance(self) -> None:
@@ -90,8 +91,12 @@ class LaneWalker(Walker):
         rate = float(self._runs.rates(self.states)[0])
         return self._time + (float(exponential(self._keys, self.steps)[0]) / rate if rate else inf)
 
+    def explorer(self) -> Explorer:
+        """A new one that starts in the run's state."""
+        return self._runs.explorer_from(int(self.states[0]))
+
     def _tables(self) -> ChainTables:
-        return self._chain.tables_of(self._runs.explorer_from(int(self.states[0])))
+        return self.chain.tables_of(self.explorer())
 
     def closed_region(self) -> tuple[ClosedRegion, int] | None:
         region = self._tables().region([0], self.steps)

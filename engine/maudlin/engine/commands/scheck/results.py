@@ -84,6 +84,19 @@ class Estimate(NamedTuple):
         }
 
 
+class Witness(NamedTuple):
+    """The `trace` of the first run on which a formula held, if any did, and that run's index."""
+
+    trace: Result | None
+    run: int
+
+    def lines(self, width: int) -> list[Line]:
+        if self.trace is None:
+            return [[("strong", "no run"), ("", " satisfied the formula")]]
+        title: Line = [("strong", "a run on which it held"), ("faint", f" (run {self.run + 1:,})")]
+        return [title, *self.trace.details(width)]
+
+
 @dataclass(frozen=True)
 class Estimates(Result):
     """`stopped` says why the simulation ended early, if it did."""
@@ -95,6 +108,7 @@ class Estimates(Result):
     method: str
     stopped: str = ""
     plot: bool = True
+    witness: Witness | None = None
 
     @property
     def status(self) -> Status:
@@ -133,7 +147,7 @@ class Estimates(Result):
 
     def details(self, width: int) -> list[Line]:
         if len(self.estimates) == 1 and not self.estimates[0].parameters:
-            return []
+            return self.witness.lines(width) if self.witness else []
         lines: list[Line] = []
         mixed = not all(estimate.approximate for estimate in self.estimates)
         for parametric, group in groupby(self._queries(), lambda one: bool(one[0].parameters)):
@@ -157,6 +171,7 @@ class Estimates(Result):
             "seed": self.seed,
             "alpha": self.alpha,
             "method": self.method,
+            **((self.witness and self.witness.trace and self.witness.trace.facts()) or {}),
             **({"verdict": None, "reason": self.stopped} if self.stopped else {}),
         }
 

@@ -16,16 +16,17 @@ from maudlin.engine.checking.simulation.parallel.scheduling import Scheduler
 from maudlin.engine.checking.simulation.statistics.estimation import Estimation
 from maudlin.engine.checking.simulation.statistics.stopping_rules import Gaffke, SequentialTest
 from maudlin.engine.checking.temporal.vacuity import no_rule_fires
-from maudlin.engine.commands.options import HERE
+from maudlin.engine.commands.options import HERE, given
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.acceleration import refusal
-from maudlin.engine.commands.scheck.results import Estimate, Estimates, TestedBound
+from maudlin.engine.commands.scheck.results import Estimate, Estimates, TestedBound, Witness
 from maudlin.engine.commands.scheck.setup import Simulation
 from maudlin.engine.commands.sweep.outputs import check_outputs, outputs, unwritten, write_outputs
 from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
 from maudlin.engine.reporting.pictures.plots import PlotStyle
-from maudlin.grammar.spans import Message
+from maudlin.grammar.formulas import Proposition
+from maudlin.grammar.spans import MaudlinError, Message
 
 
 def scheck(request: Request) -> Job:
@@ -38,6 +39,8 @@ def scheck(request: Request) -> Job:
         request, int.from_bytes(os.urandom(4)) % 10**9 if seed is None else seed
     )
     check_outputs(request, can_plot=any(blank.parameters for blank in simulation.blanks))
+    if simulation.formula is None and given(request.command, options.WITNESS):
+        raise MaudlinError("`--explain` needs a path formula, alone or under one `P`")
     return partial(_run, request, simulation)
 
 
@@ -75,6 +78,8 @@ def _estimates(request: Request, simulation: Simulation) -> Estimates:
     if (space := simulation.walker.space()) is not None:
         request.warnings += no_rule_fires(space)
     result = _result(request, simulation, estimation, "")
+    if request.option(options.WITNESS) and simulation.formula is not None:
+        result = _explained(request, simulation, estimation, result)
     if request.model.is_maude:  # The explorer of the tables is not what has made the runs.
         request.workspace.selecting, request.workspace.explores_maude = None, False
         explorer = "maude" if scheduler.delegation is None else "compiled"
@@ -82,6 +87,21 @@ def _estimates(request: Request, simulation: Simulation) -> Estimates:
         result = replace(result, explorer=explorer, explorer_detail=detail)
     _write(request, result)
     return result
+
+
+def _explained(
+    request: Request, simulation: Simulation, estimation: Estimation, result: Estimates
+) -> Estimates:
+    from maudlin.engine.commands.scheck.witness import route_of_run
+    from maudlin.engine.reporting.evidence.captioned import plain_trace
+    from maudlin.engine.reporting.evidence.rows import atoms_of
+
+    if (hit := estimation.first_hit) is None or simulation.formula is None:
+        return replace(result, witness=Witness(None, 0))
+    route = route_of_run(simulation.sampler.walker_of(hit.compiled), hit, request.workspace.budget)
+    atoms = [x for x in atoms_of([simulation.formula]) if isinstance(x, Proposition)]
+    trace = plain_trace(route.space, route.trace(), atoms)
+    return replace(result, witness=Witness(trace, hit.run))
 
 
 def _scheduler(request: Request, simulation: Simulation, estimation: Estimation) -> Scheduler:

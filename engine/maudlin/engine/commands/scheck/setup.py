@@ -62,6 +62,8 @@ class Simulation:
         least = min(SMALLEST_BLOCK, most or SMALLEST_BLOCK) if least is None else max(1, least)
         self.limits = RunLimits(least, most, request.option(options.BLOCK))
         self.quatex_files: list[str] = []
+        # The path formula, if the query is one.
+        self.formula: Formula | None = None
         source = _quatex_source(request, self._text)
         values = values_for(request.context, request.command).items()
         numbers = {name: parse_number(value.lstrip("+").replace("_", "")) for name, value in values}
@@ -169,6 +171,7 @@ class Simulation:
             rule = SequentialTest(rule.alpha, rule.delta, TRUTH, True, bound=formula.bound)
             formula = formula.operand
         self._add(rule, request.argument)
+        self.formula = formula
         return compile_formula(formula, self.method.kind == "ctmc", request.workspace.budget)
 
     def _reward(self, subject: Formula | NamedQuery) -> CompiledQuery:

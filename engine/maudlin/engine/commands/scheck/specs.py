@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import inf
 
 from maudlin.engine.commands import values
-from maudlin.engine.commands.options import EXPLORER, HERE, QUERY_OPTIONS, STRATEGY_OPTIONS
+from maudlin.engine.commands.options import EXPLORER, HERE, QUERY_OPTIONS, STRATEGY_OPTIONS, flag
 from maudlin.engine.commands.pcheck.specs import ASSIGN, REWARD_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.engine.commands.sweep.specs import SWEEP_OPTIONS
@@ -113,6 +113,7 @@ RUNNER: Option[ExplorerChoice] = replace(
     "large job.",
     settable=False,
 )
+WITNESS = flag("explain", "Show the first run on which the formula held.")
 
 SPECS = (
     CommandSpec(
@@ -124,7 +125,7 @@ SPECS = (
         Slot.QUATEX,
         (
             *(ASSIGN, ALPHA, DELTA, RANGE, NSIMS, BLOCK, SEED, SMETHOD, MAX_STEPS),
-            *(*REWARD_OPTIONS, WARM_UP, RUNNER),
+            *(*REWARD_OPTIONS, WARM_UP, WITNESS, RUNNER),
             *(PLOT, DUMP, HERE, *SWEEP_OPTIONS, *QUERY_OPTIONS, *STRATEGY_OPTIONS),
         ),
         description="The query is a path formula, QuaTEx, or a file of QuaTEx. A formula under `P` "
@@ -133,6 +134,7 @@ SPECS = (
         "with weights is run by `step`, and a model with no probabilities of its own by `uniform`.",
         examples=(
             "scheck <> <= 50 eats(0)",
+            "scheck <> <= 9 deadlock --explain",
             "scheck P >= 0.9 <> ok --assign metadata",
             "scheck <> over --rule-reward lose --assign metadata",
             "scheck channel.quatex --delta 0.05 --seed 1",

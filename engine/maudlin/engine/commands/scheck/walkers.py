@@ -38,7 +38,7 @@ def scheck_walker(request: Request, seed: int) -> tuple[Method, Walker]:
         )
     if not method.simulation_only:
         check_random_calls(request, method, asked is not None)
-        return method, _chain_walker(request, method, seed)
+        return method, chain_walker(request, method, seed)
     walker = term_walker(request, method, request.control(), seed, ordered=asked is not None)
     if method.source == "pmaude" and strategy is not None:
         request.warnings.append(Message("`pmaude` ignores the strategy", strategy.span))
@@ -56,7 +56,7 @@ def _draws(request: Request) -> bool:
     return own_method(request) == Method("strategy") or uses_random(request)
 
 
-def _chain_walker(request: Request, method: Method, seed: int) -> ChainWalker:
+def chain_walker(request: Request, method: Method, seed: int) -> ChainWalker:
     weights, private = weights_of(request, method), None
     if len(weights.space.explorer.initial) != 1:
         raise MaudlinError("a simulation needs a model with exactly one initial state")

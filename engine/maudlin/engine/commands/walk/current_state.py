@@ -107,10 +107,11 @@ def route_of(request: Request, walk: Walk) -> Route:
     return follow(space, walk.trail, walk.position) if walk.trail else beginning(space)
 
 
-def watched_atoms(request: Request) -> list[Formula]:
-    """The propositions of the last check, and those that `prop` has named."""
+def watched_atoms(request: Request, asked: Text | None = None) -> list[Formula]:
+    """The propositions of what is `asked` or of the last check, and those that `prop` has named."""
     context, formulas = request.context, []
     texts = [context.last_check.command.argument] if context.last_check else []
+    texts = [asked] if asked else texts
     texts += [d.name for d in context.definitions if d.keyword == "prop" and not d.parameters]
     for text in texts:
         with suppress(MaudlinError):  # It may be about another model.

@@ -1,5 +1,6 @@
 """The rows of the command table for walks."""
 
+from maudlin.engine.commands import values
 from maudlin.engine.commands.options import (
     EXPECT,
     FORMAT,
@@ -14,10 +15,15 @@ from maudlin.engine.commands.options import (
 from maudlin.engine.commands.pcheck.specs import ASSIGN
 from maudlin.engine.commands.scheck.specs import SEED
 from maudlin.engine.commands.show.specs import CHART_OPTIONS, SHOWING_OPTIONS, TRACE_OPTIONS
-from maudlin.engine.commands.spec import CommandSpec, Effect
+from maudlin.engine.commands.spec import CommandSpec, Effect, Option
 from maudlin.grammar.commands import Slot
+from maudlin.grammar.spans import Text
 
 _MOVING = (*TRACE_OPTIONS, EXPECT, FORMAT, LENIENT, TIMEOUT, MAX_MEMORY)
+UNTIL: Option[Text | None] = Option(
+    "until", "Make runs until one satisfies this formula, and stop there.", values.verbatim, None,
+    Slot.FORMULA, "FORMULA", settable=False,
+)  # fmt: skip
 
 SPECS = (
     CommandSpec(
@@ -27,10 +33,16 @@ SPECS = (
         "walk.simulate:simulate",
         Effect.DISPLAY,
         Slot.WORD,
-        (SEED, ASSIGN, HERE, MAX_STATES, *STEP_OPTIONS, *_MOVING, *CHART_OPTIONS),
+        (UNTIL, SEED, ASSIGN, HERE, MAX_STATES, *STEP_OPTIONS, *_MOVING, *CHART_OPTIONS),
         description="The run follows the strategy and the assigned probabilities. It starts from "
-        "the initial state, or with `--here` from the current one, and becomes the walk.",
-        examples=("simulate", "simulate 100 --seed 7", "simulate 5 --here"),
+        "the initial state, or with `--here` from the current one, and becomes the walk. "
+        "With `--until`, N is the most that each run may take, 200 by default.",
+        examples=(
+            "simulate",
+            "simulate 100 --seed 7",
+            "simulate 5 --here",
+            "simulate --until deadlock",
+        ),
     ),
     CommandSpec(
         "step",

@@ -112,15 +112,41 @@ class RandomRun(TraceResult):
     length: int
     seed: int
     method: str
+    runs: int = 0  # that `--until` has made
 
     def headline(self) -> Line:
         return [("strong", f"a random run of {count(self.length, 'step')}")]
 
     def remarks(self) -> list[str]:
-        return [self.method, f"seed {self.seed}"]
+        tried = [f"found in {count(self.runs, 'run')}"] * bool(self.runs)
+        return [*tried, self.method, f"seed {self.seed}"]
 
     def facts(self) -> dict[str, object]:
         return {"steps": self.length, "seed": self.seed, "method": self.method, **super().facts()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoRunFound(Result):
+    """No run has satisfied the formula of `simulate --until`."""
+
+    runs: int
+    length: int
+    seed: int
+    method: str
+
+    @property
+    def status(self) -> Status:
+        return Status.UNKNOWN
+
+    def headline(self) -> Line:
+        return [("unsure", "? no run satisfied the formula")]
+
+    def remarks(self) -> list[str]:
+        tried = f"{count(self.runs, 'run')} of up to {count(self.length, 'step')}"
+        return [tried, self.method, f"seed {self.seed}"]
+
+    def facts(self) -> dict[str, object]:
+        return {"verdict": None, "runs": self.runs, "seed": self.seed, "method": self.method}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import inf
 from time import monotonic
 
 from maudlin.engine.base.budget import Budget
@@ -42,8 +41,7 @@ class Scheduler:
         self._again: list[range] = []
         self._ready: dict[int, Batch] = {}
         self._seconds_a_run, self._compiles = 0.0, False
-        # The first run that differs from the walker's own, and what compiled code left to Maude.
-        self.first_compiled: float = inf
+        # What compiled code has left to Maude, if it has made any runs.
         self.delegation: str | None = None
 
     def run(self, budget: Budget, note: Callable[[], str], sampler: Sampler) -> None:
@@ -79,7 +77,6 @@ class Scheduler:
         self._compiles = sampler.compiles
         if self._compiles and sampler.walker_of(True) is not sampler.walker_of(False):
             self._size, self._seconds_a_run = COMPILED_RUNS, 0.0
-            self.first_compiled = estimation.runs
 
     def _next_runs(self, size: int, processes: int) -> range:
         estimation = self._estimation

@@ -46,6 +46,14 @@ class RunLimits(NamedTuple):
         return min(max(later, self.least), self.most or later + self.least)
 
 
+class Hit(NamedTuple):
+    """A run whose first quantity is 1, the steps that decided that, and what its request said."""
+
+    run: int
+    steps: int
+    compiled: bool
+
+
 class Estimation:
     """Estimates a quantity for each rule. The `open` ones still need runs.
 
@@ -72,6 +80,7 @@ class Estimation:
         self._values = np.empty((len(rules), self._group))
         self._lengths = np.empty((len(rules), self._group), dtype=np.int64)
         self._waiting = 0
+        self.first_hit: Hit | None = None
 
     @property
     def wanted(self) -> tuple[int, ...]:
@@ -88,6 +97,9 @@ class Estimation:
             columns = slice(self._waiting, self._waiting + size)
             self._values[rows, columns] = values
             self._lengths[rows, columns] = batch.lengths[:, used : used + size]
+            if self.first_hit is None and len(hits := np.flatnonzero(values[0] == 1)):
+                steps = int(batch.lengths[0, used + hits[0]])
+                self.first_hit = Hit(self.runs + int(hits[0]), steps, batch.request.compiled)
             if self.dump is not None:
                 self.dump.writelines(" ".join(map(repr, run)) + "\n" for run in values.T.tolist())
             used, self._waiting, self.runs = used + size, self._waiting + size, self.runs + size
