@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 from random import Random
 
+import numpy as np
 import pytest
 
 from maudlin.engine.checking.logic.rule_sets import rule_atom
@@ -156,3 +157,5 @@ def test_the_view_keeps_the_probabilities(written):
             for _, targets, amounts in base.choices(origin, exact=True):
                 expected = dict(zip(targets, amounts, strict=True))
             assert totals == expected, case
+            _, *columns = weights.batch_moves(np.array([state], dtype=np.int32))
+            assert list(zip(*columns, strict=True)) == weights.moves(state), case

@@ -14,7 +14,6 @@ import numpy as np
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph, Ids, Offsets, gather_rows
 from maudlin.engine.algorithms.graphs.sets import distinct
 from maudlin.engine.base.attachments import Attachment
-from maudlin.engine.statespace.batches import timed_batches
 from maudlin.engine.statespace.explorer import Coded, Quantity, Rewrite, RuleInstance
 from maudlin.engine.statespace.model import Model
 from maudlin.engine.statespace.space import StateSpace
@@ -29,6 +28,8 @@ NONE = -1
 UNMARKED = 0
 _VIEWS = Attachment[dict[Hashable, StateSpace]]()
 KEPT_VIEWS = 3
+# Instances are found for at most this many states at once.
+BATCH = 4096
 
 # `Model.variable_values`.
 ValueReader = Callable[[str, str, Text], frozenset[Hashable]]
@@ -123,18 +124,20 @@ class Firing(BatchingView):
 
     def row(self, state: int) -> list[tuple[int, int]]:
         """`steps` for one state."""
-        origin, atoms = self.origins[state], self._atoms
-        targets = self.base.successors(origin)
-        choices: Iterable[int] = range(len(targets))
-        if not atoms.variables:
-            classes = [atoms.of_rules[r] for r in self.base.explorer.rule_ids(origin, targets)]
-        else:
-            if origin >= self._classes.size or not self._classes.has(origin):
-                self._classify(np.array([origin], dtype=np.int32))
-            choices, classes = self._choices.row(origin) or [], self._classes.row(origin) or []
-        row = [(choice, atoms.marks[each]) for choice, each in zip(choices, classes, strict=True)]
+        pairs = zip(*self._base_row(self.origins[state]), strict=True)
+        row = [(choice, self._atoms.marks[each]) for choice, each in pairs]
         repeats = self.marks[state] != UNMARKED and len(row) <= self._most_edges_to_repeat
         return [*row, (NONE, UNMARKED)] if repeats else row
+
+    def _base_row(self, origin: int) -> tuple[Iterable[int], list[int]]:
+        """`_base_steps` for one state."""
+        targets = self.base.successors(origin)
+        if not self._atoms.variables:
+            rules = self.base.explorer.rule_ids(origin, targets)
+            return range(len(targets)), [self._atoms.of_rules[rule] for rule in rules]
+        if origin >= self._classes.size or not self._classes.has(origin):
+            self._classify(np.array([origin], dtype=np.int32))
+        return self._choices.row(origin) or [], self._classes.row(origin) or []
 
     def successors(self, state: int) -> list[int]:
         row, origin = self.row(state), self.origins[state]
@@ -179,13 +182,22 @@ class Firing(BatchingView):
         return Graph(rows.offsets, choices), classes
 
     def _classify(self, origins: Ids) -> None:
-        """Finds the instances behind the edges of these states of the base."""
+        """Finds the instances behind the edges of these states of the base.
+
+        A call to the explorer is costly, so a few states take other expanded ones along.
+        """
         base, atoms = self.base, self._atoms
         base.expand(origins)
         for store in self._choices, self._classes:
             store.grow(base.size)
-        for batch in timed_batches(distinct(origins[~self._classes.have(origins)]), self.budget):
-            rows = base.rows(batch)
+        if not len(wanted := origins[~self._classes.have(origins)]):
+            return
+        ahead = min(self._classes.filled, BATCH, base.size - wanted[-1])
+        near = wanted[-1] + np.arange(ahead, dtype=np.int32)
+        wanted = distinct(np.append(wanted, near[base.expanded(near) & ~self._classes.have(near)]))
+        for start in range(0, len(wanted), BATCH):
+            self.budget.tick()
+            rows = base.rows(batch := wanted[start : start + BATCH])
             edges, (codes, table) = base.explorer.edge_instances(atoms.variables, batch, rows)
             classes = np.array(list(map(atoms.classify, table)), dtype=np.int32)[codes]
             edges, classes = _matched(rows, base.rules_of(batch), edges, classes)
@@ -287,16 +299,19 @@ class Firing(BatchingView):
         if not isinstance(proposition, f.RuleAtom):
             return super().holds(proposition, states)
         if isinstance(proposition, f.Fired):
-            truths = [proposition in atoms for atoms in self._atoms.mark_numbers]
+            truths = [proposition in atoms for atoms in self._atoms.fired]
             return np.array(truths, dtype=np.bool_)[_view(self.marks)[states]]
         choices, classes = self._base_steps(self.origins_of(states))
-        fits = np.array([proposition in atoms for atoms in self._atoms.classes], dtype=np.bool_)
+        fits = np.array([proposition in atoms for atoms in self._atoms.fitting], dtype=np.bool_)
         return np.bincount(choices.sources[fits[classes]], minlength=len(states)) > 0
 
     def holds_in(self, proposition: f.Proposition, state: int) -> bool:
         if not isinstance(proposition, f.RuleAtom):
             return super().holds_in(proposition, state)
-        return bool(self.holds(proposition, np.array([state], dtype=np.int32))[0])
+        if isinstance(proposition, f.Fired):
+            return proposition in self._atoms.fired[self.marks[state]]
+        _, classes = self._base_row(self.origins[state])
+        return any(proposition in self._atoms.fitting[each] for each in classes)
 
 
 class _RuleAtoms:
@@ -316,9 +331,12 @@ class _RuleAtoms:
                 self._instances.setdefault(label.text, []).append((atom, wanted))
         listed = (wanted for some in self._instances.values() for _, wanted in some)
         self.variables = tuple(sorted({name for wanted in listed for name in wanted}))
-        self.classes: dict[frozenset[f.RuleAtom], int] = {}
-        self.mark_numbers: dict[frozenset[f.RuleAtom], int] = {frozenset(): UNMARKED}
-        self.marks: list[int] = []  # by class
+        # By class, its atoms and its mark. By mark, its atoms.
+        self.fitting: list[frozenset[f.RuleAtom]] = []
+        self.marks: list[int] = []
+        self.fired: list[frozenset[f.RuleAtom]] = [frozenset()]
+        self._classes: dict[frozenset[f.RuleAtom], int] = {}
+        self._marks = {self.fired[UNMARKED]: UNMARKED}
         self._known: dict[RuleInstance, int] = {}
         # The class of each rule, if no atom has an instance.
         self.of_rules = [self._number(self._whole(rule)) for rule in rules]
@@ -342,10 +360,13 @@ class _RuleAtoms:
         return set() if rule.finished else set(named)
 
     def _number(self, atoms: set[f.RuleAtom]) -> int:
-        number = self.classes.setdefault(frozenset(atoms), len(self.classes))
-        if number == len(self.marks):
+        number = self._classes.setdefault(fitting := frozenset(atoms), len(self._classes))
+        if number == len(self.fitting):
             fired = frozenset(atom for atom in atoms if isinstance(atom, f.Fired))
-            self.marks.append(self.mark_numbers.setdefault(fired, len(self.mark_numbers)))
+            if self._marks.setdefault(fired, len(self.fired)) == len(self.fired):
+                self.fired.append(fired)
+            self.fitting.append(fitting)
+            self.marks.append(self._marks[fired])
         return number
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,10 +44,28 @@ class ByFiring(Weights):
         self._view, self.base = space.explorer, base
         self.free, self.all_positive = base.free, base.all_positive
         self.label_names, self._resting = base.label_names, base.label(Firing, None)
+        self._shares: dict[tuple[int, int], int] = {}
 
     def moves(self, state: int) -> list[Move]:
-        moves = self.batch_moves(np.array([state], dtype=np.int32))
-        return list(zip(*(column.tolist() for column in moves[1:]), strict=True))
+        base, targets, row = self.base, self.space.successors(state), self._view.row(state)
+        own = base.row_moves(self._view.origins[state])
+        parts = [1] * len(own)
+        if base.counting is not Counting.EACH:
+            columns = np.array([(0, *move) for move in own], dtype=np.int32).reshape(-1, 4).T
+            parts = divisors(Moves(*columns), base.counting).tolist()
+        copies = Counter(choice for choice, _ in row)
+        moves = [
+            (own[choice][0], target, self._share(own[choice][2], parts[choice] * copies[choice]))
+            for (choice, _), target in zip(row, targets, strict=True)
+            if choice != NONE and own[choice][2] != ZERO
+        ]
+        return [(self._resting, targets[-1], ONE)] if NONE in copies and not moves else moves
+
+    def _share(self, amount: int, parts: int) -> int:
+        """The amount for one of so many parts of an amount of the base."""
+        if (amount, parts) not in self._shares:
+            self._shares[amount, parts] = self.amount(self.base.values[amount] / parts)
+        return self._shares[amount, parts]
 
     def batch_moves(self, states: Ids) -> Moves:
         moves = self.edge_moves(states)
@@ -59,7 +78,7 @@ class ByFiring(Weights):
         edges = edges[is_rewrite]
         parts = divisors(own, base.counting) * np.bincount(edges, minlength=len(base_rows.targets))
         keys, codes = np.unique(parts[edges] << 32 | own.amounts[edges], return_inverse=True)
-        shares = [self.amount(base.values[key & 0xFFFFFFFF] / (key >> 32)) for key in keys.tolist()]
+        shares = [self._share(key & 0xFFFFFFFF, key >> 32) for key in keys.tolist()]
         # A run repeats a state only if no rewrite has a weight there.
         moving = np.bincount(own.sources[own.amounts != ZERO], minlength=len(states)) > 0
         amounts = np.where(moving, ZERO, ONE).astype(np.int32)[rows.sources]

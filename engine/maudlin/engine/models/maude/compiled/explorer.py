@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -251,15 +252,18 @@ class CompiledExplorer(TermExplorer):
         codes, table = self.edge_weights(None, np.array([state], dtype=np.int32), row, rules)
         return [table[code] for code in codes.tolist()]
 
+    @cached_property
+    def _variables(self) -> list[dict[str, Term]]:
+        """Those of each rule, by name."""
+        return [
+            self.model.bindings(number, ((x, x) for x in rule_variables(rule)))
+            for number, rule in enumerate(self.machine.reader.rules.originals)
+        ]
+
     def edge_instances(
         self, variables: Sequence[str], states: Ids, rows: Graph
     ) -> tuple[Offsets, Coded[RuleInstance]]:
-        statements, model = self.machine.reader.rules.originals, self.model
-        chosen = [
-            model.bindings(number, ((x, x) for x in rule_variables(rule)))
-            for number, rule in enumerate(statements)
-        ]
-        chosen = [{name: each[name] for name in variables if name in each} for each in chosen]
+        chosen = [{name: own[name] for name in variables if name in own} for own in self._variables]
         codes, matches = self._bindings.matches(
             tuple(variables), lambda rule: list(chosen[rule].values()), states
         )
