@@ -80,6 +80,8 @@ def quotient(request: Request, interests: Interests) -> StateSpace | None:
     except NeedsOtherExplorer as change:
         failures.note(change)
         return quotient(request, interests)
+    assert isinstance(space.explorer, QuotientExplorer)
+    space.explorer.serve(symmetry)
     workspace.selecting = space.explorer
     return space
 
@@ -153,7 +155,8 @@ def _rule_variables(
 
     for assumption in fairness:
         for name in assumption.variables:
-            yield RuleVariable(assumption.label, name, Origin(f"fairness to `{assumption}`", None))
+            origin = Origin(f"fairness to `{assumption}`", None)
+            yield RuleVariable(None if assumption.group else assumption.label, name, origin)
     for part in parts:
         if isinstance(part, f.RuleAtom):
             origin = Origin(f"`{part.name}`", part.span)

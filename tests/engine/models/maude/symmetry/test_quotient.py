@@ -88,6 +88,7 @@ endm
         "eq pick((I, J, S)) = J .",
         "ceq pick(S) = I if (I, X) := S .",
         "eq pick((X, Y)) = pick(X) . eq pick(I) = I .",
+        "eq pick(I) = I . eq pick((I, S)) = pick(S) .",
     ],
 )
 def test_an_equation_that_follows_the_order_of_names_is_found(maude_files, equation):

@@ -203,6 +203,10 @@ class QuotientExplorer(CompiledExplorer):
         self.initial_renaming: Renaming = tuple(np.argsort(successors.renaming).tolist())
         return successors
 
+    def serve(self, symmetry: Symmetry) -> None:
+        """Takes the equal symmetry of a later question, which may know of more operators."""
+        self.machine.symmetry = symmetry
+
     def recover(self, change: NeedsOtherExplorer) -> None:
         self._on_failure(change)
 

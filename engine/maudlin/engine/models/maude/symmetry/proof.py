@@ -39,6 +39,7 @@ from maudlin.engine.models.maude.symmetry.flow import (
     operators_of,
     terms_of,
 )
+from maudlin.engine.models.maude.symmetry.folds import is_order_free
 from maudlin.engine.models.maude.symmetry.native import Holding
 from maudlin.engine.models.maude.terms.describing import rule_variables
 from maudlin.engine.models.maude.terms.numbers import Measure, NumericTerm, variable
@@ -112,7 +113,7 @@ def prove(system: Explorer, observations: Observations, unproven: Mapping[int, s
 
 def _closure(start: Iterable[T], following: Mapping[T, Iterable[T]]) -> list[T]:
     """Nearest first."""
-    seen = set(found := list(start))
+    seen = set(found := list(dict.fromkeys(start)))
     for item in found:
         found += (new := [other for other in following.get(item, ()) if other not in seen])
         seen.update(new)
@@ -253,10 +254,14 @@ class _Proof:
         commutative += [use.operator] * use.operator.commutative
         if not commutative or program.absorbed_sorts(use.operator):
             return []
+        if is_order_free(program, equation, use.operator):
+            return []
         with suppress(Unsupported):
             if not plan_equation(program, equation, use.operator, any_order=True).searches:
                 return []
-        return [(one, 0) if not self._flow.is_generic(one) else TOP for one in commutative]
+        if any(map(self._flow.is_generic, commutative)):  # Its slots may be any.
+            return [slot for pair in self._flow.nesting for slot in pair]
+        return [(one, 0) for one in commutative]
 
     def symmetry(self, start: Term, unproven: Mapping[int, str]) -> Symmetry:
         flow, within = self._flow, self._flow.within()
