@@ -108,9 +108,9 @@ class CompiledExplorer(TermExplorer):
         return ExplorerReport("compiled", delegation(self.machine), warnings)
 
     def trial(self, count: int, allowed_work: float) -> str | None:
-        """Expands so many more states on one thread. Says why not, if Maude has too much to do."""
+        """Expands so many more states on one thread. Says why not, if that is too much work."""
         machine, successors = self.machine, self._successors
-        stop, limit = self._expanded + count, machine.maude_work + allowed_work
+        stop, limit = self._expanded + count, machine.trial_work + allowed_work
         while (first := self._expanded) < min(stop, self.size()):
             machine.poll()
             states = np.arange(
@@ -119,10 +119,12 @@ class CompiledExplorer(TermExplorer):
             with machine.on_trial(auditing=first < AUDITED_STATES):
                 done = successors.expand(states)
             self._finish(states[: successors.number_rows(done, None)])
-            if machine.maude_work > limit:
+            if machine.trial_work > limit:
                 if machine.compiler.refused_rules:
                     raise Unsupported(machine.compiler.refused_rules)
-                return f"compiled code would be no faster, as {delegation(machine)}"
+                copies = machine.maude_work < machine.trial_work / 2
+                cause = "it copies long lists or multisets" if copies else delegation(machine)
+                return f"compiled code would be no faster, as {cause}"
         return None
 
     def forget_states(self) -> None:
