@@ -14,12 +14,15 @@ from maudlin.engine.algorithms.graphs.graph import Bits
 from maudlin.engine.base.overwriting import with_checksum
 from maudlin.engine.checking.external.exports import jani, prism, promela, smv
 from maudlin.engine.checking.external.exports.kripke import Kripke, Label, total_successors
-from maudlin.engine.checking.external.exports.markov import ExportedReward, MarkovModel
+from maudlin.engine.checking.external.exports.markov import (
+    ExportedReward,
+    MarkovModel,
+    exported_reward,
+)
 from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.pctl import PctlChecker
-from maudlin.engine.checking.probability.rewards import Reward, rewards_of
-from maudlin.engine.checking.probability.solvers.model import EXACT
+from maudlin.engine.checking.probability.rewards import Reward
 from maudlin.engine.checking.probability.weights.reachable import chain_of
 from maudlin.engine.checking.probability.weights.weights import Weights
 from maudlin.engine.checking.temporal.decide import refuse_undecidable
@@ -33,7 +36,6 @@ from maudlin.engine.commands.pcheck.assign import (
 from maudlin.engine.commands.pcheck.rewards import rewards_in
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.show.specs import APROPS, DEPTH, PASSIGN
-from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.engine.statespace.views.firing import with_rule_atoms
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.command_syntax.methods import Method
@@ -121,16 +123,12 @@ def _probabilistic(
 def _exported(
     rewards: Mapping[str, Reward], weights: Weights, labels: Sequence[Label]
 ) -> list[ExportedReward]:
-    checker, found = PctlChecker(markov := LabelledChain(weights, None)), []
+    checker = PctlChecker(LabelledChain(weights, None))
     names = identifiers(list(rewards), (label.identifier for label in labels))
-    for name, (written, parts) in zip(names, rewards.items(), strict=True):
-        system = markov.system(EXACT)
-        in_states = tuple(part for part in parts if not isinstance(part, RuleReward))
-        on_rules = tuple(part for part in parts if isinstance(part, RuleReward))
-        by_state = rewards_of(checker, in_states, EXACT)[system.groups[:-1]]
-        by_choice = rewards_of(checker, on_rules, EXACT) / markov.rates(EXACT)[system.owners]
-        found.append(ExportedReward(name, written, by_state.tolist(), by_choice.tolist()))
-    return found
+    return [
+        exported_reward(checker, name, *one)
+        for name, one in zip(names, rewards.items(), strict=True)
+    ]
 
 
 def _labels(named: Named, found: Sequence[Bits]) -> list[Label]:

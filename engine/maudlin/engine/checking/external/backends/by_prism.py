@@ -14,14 +14,12 @@ from maudlin.engine.checking.external.backends.programs import failure, output_o
 from maudlin.engine.checking.external.backends.task import Inapplicable
 from maudlin.engine.checking.external.exports import prism
 from maudlin.engine.checking.external.exports.kripke import Label
-from maudlin.engine.checking.external.exports.markov import MarkovModel
+from maudlin.engine.checking.external.exports.markov import MarkovModel, exported_reward
 from maudlin.engine.checking.probability.answers import Answer, NumericAnswer, VerdictAnswer
 from maudlin.engine.checking.probability.approximations import PRECISION, Approximation
 from maudlin.engine.checking.probability.markov import LabelledChain
 from maudlin.engine.checking.probability.pctl import PctlChecker
 from maudlin.engine.checking.probability.questions import MarkovQuestion, reward_meaning
-from maudlin.engine.checking.probability.rewards import rewards_of
-from maudlin.engine.checking.probability.solvers.model import EXACT
 from maudlin.engine.statespace.rule_rewards import RuleReward
 from maudlin.grammar import formulas as f
 from maudlin.grammar.command_syntax.methods import NamedQuery
@@ -40,34 +38,23 @@ def answer(markov: LabelledChain, question: MarkovQuestion) -> Answer:
     letters: dict[Formula, str] = {}
     properties = queries(question, markov.chain.kind == "mdp", letters)
     require_programs("prism")
+    checker = PctlChecker(markov)
+    labels = [Label(name, name, checker.truth(formula)) for formula, name in letters.items()]
+    rewards = [exported_reward(checker, "reward", "", question.reward)] if question.reward else []
+    lines = prism.lines(MarkovModel(markov.chain, labels, str, "", rewards))
     with scratch_folder() as folder:
 
         def run(options: tuple[str, ...]) -> str:
             command = ("prism", "model.pm", "model.props", *options)
             return output_of("PRISM", command, folder, markov.space.budget, also=1)
 
-        Path(folder, "model.pm").write_text("\n".join([*model(markov, question, letters), ""]))
+        Path(folder, "model.pm").write_text("\n".join([*lines, ""]))
         Path(folder, "model.props").write_text("".join(f"{one};\n" for one in properties))
         report = run(IN_FRACTIONS if question.exact else IN_FLOATS)
         if re.search("not enough to compare|did not converge|Error: Interval iteration", report):
             report = run(IN_FRACTIONS)
     meaning = reward_meaning(markov, question) if question.rewarded else "probability"
     return read(report, len(properties), meaning)
-
-
-def model(
-    markov: LabelledChain, question: MarkovQuestion, letters: dict[Formula, str]
-) -> list[str]:
-    """Its lines. Outside an MDP, what rules earn on average is a reward of the state."""
-    checker = PctlChecker(markov)
-    labels = [Label(name, name, checker.truth(formula)) for formula, name in letters.items()]
-    lines = list(prism.lines(MarkovModel(markov.chain, labels, str, "")))
-    if question.rewarded:
-        first_rows = markov.system(EXACT).groups[:-1]
-        rewards = enumerate(rewards_of(checker, question.reward, EXACT)[first_rows].tolist())
-        items = [f"  state={state} : {prism.number(Fraction(one))};" for state, one in rewards]
-        lines += ["rewards", *items, "endrewards"]
-    return lines
 
 
 def read(report: str, expected: int, meaning: str) -> Answer:
@@ -96,8 +83,6 @@ def queries(question: MarkovQuestion, free: bool, letters: dict[Formula, str]) -
     subject, optima = question.subject, ("min", "max") if free else ("",)
     if question.given is not None or question.quantile is not None:
         raise Inapplicable("takes no --given or --quantile")
-    if free and any(isinstance(part, RuleReward) for part in question.reward):
-        raise Inapplicable("is given no --rule-reward for an MDP")
     if not question.rewarded:
         if isinstance(subject, NamedQuery):
             raise Inapplicable("gives no distributions")
@@ -105,6 +90,8 @@ def queries(question: MarkovQuestion, free: bool, letters: dict[Formula, str]) -
             return [_written(subject, letters)]
         return [f"P{optimum}=? [ {_written(subject, letters)} ]" for optimum in optima]
     match subject:
+        case NamedQuery("transient") if any(isinstance(r, RuleReward) for r in question.reward):
+            raise Inapplicable("counts no --rule-reward at an instant")
         case NamedQuery(name, horizon):
             forms = {"steady": "S", "transient": "I=({})", "cumulative": "C<=({})"}
             path = forms[name].format(prism.number(horizon))

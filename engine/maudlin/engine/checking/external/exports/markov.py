@@ -10,6 +10,10 @@ from typing import NamedTuple
 from maudlin.engine.checking.external.exports.kripke import Label
 from maudlin.engine.checking.external.exports.naming import identifiers
 from maudlin.engine.checking.probability.chain import Chain
+from maudlin.engine.checking.probability.pctl import PctlChecker
+from maudlin.engine.checking.probability.rewards import Reward, rewards_of
+from maudlin.engine.checking.probability.solvers.model import EXACT
+from maudlin.engine.statespace.rule_rewards import RuleReward
 
 
 class MarkovChoice(NamedTuple):
@@ -28,6 +32,17 @@ class ExportedReward(NamedTuple):
     written: str
     by_state: Sequence[Fraction]
     by_choice: Sequence[Fraction]
+
+
+def exported_reward(
+    checker: PctlChecker, identifier: str, written: str, reward: Reward
+) -> ExportedReward:
+    markov, system = checker.markov, checker.markov.system(EXACT)
+    in_states = tuple(part for part in reward if not isinstance(part, RuleReward))
+    on_rules = tuple(part for part in reward if isinstance(part, RuleReward))
+    by_state = rewards_of(checker, in_states, EXACT)[system.groups[:-1]]
+    by_choice = rewards_of(checker, on_rules, EXACT) / markov.rates(EXACT)[system.owners]
+    return ExportedReward(identifier, written, by_state.tolist(), by_choice.tolist())
 
 
 class MarkovModel(NamedTuple):
