@@ -163,15 +163,16 @@ class Purged(PartialView, BatchingView):
         self._steps = 0
         with unless_over_limit(self.budget):
             self.base.explore(self.base.size)
-        graph, fates = self.base.graph(), self._fates_of(slice(None))
+        graph, fates = self.base.graph(), np.array(self._all_fates(), np.int8)
         open_ended = ~graph.expanded & (fates != SURVIVES)
         fates[attractor(graph, graph.deadlocks).reached] = FAILS
         # Survivors are kept out of the attractor, as their paths need not be explored.
         need = np.where(fates == SURVIVES, 0, graph.degrees).astype(np.int32)
         doubtful = Search(graph.reverse, members(graph.deadlocks | open_ended), need).finish()
         fates[~doubtful.reached] = SURVIVES
+        self._fates[:] = array("b", fates.tobytes())
 
-    def _fates_of(self, origins: Ids | slice) -> NDArray[np.int8]:
+    def _fates_of(self, origins: Ids) -> NDArray[np.int8]:
         return np.frombuffer(self._all_fates(), np.int8)[origins]
 
     def _all_fates(self) -> array[int]:

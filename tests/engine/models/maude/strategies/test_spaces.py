@@ -4,6 +4,7 @@ from maudlin.engine.base.budget import Budget, Interrupted
 from maudlin.engine.models.maude.strategies.spaces import controlled_space
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.purging import Purged
 from maudlin.grammar.spans import MaudlinError, Text
 
 both_explorers = pytest.mark.parametrize("compiled", [False, True])
@@ -131,6 +132,40 @@ def test_what_cannot_be_decided_meets_the_budget(counters):
 
     with pytest.raises(Interrupted):
         controlled_space(counters.model, Text("n(0)"), Text("climb"), Control(), cached)
+
+
+@both_explorers
+@pytest.mark.parametrize("strategy", ["down ! ; not(up * ; fail)", "down ! ; not(count(0) ; fail)"])
+def test_an_endless_search_meets_the_limit_of_states(counters, strategy, compiled):
+    space = counters.space("n(300)", strategy, purge=False, compiled=compiled)
+    space.budget = Budget(max_states=1500)
+    with pytest.raises(Interrupted, match="limit of 1,500 states"):
+        Purged(space)
+
+
+@pytest.mark.parametrize("merge", ["no", "state", "edge"])
+def test_views_find_the_same_rows_in_batches(counters, merge):
+    """Many branches fail, some only after long, and many lead to one term."""
+    step = "amatchrew C s.t. n(I) := C /\\ I < 6 by C"
+    strategy = f"(({step} using up) | down ; down | down) * ; down ; amatch n(3) n(3) n(4)"
+    spaces = [
+        counters.space(
+            "n(0) n(0) n(1) n(2)",
+            f"{strategy} | stop ; down ! ; fail",
+            merge=merge,
+            compiled=choice,
+        )
+        for choice in (False, True, True)
+    ]
+    interpreted, in_batches, one_by_one = spaces
+    interpreted.explore(), in_batches.explore()
+    while not one_by_one.complete:
+        one_by_one.explore(1)
+    assert in_batches.size == interpreted.size > 200
+    assert sorted(in_batches.rule_ids()) == sorted(interpreted.rule_ids())
+    assert list(in_batches.graph().lists()) == list(one_by_one.graph().lists())
+    rules = map(one_by_one.explorer.rule_ids, range(in_batches.size), in_batches.graph().lists())
+    assert in_batches.rule_ids().tolist() == [rule for row in rules for rule in row]
 
 
 @both_explorers

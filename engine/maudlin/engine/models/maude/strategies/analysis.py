@@ -19,9 +19,9 @@ class Analysis:
         self.root = root
         self.nodes = [IDLE, FAIL, *nodes]
         # Strategies that may have a solution without a rewrite.
-        self.silent = self.least(_may_be_silent)
+        self._silent = self.least(_may_be_silent)
         self._total = self._find_total()
-        may_fail_after_rewrite = self.may_fail_after_rewrite(self._total)
+        may_fail_after_rewrite = self._may_fail_after_rewrite(self._total)
         self._root_may_fail = root in may_fail_after_rewrite
         for node in nodes:
             node.total = node in self._total
@@ -42,9 +42,9 @@ class Analysis:
 
         Maude runs a call with arguments again for every path that leads to it.
         """
-        passing = self.least(_passes_arguments) - self.least(_needs_printing)
+        passing = self.least(_passes_arguments) - self._least(_needs_printing)
         opaque = (node for node in self.nodes if isinstance(node, syntax.Opaque))
-        return {n for n in opaque if n.body in passing and not passing.isdisjoint(runs(n.body))}
+        return {n for n in opaque if n.body in passing and not passing.isdisjoint(_runs(n.body))}
 
     @property
     def never_fails(self) -> bool:
@@ -69,16 +69,16 @@ class Analysis:
         def is_total(node: StrategyNode, known: set[StrategyNode]) -> bool:
             match node:
                 case syntax.Normalization():
-                    return node.body not in self.silent
-                case syntax.Conditional() if node.condition not in self.silent:
+                    return node.body not in self._silent
+                case syntax.Conditional() if node.condition not in self._silent:
                     return node.positive in assumed and node.negative in known
-            return has_solution(node, known)
+            return _has_solution(node, known)
 
         while (total := self.least(is_total)) != assumed:
             assumed = total
         return total
 
-    def may_fail_after_rewrite(self, sure: set[StrategyNode]) -> set[StrategyNode]:
+    def _may_fail_after_rewrite(self, sure: set[StrategyNode]) -> set[StrategyNode]:
         """The strategies in which a part outside `sure` may remain to be run after a rewrite."""
         rewriting = self.least(_may_rewrite)
 
@@ -101,12 +101,12 @@ class Analysis:
                 case syntax.Conditional() if node.condition in rewriting:
                     if node.positive not in sure:
                         return True
-            return any(part in known for part in runs(node))
+            return any(part in known for part in _runs(node))
 
         return self.least(may_fail)
 
 
-def runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
+def _runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
     """The parts of a strategy, or the bodies of the one that it calls."""
     if isinstance(node, syntax.Call):
         return tuple(definition.body for definition in node.strategy.definitions)
@@ -116,20 +116,20 @@ def runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
 def _may_rewrite(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Application | syntax.ConditionalApplication | syntax.Opaque):
         return True
-    return not isinstance(node, syntax.Lookahead) and any(part in known for part in runs(node))
+    return not isinstance(node, syntax.Lookahead) and any(part in known for part in _runs(node))
 
 
 def _passes_arguments(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Call) and node.strategy.declared.arity():
         return True
-    return not isinstance(node, syntax.FirstSolution) and any(part in known for part in runs(node))
+    return not isinstance(node, syntax.FirstSolution) and any(part in known for part in _runs(node))
 
 
 def _needs_printing(node: StrategyNode, known: set[StrategyNode]) -> bool:
     """Whether it runs a `one` that the interpreter must print and parse for each term."""
     if isinstance(node, syntax.FirstSolution):
         return bool(node.free) and not isinstance(node.branches[0], syntax.Call)
-    return any(part in known for part in runs(node))
+    return any(part in known for part in _runs(node))
 
 
 def _may_be_silent(node: StrategyNode, known: set[StrategyNode]) -> bool:
@@ -141,11 +141,11 @@ def _may_be_silent(node: StrategyNode, known: set[StrategyNode]) -> bool:
         case syntax.Conditional():
             return node.negative in known or (node.condition in known and node.positive in known)
         case syntax.Union() | syntax.Call() | syntax.Sample():
-            return any(part in known for part in runs(node))
+            return any(part in known for part in _runs(node))
     return True
 
 
-def has_solution(node: StrategyNode, known: set[StrategyNode]) -> bool:
+def _has_solution(node: StrategyNode, known: set[StrategyNode]) -> bool:
     """Whether the strategy has a solution on every term, given that the `known` ones have."""
     match node:
         case syntax.Iteration():

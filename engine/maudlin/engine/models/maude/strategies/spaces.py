@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # The workspace's spaces for one model, initial term and strategy.
 Cached = Callable[[Hashable, Callable[[], Explorer]], StateSpace]
+# The microseconds of the interpreter's work between two decisions about compiling.
+RECKONING_WORK = 5000
 
 
 class SelectingInterpreter(Selecting, InterpretedExplorer):
@@ -32,17 +34,26 @@ class SelectingInterpreter(Selecting, InterpretedExplorer):
     def __init__(self, interpreter: Interpreter, initial: Term) -> None:
         InterpretedExplorer.__init__(self, interpreter, initial)
         Selecting.__init__(self)
+        self._due = 0.0
         if interpreter.kleene:
             self._obstacle = "it does not follow the iterations for --kleene-iteration"
         elif interpreter.program.analysis.weighted:
             self._obstacle = "it does not run strategies that have weights"
 
     def successors(self, state: int) -> list[int]:
-        if self._expanded >= self._next_reckoning:
-            self._reckon()
-        targets = InterpretedExplorer.successors(self, state)
+        """One state may take very long, so the work is reckoned in the middle of it."""
+        terms = self.interpreter.terms
+        terms.alarm = self._due, self._reckon_now
         self._expanded += 1
-        return targets
+        try:
+            return InterpretedExplorer.successors(self, state)
+        finally:
+            terms.alarm = None
+
+    def _reckon_now(self) -> None:
+        self._due = self._work() + RECKONING_WORK
+        self.interpreter.terms.alarm = self._due, self._reckon_now
+        self._reckon()
 
     def state_cost(self) -> float:
         return super().state_cost() + self._work() / max(1, self._expanded)

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maudlin.engine.algorithms.graphs.graph import Bits, Ids
-from maudlin.engine.base.native.language import offset_of
-from maudlin.engine.models.maude.compiled.explorer import CompiledExplorer
-from maudlin.engine.models.maude.compiled.machine import NativeMachine
+from maudlin.engine.base.native.language import access, offset_of
+from maudlin.engine.models.maude.compiled.explorer import MAX_REPLAYED, CompiledExplorer
 from maudlin.engine.models.maude.compiled.memory import native
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement, Unsupported
 from maudlin.engine.models.maude.compiled.runtime.records import TUPLE, Node
@@ -22,7 +21,7 @@ from maudlin.engine.models.maude.compiled.strategies.compiler import (
     strategy_runtime,
 )
 from maudlin.engine.models.maude.compiled.strategies.frames import FrameReader, without_contexts
-from maudlin.engine.models.maude.compiled.strategies.runtime.records import FIRST_SOLUTION
+from maudlin.engine.models.maude.compiled.strategies.runtime.records import FIRST_SOLUTION, SEARCHED
 from maudlin.engine.models.maude.compiled.successors import Reporter, Successors
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.states import TermExplorer
@@ -33,6 +32,11 @@ from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.terms.parsing import brief
 from maudlin.engine.statespace.explorer import Rewrite
 
+# The microseconds that the interpreter may take to confirm a state of the sample.
+SAMPLE_WORK = 10_000
+# Asking the interpreter about more states than this may be slower than leaving it the whole job.
+FEW_DESCRIBED = 2000
+
 
 class ConfigurationRows(Successors):
     def state_term(self, state: int) -> Term:
@@ -41,9 +45,10 @@ class ConfigurationRows(Successors):
 
     def _expand_in_maude(self, state: int, place: int, reporter: Reporter | None) -> None:
         parts = self.machine.compiler.left_to_maude.items()
-        reason = next((f", at {what}: {why}" for what, why in reversed(parts)), "")
+        reasons = (f"at {what}: {why}" for what, why in reversed(parts))
+        reason = next(reasons, "where it searches too far or meets an unreduced term")
         where = brief(self.state_term(state))
-        raise Unsupported(f"it cannot run the strategy on {where}{reason}")
+        raise Unsupported(f"it cannot run the strategy on {where}, {reason}")
 
 
 class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
@@ -62,13 +67,13 @@ class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
     ) -> None:
         self.interpreter = Interpreter(program, full_matchrew)
         super().__init__(program.model, initial, threads)
-        self.rules = program.rules
+        self.rules, self._described = program.rules, 0
 
     def _start(self, initial: Term) -> Successors:
         machine, interpreter = self.machine, self.interpreter
         compiler = StrategyCompiler(machine.symbols, interpreter.program, interpreter.full_matchrew)
         machine.compiler, self._frames = compiler, FrameReader(compiler, interpreter)
-        machine.reducers[FIRST_SOLUTION] = _FirstSolutions(machine, self._frames).of
+        machine.reducers = {FIRST_SOLUTION: self._first_solution, SEARCHED: self._count_search}
         memory, start = machine.memory, strategy_runtime().function("initial_state", 3)
         state = start(
             memory.addresses[0], memory.node(machine.symbols.node(initial)), compiler.start
@@ -103,14 +108,30 @@ class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
         )
 
     def rewrites(self, state: int) -> list[Rewrite]:
-        work = self.interpreter.terms.work
-        rewrites = self._interpreted(state, self.successors(state))
-        self.machine.maude_work += 3 * (self.interpreter.terms.work - work)
-        self.machine.delegated["the rules' variables"] += 1
-        return rewrites
+        self._described += 1
+        if self._described > max(FEW_DESCRIBED, self.size() // 8) and not self.strict:
+            raise Unsupported("the job needs the values of the rules' variables in many states")
+        return self._interpreted(state, self.successors(state))
+
+    def replay(self, states: Sequence[int], expanded: Sequence[int]) -> None:
+        for state in expanded[:: 1 + len(expanded) // MAX_REPLAYED]:
+            self._interpreted(state, self.successors(state))
+        super().replay(states, [])
 
     def _confirm_row(self, state: int, targets: list[int]) -> None:
-        self._interpreted(state, targets)
+        """Gives up on a state that is slow to interpret."""
+
+        def give_up() -> None:
+            raise TimeoutError
+
+        terms = self.interpreter.terms
+        terms.alarm = terms.work + SAMPLE_WORK, give_up
+        try:
+            self._interpreted(state, targets)
+        except TimeoutError:
+            pass
+        finally:
+            terms.alarm = None
 
     def _interpreted(self, state: int, targets: Sequence[int]) -> list[Rewrite]:
         """The interpreter's rewrites, which must be those of the row."""
@@ -131,21 +152,21 @@ class CompiledStrategyExplorer(ControlledExplorer, CompiledExplorer):
             used[key] += 1
         return rewrites
 
+    def _count_search(self, met: int) -> int:
+        """Stops a search that has passed the limit of states. Any thread may call it."""
+        count = access(Node, self.machine.memory.node(met)).size
+        if self.budget.max_states is not None and count > self.budget.max_states:
+            self.budget.before_growing(count)
+        return met
 
-class _FirstSolutions:
-    """Asks Maude for the solution that a hidden `one` keeps."""
-
-    def __init__(self, machine: NativeMachine, frames: FrameReader) -> None:
-        self._machine, self._frames = machine, frames
-
-    def of(self, question: int) -> int:
-        machine, symbols = self._machine, self._machine.symbols
-        conversions, terms = symbols.work, self._frames.interpreter.terms
+    def _first_solution(self, question: int) -> int:
+        """Asks Maude for the solution that a hidden `one` keeps."""
+        machine, symbols, terms = self.machine, self.machine.symbols, self.interpreter.terms
+        conversions, work = symbols.work, terms.work
         self._frames.trim()
         subject, frame = self._frames.configuration(question)
-        work, (_, moves) = terms.work, frame.step(subject)
-        solutions = array("I", [symbols.node(solution.term) for _, solution, _, _ in moves])
+        kept = array("I", [symbols.node(move[1].term) for move in frame.step(subject)[1]])
         machine.delegated["one"] += 1
         machine.charge(symbols.work - conversions, 0)
         machine.maude_work += terms.work - work
-        return symbols.store(symbols.address(TUPLE), solutions, 0)
+        return symbols.store(symbols.address(TUPLE), kept, 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -59,6 +59,8 @@ class Terms:
         self.detailed = False
         # About how many microseconds the interpreter has taken, reckoned from counts.
         self.work = 0.0
+        # What to call once there has been so much work.
+        self.alarm: tuple[float, Callable[[], None]] | None = None
         self._module = program.model.module
         self._variables = program.variables
         self._has_memberships = not self._module.getMembershipAxioms().empty()
@@ -86,7 +88,7 @@ class Terms:
         return subject
 
     def reduced(self, term: Term) -> Subject:
-        self.work += TERM_WORK + EQUATION_WORK * _reduce(term)
+        self._spend(TERM_WORK + EQUATION_WORK * _reduce(term))
         return self.intern(term)
 
     def value(self, template: Template, environment: Environment) -> Subject:
@@ -138,7 +140,7 @@ class Terms:
         if not may_match(matcher, subject):
             return
         self._collector.tick(subject.term)
-        self.work += SEARCH_WORK
+        self._spend(SEARCH_WORK)
         pattern, condition = self._instance(matcher, environment)
         search = _maude.Term_match(subject.term, pattern, condition, False, 0, matcher.depth)
         variables, intern = self._variables, self.intern
@@ -148,6 +150,11 @@ class Terms:
             for variable in wanted:
                 extended[variable] = intern(_value(substitution, variables[variable]))
             yield extended, search
+
+    def _spend(self, work: float) -> None:
+        self.work += work
+        if self.alarm is not None and self.work >= self.alarm[0]:
+            self.alarm[1]()
 
     def context(self, search: Any, template: Template) -> Subject:
         """The subject of a search with the template, uninstantiated, in the place of its match."""
@@ -182,7 +189,7 @@ class Terms:
         if results is not None and not self.detailed:
             return results
         self._collector.tick(subject.term)
-        self.work += SEARCH_WORK
+        self._spend(SEARCH_WORK)
         substitution = None
         if values:
             substitution = self._recent.get(key[:2])

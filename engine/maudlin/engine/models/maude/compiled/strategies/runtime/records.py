@@ -31,9 +31,10 @@ from maudlin.engine.models.maude.compiled.runtime.rewriting import FoundRewrite
 
 # Symbols of a term and a frame. The first is a state. The others are questions, which are
 # evaluated like terms so that the runtime remembers their answers.
-CONFIGURATION, MOVES, OUTCOME, SOLUTIONS, FIRST_SOLUTION, FIRST_OWN_SYMBOL = range(
-    MAX_SYMBOLS // 2, MAX_SYMBOLS // 2 + 6
-)
+CONFIGURATION = MAX_SYMBOLS // 2
+MOVES, OUTCOME, SOLUTIONS, FIRST_SOLUTION = range(CONFIGURATION + 1, CONFIGURATION + 5)
+# The symbol of what a long search has met, which Python holds against the limit of states.
+SEARCHED, FIRST_OWN_SYMBOL = CONFIGURATION + 5, CONFIGURATION + 6
 MAX_OWN_SYMBOLS = MAX_SYMBOLS // 4
 # In place of a rule: a step that makes no rewrite, and the end of the stack.
 SILENT, FINISHED = 1 << 20, 1 << 21

@@ -7,7 +7,7 @@ the place of the bindings.
 from __future__ import annotations
 
 from maudlin.engine.base.native.language import Record, Words, size_of, stack_memory
-from maudlin.engine.models.maude.compiled.runtime.control import new_node, run, step
+from maudlin.engine.models.maude.compiled.runtime.control import ask, new_node, run, step
 from maudlin.engine.models.maude.compiled.runtime.evaluation import evaluate
 from maudlin.engine.models.maude.compiled.runtime.nodes import (
     argument,
@@ -16,7 +16,13 @@ from maudlin.engine.models.maude.compiled.runtime.nodes import (
     symbol_at,
     symbol_of,
 )
-from maudlin.engine.models.maude.compiled.runtime.records import EMPTY, Node, Symbol, Thread
+from maudlin.engine.models.maude.compiled.runtime.records import (
+    EMPTY,
+    HostRequest,
+    Node,
+    Symbol,
+    Thread,
+)
 from maudlin.engine.models.maude.compiled.runtime.rewriting import (
     FoundRewrite,
     add_rewrite,
@@ -32,6 +38,7 @@ from maudlin.engine.models.maude.compiled.strategies.runtime.records import (
     FIRST_SUBTERM,
     MOVES,
     OUTCOME,
+    SEARCHED,
     SILENT,
     SOLUTIONS,
     Combinator,
@@ -42,6 +49,8 @@ from maudlin.engine.models.maude.compiled.strategies.runtime.records import (
     listed,
     pair,
 )
+
+LONG_SEARCH = 1024
 
 
 class NodeQueue(Record):
@@ -60,6 +69,9 @@ def begin_queue(thread: Thread, queue: NodeQueue, first: Node) -> None:
 
 def offer(thread: Thread, queue: NodeQueue, node: Node) -> None:
     if queue.count == queue.nodes.size:
+        if queue.count >= LONG_SEARCH:
+            queue.nodes.symbol = SEARCHED
+            ask(thread, HostRequest.REDUCE, queue.nodes, 0)
         larger = new_node(thread, 2 * queue.count)
         for index in range(queue.count):
             larger.words[index] = queue.nodes.words[index]
