@@ -22,10 +22,11 @@ from measuring import (
     take_turns,
 )
 from peer import require_agreement, umaudemc
-from systems import BenchmarkModel, commit, dining, peterson
+from systems import LTL, BenchmarkModel, commit, dining, peterson
 
 _COMPARISON = ("States", "Explorer", "Maudlin", "umaudemc", "Ratio")
 COLD_HEADER = ("Model", "Formula", *_COMPARISON, "First use")
+STRATEGIES_HEADER = ("Model", "Strategy", *_COMPARISON)
 OUTSIDE_HEADER = ("Model", "Held out", *_COMPARISON)
 MEMORY_HEADER = ("Model", "States", "Edges", "Peak", "Bytes a state", "Bytes a further state")
 CORES_HEADER = ("Model", "One core", "Two cores", "Ratio")
@@ -67,13 +68,30 @@ def cold() -> Iterator[Row]:
             yield str(system), name, *cells, seconds_text(first_use.seconds)
 
 
-def outside(listing: Path) -> Iterator[Row]:
-    """The jobs of a JSON file that are marked `timed`. docs/benchmark.md gives its keys."""
-    jobs = [job for job in json.loads(listing.read_text(encoding="utf-8")) if job.get("timed")]
+def strategies() -> Iterator[Row]:
+    own, table = str(MODELS / "strategies.maude"), dining(12)
+    for kind, file, module, initial, formula, strategy in (
+        ("conditionals", table.file, "DINING-CHECK", table.initial, table.fill(LTL), "ordered"),
+        ("parameters and `matchrew`", own, "SCHEDULER", "pool(5)", "[] ~ overworked", "turn(0, 2)"),
+        ("rewrite conditions", own, "CALCULUS", "system(7)", "[] ~ stuck", "run"),
+    ):
+        cells, _ = _beside_maude(["check", file, initial, formula, strategy, "-m", module])
+        yield f"{module} `{initial}`", f"`{strategy}`, with {kind}", *cells
+
+
+def outside(listing: Path, controlled: bool = False) -> Iterator[Row]:
+    """The jobs of a JSON file that are marked `timed`, and have a strategy if `controlled`.
+
+    docs/benchmark.md gives its keys.
+    """
+    jobs = json.loads(listing.read_text(encoding="utf-8"))
+    jobs = [job for job in jobs if job.get("timed") and ("strategy" in job) == controlled]
     ratios: dict[str, list[float]] = {"no": [], "yes": []}
     for job in sorted(jobs, key=lambda job: job.get("held_out", False)):
         file = listing.resolve().parent / job["file"]
-        words = ["check", str(file), job["initial"], job["formula"], "-m", job["module"]]
+        words = ["check", str(file), job["initial"], job["formula"]]
+        words += [job["strategy"]] if controlled else []
+        words += [f"--{key}={job[key]}" for key in ("module", "opaque") if key in job]
         cells, ratio = _beside_maude(words, *(["--lenient"] if job.get("lenient") else []))
         held_out = "yes" if job.get("held_out") else "no"
         ratios[held_out].append(ratio)

@@ -15,6 +15,7 @@ import versus
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "benchmark.md"
 TABLES = {
     "cold": (exploring.COLD_HEADER, exploring.cold),
+    "strategies": (exploring.STRATEGIES_HEADER, exploring.strategies),
     "memory": (exploring.MEMORY_HEADER, exploring.memory),
     "cores": (exploring.CORES_HEADER, exploring.cores),
     "spin": (exploring.SPIN_HEADER, exploring.spin),
@@ -53,8 +54,10 @@ def main() -> None:
     tables = dict(TABLES)
     if arguments.jobs:
         tables["outside"] = exploring.OUTSIDE_HEADER, partial(exploring.outside, arguments.jobs)
+        controlled = partial(exploring.outside, arguments.jobs, controlled=True)
+        tables["outside-strategies"] = exploring.OUTSIDE_HEADER, controlled
     if not set(arguments.names) <= tables.keys():
-        parser.error(f"the tables are {' '.join(TABLES)}, and outside with --jobs")
+        parser.error(f"the tables are {' '.join(TABLES)}, and outside* with --jobs")
     for name in arguments.names or tables:
         header, rows = tables[name]
         lines = [f"| {' | '.join(header)} |", f"|{'---|' * len(header)}"]
