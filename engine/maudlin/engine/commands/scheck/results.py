@@ -84,7 +84,7 @@ class Estimate(NamedTuple):
         }
 
 
-class Witness(NamedTuple):
+class ExampleRun(NamedTuple):
     """The `trace` of the first run on which a formula held, if any did, and that run's index."""
 
     trace: Result | None
@@ -108,7 +108,7 @@ class Estimates(Result):
     method: str
     stopped: str = ""
     plot: bool = True
-    witness: Witness | None = None
+    witness: ExampleRun | None = None
 
     @property
     def status(self) -> Status:

@@ -20,7 +20,7 @@ from maudlin.engine.commands.options import HERE, given
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.scheck import specs as options
 from maudlin.engine.commands.scheck.acceleration import refusal
-from maudlin.engine.commands.scheck.results import Estimate, Estimates, TestedBound, Witness
+from maudlin.engine.commands.scheck.results import Estimate, Estimates, ExampleRun, TestedBound
 from maudlin.engine.commands.scheck.setup import Simulation
 from maudlin.engine.commands.sweep.outputs import check_outputs, outputs, unwritten, write_outputs
 from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
@@ -97,11 +97,11 @@ def _explained(
     from maudlin.engine.reporting.evidence.rows import atoms_of
 
     if (hit := estimation.first_hit) is None or simulation.formula is None:
-        return replace(result, witness=Witness(None, 0))
+        return replace(result, witness=ExampleRun(None, 0))
     route = route_of_run(simulation.sampler.walker_of(hit.compiled), hit, request.workspace.budget)
     atoms = [x for x in atoms_of([simulation.formula]) if isinstance(x, Proposition)]
     trace = plain_trace(route.space, route.trace(), atoms)
-    return replace(result, witness=Witness(trace, hit.run))
+    return replace(result, witness=ExampleRun(trace, hit.run))
 
 
 def _scheduler(request: Request, simulation: Simulation, estimation: Estimation) -> Scheduler:

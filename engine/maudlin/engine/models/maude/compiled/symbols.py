@@ -104,7 +104,7 @@ class Symbols(Converter):
         )
         symbol.idempotent, symbol.identity = operator.idempotent, Node(self._empty)
         symbol.frozen = operator.frozen
-        # A conditional that is stuck has no compiled form that could resume it.
+        # A conditional that is stuck is left to Maude, unless it `is_resumed`.
         symbol.lazy = -1 if operator.hook[:1] == ("BranchSymbol",) else operator.lazy
         symbol.has_memberships = program.has_memberships(operator)
         symbol.has_rules = any(map(program.rules, (operator, *program.inner_operators(operator))))
@@ -116,6 +116,12 @@ class Symbols(Converter):
             self._describe_literals(operator, symbol)
         if operator.identity is not None:
             symbol.identity = Node(self.memory.node(self.data(operator.identity)))
+        if program.is_resumed(operator):
+            tests = (
+                self.reader.term_hook(operator, str(n)) for n in range(1, len(operator.domain))
+            )
+            symbol.results = self.keep("I", [self.data(test) for test in tests if test])
+            symbol.lazy, symbol.equations.function = 0, program.resuming_code
         if symbol.builtin > Builtin.TRUTH_TABLE:
             self._describe_hooks(operator, symbol)
         elif not operator.hook and self._is_connective(operator):

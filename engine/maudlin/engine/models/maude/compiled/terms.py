@@ -83,7 +83,7 @@ class Converter(ABC):
         looks_up = depth < LOOKUP_DEPTH or operator.theory == Theory.MULTISET
         convert = self.node if looks_up else self._new_node
         arguments = [convert(argument, depth + 1) for argument in term.arguments()]
-        if operator.lazy:
+        if operator.lazy and not self.program.is_resumed(operator):
             self._require_reduced(operator, term)
         if operator.associative and operator.left_identity != operator.right_identity:
             inside = arguments[:-1] if operator.left_identity else arguments[1:]

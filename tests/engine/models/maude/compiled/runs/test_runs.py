@@ -76,6 +76,7 @@ def test_a_seed_gives_the_same_samples_when_a_job_goes_over_to_compiled_code(run
         "seeded(0) far(0)",
         "branch(0) branch(1)",
         "ratio(0) turns(1)",
+        "real(0.0)",
         "pair(either(1) either(2) either(3), sum(0))",
     ],
 )
@@ -83,7 +84,9 @@ def test_compiled_steps_are_maudes_own(run, tmp_path, method, parts):
     def samples(explorer):
         path = tmp_path / explorer
         query = f"{AFTER} eval parametric(E[F(n)], n, 0, 1, 4)"
-        run(f'scheck {query} --nsims 40 --dump "{path}" --explorer {explorer}')
+        result = run(f'scheck {query} --nsims 40 --dump "{path}" --explorer {explorer}')
+        assert not result.warnings
+        assert result.explorer == explorer or "either" in parts
         return path.read_text()
 
     initial = parts if method == "pmaude" else f"tick({parts}) go(turns(draw(next) rem 3))"

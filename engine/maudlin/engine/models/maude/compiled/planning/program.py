@@ -26,6 +26,8 @@ class ModuleIndex:
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
+        # Only for runs of Maude's `rewrite`: the native code that resumes a stuck conditional.
+        self.resuming_code = 0
         self._applicable: dict[tuple[int, FunctionSymbol], list[int]] = {}
         memberships = reader.memberships
         self._memberships = [
@@ -69,6 +71,21 @@ class ModuleIndex:
 
     def is_built_in(self, operator: FunctionSymbol) -> bool:
         return bool(operator.hook) and operator.hook[0] not in _MARKS
+
+    def is_resumed(self, operator: FunctionSymbol) -> bool:
+        """Whether it is a conditional whose stuck terms compiled code builds and resumes."""
+        is_conditional = operator.hook[:1] == ("BranchSymbol",)
+        return bool(self.resuming_code) and is_conditional and not self.has_equations(operator)
+
+    def draws(self, term: Term) -> bool:
+        """Whether it asks `random` for a number that differs from run to run."""
+        return bool(self.resuming_code) and any(
+            part.operator.hook[:1] == ("RandomOpSymbol",)
+            and not isinstance(index := part.arguments[0], TermVariable)
+            and index.operator.hook[:1] != ("CounterSymbol",)
+            for part in subterms(term)
+            if isinstance(part, FunctionTerm)
+        )
 
     def is_constructor(self, operator: FunctionSymbol) -> bool:
         """Whether no equation, given or built in, applies at the top of its terms."""

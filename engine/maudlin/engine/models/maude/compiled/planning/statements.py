@@ -24,6 +24,8 @@ from maudlin.engine.models.maude.compiled.runtime.records import Theory
 MAX_SEARCHES = 62
 # A higher power of an iterated operator is built by Maude.
 MAX_UNROLLED = 8
+# The code for a stuck conditional doubles with each one inside it.
+MAX_RESUMED = 5
 
 
 def plan_equation(
@@ -151,7 +153,7 @@ class StatementPlanner(MatchPlanner):
         elif isinstance(term, TermVariable):
             assert value is not None and self._unreduced is not None
             return p.Reduced(self._unreduced, value)
-        if not isinstance(term, FunctionTerm) or not variables_of(term):
+        if not isinstance(term, FunctionTerm) or not (variables_of(term) or program.draws(term)):
             return p.Data(term) if program.is_data(term) else self._in_maude(term)
         operator, arguments = term.operator, term.arguments
         if operator.hook[:1] == ("BranchSymbol",):
@@ -214,7 +216,18 @@ class StatementPlanner(MatchPlanner):
                 return self._in_maude(term)
             assert isinstance(constant, FunctionTerm)
             built.append((constant.operator, self.build(result)))
-        return p.Cases(self.build(tested), tuple(built), self._in_maude(term))
+        return p.Cases(self.build(tested), tuple(built), self._stuck(term))
+
+    def _stuck(self, term: Term) -> Expression:
+        """Where no case applies. Maude then reduces all the arguments of a conditional."""
+        resumed = [
+            part
+            for part in v.subterms(term)
+            if isinstance(part, FunctionTerm) and self.program.is_resumed(part.operator)
+        ]
+        if not resumed or resumed[0] is not term or len(resumed) > MAX_RESUMED:
+            return self._in_maude(term)
+        return p.Apply(resumed[0].operator, tuple(map(self.build, resumed[0].arguments)))
 
     def _guarded(self, term: FunctionTerm) -> Expression | None:
         """For a lazy operator such as `and-then`, whose equations only test its first argument."""

@@ -17,7 +17,7 @@ from maudlin.engine.models.maude.terms.weights import Weight
 EXPORTS = {
     "lanes": "collect observe",
     "weighted": "draw_weighted weigh_edges",
-    "ordered": "draw_ordered random_number",
+    "ordered": "draw_ordered random_number resume_conditional",
 }
 
 

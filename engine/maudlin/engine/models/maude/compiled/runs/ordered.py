@@ -44,6 +44,7 @@ class _SeedlessMachine(NativeMachine):
 
     def __init__(self, module: Module) -> None:
         super().__init__(module, threads=1)
+        self.symbols.program.resuming_code = native_code().address("resume_conditional")
         self.generators, self.counters = hooked(module, RANDOM), hooked(module, COUNTER)
         # The operators whose equations or memberships may draw a number.
         self._drawing: set[MaudeSymbol] = set()

@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from maudlin.engine.base.native.language import Bytes, Longs, stack_memory
+from maudlin.engine.base.native.language import (
+    Bytes,
+    Longs,
+    bits_of,
+    external,
+    float_of,
+    stack_memory,
+)
 from maudlin.engine.models.maude.compiled.runtime.nodes import (
+    argument,
     bytes_of,
     compare_bytes,
     float_in,
@@ -39,6 +47,8 @@ def compute(thread: Thread, symbol: Symbol, arguments: Longs, count: int) -> int
     every, some = Flag.LEAF | Flag.INTEGER, 0
     for index in range(count):
         every, some = every & Node(arguments[index]).flags, some | Node(arguments[index]).flags
+    if operation == Builtin.TO_FLOAT and symbol_of(first).builtin == Builtin.FRACTION:
+        return fraction_as_float(thread, symbol, argument(first, 0), argument(first, 1))
     if some & Flag.DIGITS or (operation == Builtin.TO_FLOAT and not every):
         return ASK_MAUDE
     if every & Flag.INTEGER and operation <= Builtin.AT_LEAST:
@@ -114,6 +124,22 @@ def on_integer(thread: Thread, symbol: Symbol, value: int) -> int:
     if operation == Builtin.COMPLEMENT:
         return integer(thread, symbol, ~value)
     return integer(thread, symbol, -value if operation == Builtin.NEGATE else abs(value))
+
+
+def fraction_as_float(thread: Thread, symbol: Symbol, above: Node, below: Node) -> int:
+    """Maude rounds towards zero."""
+    if not (above.flags & Flag.INTEGER and integer_of(above) and is_natural(below)):
+        return ASK_MAUDE
+    if abs(integer_of(above)) >= EXACT_FLOATS or not 0 < integer_of(below) < EXACT_FLOATS:
+        return ASK_MAUDE
+    top, bottom = float(abs(integer_of(above))), float(integer_of(below))
+    size = float_of(bits_of(top / bottom) - (fma(top / bottom, bottom, -top) > 0.0))
+    return floating(thread, symbol, size if integer_of(above) > 0 else -size)
+
+
+@external
+def fma(x: float, y: float, z: float) -> float:
+    raise NotImplementedError
 
 
 def on_string(thread: Thread, symbol: Symbol, arguments: Longs) -> int:

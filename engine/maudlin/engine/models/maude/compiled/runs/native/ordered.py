@@ -22,6 +22,7 @@ from maudlin.engine.models.maude.compiled.runtime.nodes import (
     argument,
     equal,
     integer_of,
+    node_at,
     symbol_of,
 )
 from maudlin.engine.models.maude.compiled.runtime.numbers import integer
@@ -183,6 +184,14 @@ def slot_of(thread: Thread, rewriting: Rewriting, identifier: int) -> int:
         rewriting.slots[identifier], rewriting.now[rewriting.slots_used] = rewriting.slots_used, 0
         rewriting.slots_used += 1
     return rewriting.slots[identifier]
+
+
+def resume_conditional(thread: Thread, node: Node, constants: int, first_equation: int) -> Node:
+    """The `Code` of a conditional whose arguments are all reduced. Its `results` are its tests."""
+    for index in range(1, 0 if first_equation else node.size):
+        if equal(argument(node, 0), node_at(node, symbol_of(node).results[index - 1])):
+            return argument(node, index)
+    return Node(0)
 
 
 def random_number(thread: Thread, node: Node, rewriting: Rewriting, first_equation: int) -> Node:
