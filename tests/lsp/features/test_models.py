@@ -43,12 +43,12 @@ async def test_embedded_checks_get_verdicts_and_follow_edits(editor):
 async def test_maudes_own_commands_get_results_and_follow_edits(editor):
     commands = "red 2 + 3 .\nsearch table(3) =>! T:Table .\nrew [1] table(2) .\nls ; touch ran\n"
     model = editor.open("dining.maude", (editor.folder / "dining.maude").read_text() + commands)
-    await model.verdicts("NzNat: 5", "2 solutions: T --> {seat(0, 1, left)", "Table: {")
+    await model.verdicts("→ NzNat: 5", "→ 2 solutions: T --> {seat(0, 1, left)", "→ Table: {")
     assert "Solution 2 (state 26, 3 steps)" in await model.hover("‸search table")
     assert "Trace of solution 2" in await model.lenses("‸search table")
     assert "T" in await model.completions("=>! ‸T:Table")
     model.replace("=>! T:Table", "=>1 T:Table")
-    await model.verdicts("NzNat: 5", "6 solutions", "Table: {")
+    await model.verdicts("→ NzNat: 5", "→ 6 solutions", "→ Table: {")
     assert "reused" in (await model.labels())[1] and not (editor.folder / "ran").exists()
 
 
@@ -57,13 +57,13 @@ async def test_a_script_may_hold_its_own_module(editor):
         "mod FLIP is\n  sort Coin .\n  ops heads tails : -> Coin .\n  rl heads => tails .\nendm\n"
     )
     script = editor.open("own.maudlin", module + "rew heads\n")
-    await script.verdicts("Coin: tails")
+    await script.verdicts("→ Coin: tails")
     script.replace("mod FLIP", "\n\nmod FLIP")
     script.replace("=> tails", "=> tai")
     await script.underlined("tai")
     assert list(await script.completions("=> tai‸")) == ["tails"]
     script.replace("heads => tai", "tails => heads")
-    await script.verdicts("Coin: heads")
+    await script.verdicts("→ Coin: heads")
 
 
 async def test_completion_in_a_file_with_odd_operators(editor):

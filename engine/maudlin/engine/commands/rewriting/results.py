@@ -32,7 +32,7 @@ class TermResult(Result):
         return [("strong", label), ("term", f" {self.term.text}" * self._is_short)]
 
     def inline(self) -> str:
-        return f"{self.term.sort}: {cut(self.term.text, INLINE_CELLS)}"
+        return f"→ {self.term.sort}: {cut(self.term.text, INLINE_CELLS)}"
 
     def remarks(self) -> list[str]:
         return [] if self.rewrites is None else [count(self.rewrites, "rewrite")]
@@ -98,14 +98,16 @@ class SolutionList(TraceResult):
         found = count(self.count, "solution") if self.count else "no solution"
         if self.reason:
             return [("unsure", f"? {found} so far")]
+        if self.complete and self.skipped >= self.count > 0:
+            return [("strong", f"no more solutions, {self.count:,} in all")]
         return [("strong", found if self.complete else f"{found}, and maybe more")]
 
     def inline(self) -> str:
         if not self.shown:
-            return plain(self.headline())
+            return f"→ {plain(self.headline())}"
         term, bindings, *_ = self.shown[0]
         first = ", ".join(f"{name} --> {value.text}" for name, value in bindings) or term.text
-        return f"{plain(self.headline())}: {cut(first, INLINE_CELLS)}"
+        return f"→ {plain(self.headline())}: {cut(first, INLINE_CELLS)}"
 
     def remarks(self) -> list[str]:
         states = [] if self.states is None else [count(self.states, "state")]
