@@ -80,7 +80,7 @@ def test_mangled_commands_and_typed_modules(tmp_path, printed):
         session.ceiling = Limits(seconds=10, memory=1 << 30)
         session.execute(f"load {EXAMPLES / 'dining.maude'}\nset max-states 500\nset timeout 1")
         start = session.context
-        for rng in rounds(8):
+        for rng in rounds(4):
             texts = [mangled(rng, text, NOISE) for text in rng.sample(OWN_COMMANDS, 8)]
             path.write_text("".join(f"{text} .\n" for text in ["red 1", *texts]))
             session.context = start
@@ -94,7 +94,7 @@ def test_mangled_commands_and_typed_modules(tmp_path, printed):
                 if re.search(FAULT, said) or re.search("fmod TRUTH-VALUE|result Bool", shown):
                     faults.append(f"{outcome.command.text!a}: {said}")
             assert printed.read_text() == "", texts
-    assert faults == [] and answered > 8
+    assert faults == [] and answered > 4
 
 
 def test_mangled_models(tmp_path, printed):

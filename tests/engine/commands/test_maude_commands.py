@@ -145,6 +145,14 @@ def test_a_search_without_a_subject_follows_the_strategy(bags):
     assert bags.execute("search {1 2 4} =>1 S:State").count == 7
 
 
+def test_a_pattern_may_leave_out_attributes_except_in_a_maude_file(bags, tmp_path):
+    search = "search [, 1] start(2) =>* [2 | < proc(1) : Process | pc : idle > C:Configuration] ."
+    bags.execute("load peterson")
+    assert [bags.execute(f"{search} {option}").count for option in ("", "--literal")] == [2, 0]
+    (path := tmp_path / "search.maude").write_text(search)
+    assert [outcome.result.count for outcome in run_maude_file(bags, str(path))] == [0]
+
+
 def test_a_module_named_in_a_command_holds_for_it_alone(bags):
     bags.execute('init {1}\nred in STRING : length("ab") --expect 2')
     assert bags.execute("rew").term.text == "{0}"

@@ -20,6 +20,7 @@ META = "fmod M is\n  eq m = (mod 'A is\n  endm\n  ) .\n  eq n = fmod 'B is\n  en
         ["search a\n=>* X\nsuch that X > 1 .", "red b"],
         ["red a .", "  red b .\n    --expect c", "  q"],
         ["red a", "red(b)"],
+        ["check (p U\nq /\\\nred /\\\nstep(1) /\\\nr)", "strategy (a ;\nmatch X ;\nb)"],
     ],
 )
 def test_extents(commands):

@@ -82,6 +82,8 @@ def find_commands(text: str, path: str, checks_only: bool = False) -> EmbeddedCo
             found.skipped.append(each)
             last = last if each.item.keyword in ("set", "show") else None
         elif name not in _FOLLOW_UPS:
+            if name == "search":
+                command = _with_options(command, "--literal", "")
             module = each.module or replace(whole, text=CURRENT_OR_FIRST)
             overlay = overlays.before(each.number, each.module)
             found.runnable.append(EmbeddedCommand(_loading(whole, module), command, overlay))
@@ -102,14 +104,18 @@ def _is_unlike_ours(command: Command) -> bool:
     return command.name.text == "show path" and not command.argument.text.isdigit()
 
 
+def _with_options(command: Command, *names_and_values: str) -> Command:
+    texts = [replace(command.name, text=word) for word in names_and_values]
+    return command._replace(options=tuple(map(OptionUse, texts[::2], texts[1::2])))
+
+
 def _numbered_by_maude(embedded: EmbeddedCommand) -> EmbeddedCommand:
     """A file's `show path` has one of Maude's state numbers, which only its explorer gives."""
 
     def by_maude(command: Command) -> Command:
         if command.name.text != "search":
             return command
-        name, value = (replace(command.name, text=word) for word in ("--explorer", "maude"))
-        return command._replace(options=(OptionUse(name, value),))
+        return _with_options(command, "--literal", "", "--explorer", "maude")
 
     return embedded._replace(
         setup=tuple(map(by_maude, embedded.setup)), command=by_maude(embedded.command)

@@ -100,6 +100,8 @@ def _extents(text: str, code: str, signatures: Signatures) -> Iterator[Extent]:
     until then also takes the adjoining lines that start no command.
     """
     slots = {name.split()[0]: signature.argument for name, signature in signatures.items()}
+    # Inside brackets, words such as `q`, `red` and `match` more likely belong to a term.
+    sure = {word for word, slot in slots.items() if slot not in (Slot.MAUDE, Slot.UNIT)}
     slots |= {word: slots[name] for word, name in ALIASES.items() if name in slots}
     start = end = margin = depth = offset = 0
     slot, after_gap, is_open = None, True, False
@@ -109,12 +111,13 @@ def _extents(text: str, code: str, signatures: Signatures) -> Iterator[Extent]:
             first = _FIRST_WORD.match(words)
             begun = slots.get(first[0]) if first else None
             adjoins = indent > margin and not after_gap
-            if slot is Slot.UNIT or (slot is Slot.MAUDE and code[end - 1] == "." and depth <= 0):
+            stopped = slot is Slot.MAUDE and code[end - 1] == "."
+            if slot is Slot.UNIT or (stopped and (depth <= 0 or begun is not None)):
                 continues = is_open or (adjoins and words.startswith("-"))
             elif slot is Slot.MAUDE and not after_gap and begun is None:
                 continues = True
             else:
-                continues = adjoins or (depth > 0 and (change < 0 or begun is None))
+                continues = adjoins or (depth > 0 and (change < 0 or words.split()[0] not in sure))
             if not continues:
                 if end:
                     yield Extent(start, end)

@@ -14,7 +14,7 @@ from maudlin.engine.commands.context import Context, PastQuery
 from maudlin.engine.commands.request import Request
 from maudlin.engine.commands.rewriting.reachability import Reachability, SearchQuery
 from maudlin.engine.commands.rewriting.scope import Window, scope_of, window_of
-from maudlin.engine.commands.rewriting.specs import PATH
+from maudlin.engine.commands.rewriting.specs import LITERAL, PATH
 from maudlin.engine.models.maude.commands.counting import match_counts, starts_at
 from maudlin.engine.models.maude.commands.patterns import SearchPattern
 from maudlin.engine.models.maude.explorer import RewriteExplorer
@@ -63,7 +63,7 @@ def search_problem(request: Request) -> SearchProblem:
         raise MaudlinError(problem, request.command.subject)
 
     def read(way: KeywordSplit) -> tuple[KeywordSplit, Term, SearchPattern]:
-        return way, *parser.goal(way.before, way.after)
+        return way, *parser.goal(way.before, way.after, not request.option(LITERAL))
 
     way, subject, goal = parser.first(read, ways)
     if way.before:

@@ -14,6 +14,7 @@ from maudlin.engine.commands.options import (
     STEP_OPTIONS,
     TIMEOUT,
     Expectation,
+    flag,
 )
 from maudlin.engine.commands.show.specs import SHOWING_OPTIONS
 from maudlin.engine.commands.spec import CommandSpec, Effect, Option
@@ -56,6 +57,7 @@ PATH: Option[int | None] = Option(
     "path", "Show the path to this state, as `show path` does.",
     values.natural, None, placeholder="N", settable=False,
 )  # fmt: skip
+LITERAL = flag("literal", "As in Maude, match only objects with just the pattern's attributes.")
 
 _LIMITS = (FORMAT, LENIENT, TIMEOUT, MAX_MEMORY)
 _FOR_TERM = (EXPECT_TERM, *_LIMITS)
@@ -101,7 +103,7 @@ SPECS = (
     ),
     _query(
         "search", "[[N, DEPTH] TERM] =>* PATTERN", "Find the reachable states that match.",
-        "search:search", (*_FOR_SOLUTIONS, PATH, MAX_STATES, EXPLORER, *STEP_OPTIONS),
+        "search:search", (*_FOR_SOLUTIONS, PATH, LITERAL, MAX_STATES, EXPLORER, *STEP_OPTIONS),
         "The arrow is `=>1` for one step, `=>+` for at least one, `=>*` for any number, `=>!` for "
         "states with no successor and `=>#` for those with several. `such that CONDITION` may "
         "follow the pattern. It gives at most N solutions within DEPTH steps, nearest first, from "

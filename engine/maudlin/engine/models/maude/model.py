@@ -214,7 +214,7 @@ class MaudeModel(Model):
 
     def pattern_proposition(self, test: Matches) -> Proposition:
         """The proposition that holds in the states that a search's pattern matches."""
-        key = "pattern", test.text.text, str(test.pattern.getSort())
+        key = "pattern", test.text.text, str(test.pattern), str(test.pattern.getSort())
         return self._registered(test.text.text, key, test)
 
     def _is_match(self, text: str) -> bool:

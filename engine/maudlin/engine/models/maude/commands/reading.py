@@ -78,12 +78,12 @@ class TermParser:
         ways = [(before, after) for before, _, after in divisions(text, *SUCH_THAT)]
         return self.first(divided, [*ways, (text, None)])
 
-    def goal(self, subject: Text, text: Text) -> tuple[Term, SearchPattern]:
+    def goal(self, subject: Text, text: Text, objects: bool) -> tuple[Term, SearchPattern]:
         """The subject of a search, and its pattern with any condition."""
 
         def read(pattern: Text, condition: list[Any]) -> tuple[Term, SearchPattern]:
             start, wanted = self.pair(subject, pattern)
-            return start, SearchPattern(wanted, condition, text, objects=True)
+            return start, SearchPattern(wanted, condition, text, objects)
 
         return self.conditioned(text, read)
 
