@@ -5,7 +5,7 @@ import pytest
 from maudlin.engine.algorithms.graphs import arenas, components, games, graph, search
 from maudlin.engine.base import kernels
 from maudlin.engine.checking.temporal import decide, ltl, product
-from maudlin.engine.checking.temporal.exploration import breadth_first_search
+from maudlin.engine.checking.temporal.exploration import breadth_first_search, shortening
 from maudlin.engine.checking.temporal.fairness import assumptions
 
 
@@ -28,6 +28,10 @@ def mode(request, monkeypatch):
         monkeypatch.setattr(decide, "FIRST_WORK", 1)
         monkeypatch.setattr(decide, "SMALL_ROUND", 0)
         monkeypatch.setattr(decide, "GROWTH", 2)
+        # Random runs join in from the third round, and every finite path is trimmed.
+        for name, value in ("EVEN_SHARE", 1), ("NARROW", 1), ("RUNS_SHARE", 1):
+            monkeypatch.setattr(decide, name, value)
+        monkeypatch.setattr(shortening, "NEAR", -100)
         monkeypatch.setattr(breadth_first_search, "NARROW", 0)
         monkeypatch.setattr(assumptions, "MANY_CONDITIONS", 1)
     return request.param

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from maudlin.engine.algorithms.automata.satisfiability import distinguishing_word, satisfying_word
+from maudlin.engine.checking.temporal import bounded, state_tests
 from maudlin.engine.checking.temporal import product_view as views
 from maudlin.engine.checking.temporal.bounded import decide_bounded
 from maudlin.grammar import formulas as f
@@ -15,9 +16,12 @@ from support.naive import Naive, assert_is_path, on_word
 from support.systems import P, Q, System
 
 
-def test_bounded_checks_agree_with_every_path():
-    for case in range(300):
-        random = Random(case)
+@pytest.mark.parametrize("smallest_batch", [0, 100])
+def test_bounded_checks_agree_with_every_path(smallest_batch, monkeypatch):
+    for module in bounded, state_tests:
+        monkeypatch.setattr(module, "SMALLEST_BATCH", smallest_batch)
+    for case in range(200):
+        random = Random(case + smallest_batch)
         system, formula = systems.random_system(random), systems.random_ltl(random, bounds=True)
         naive, length, space = Naive(system), random.randint(1, 5), system.space()
 

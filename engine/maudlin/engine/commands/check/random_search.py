@@ -64,30 +64,34 @@ class RandomSearch:
         self, new_pool: Callable[[], BatchPool[int, SearchedBatch]]
     ) -> Generator[None, None, None]:
         """Explores for `decide`."""
-        space, budget = self._space, self._space.budget
-        yield from self.explore(0)
-        states = space.size
-        with closing(new_pool()) as pool:
-            for batch in _in_order(pool, budget):
-                if batch.is_fruitless:
-                    self.runs += batch.runs
-                else:
-                    yield from self.explore(batch.number)
-                budget.note = runs = results.count(self.runs, "random run")
-                budget.outlook = (
-                    f"{runs} with seed {self.seed} did not settle it. That proves nothing: "
-                    "only `check` without `--random` looks at every state."
-                )
-                budget.before_growing(states := states + batch.states)
+        budget = self._space.budget
+        try:
+            yield from self.explore(0)
+            states = self._space.size
+            with closing(new_pool()) as pool:
+                for batch in _in_order(pool, budget):
+                    if batch.is_fruitless:
+                        self.runs += batch.runs
+                    else:
+                        yield from self.explore(batch.number)
+                    budget.note = results.count(self.runs, "random run")
+                    budget.before_growing(states := states + batch.states)
+        finally:
+            budget.outlook = (
+                f"{results.count(self.runs, 'random run')} with seed {self.seed} did not settle "
+                "it. That proves nothing: only `check` without `--random` looks at every state."
+            )
 
     def explore(self, number: int) -> Iterator[None]:
         """Makes a batch in this process, and pauses where the formula is to be evaluated."""
         space, before = self._space, self.runs
         runs = RandomRuns(space, self._formula, self.seed, number, WIDTHS[number % len(WIDTHS)])
         for share in SHARES:
-            edges = share * BATCH_BYTES / space.explorer.state_bytes
-            runs.advance(int(share * BATCH_WORK) - runs.work, edges)
-            self.runs = before + runs.runs
+            states = share * BATCH_BYTES / space.explorer.state_bytes
+            try:
+                runs.advance(int(share * BATCH_WORK) - runs.work, states)
+            finally:
+                self.runs = before + runs.runs
             yield
 
     def sample(self, number: int) -> SearchedBatch:

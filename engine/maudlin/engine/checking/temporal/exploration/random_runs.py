@@ -14,9 +14,12 @@ from maudlin.engine.algorithms.randomness import run_key, uniform
 from maudlin.engine.checking.temporal.exploration.guided_search import WIDTH, guiding_tableau
 from maudlin.engine.checking.temporal.state_tests import batch_test
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.purging import Purged
+from maudlin.engine.statespace.views.view import View
 from maudlin.grammar.formulas import Formula
 
-LANES = 64
+# Where failed branches are purged, each step costs a search from every successor.
+LANES, PURGED_LANES = 64, 2
 # The lengths at which lanes give up a run. Each length gets the same share of the work.
 LENGTHS = np.array([32, 128, 64, 1024, 256, 1 << 30, 128])
 # A run gives each rule one of these weights.
@@ -49,17 +52,22 @@ class RandomRuns:
         self._seed, self._stream = seed, stream
         self.runs = self.work = self._edges = 0
         self._has_seen_goal = False
-        self._limits = np.resize(LENGTHS if lanes >= LANES else LENGTHS.max(), lanes)
+        self._base, lengths = space, LENGTHS if lanes >= LANES else LENGTHS.max()
+        while isinstance(self._base.explorer, View):
+            if isinstance(self._base.explorer, Purged):
+                lanes = min(lanes, PURGED_LANES)
+            self._base = self._base.explorer.base
+        self._known, self._limits = self._base.size, np.resize(lengths, lanes)
         self._states, self._phases = np.zeros(lanes, np.int32), np.full(lanes, NONE)
         self._numbers, self._lengths = np.zeros((2, lanes), np.uint64)
 
-    def advance(self, work: int, most_edges: float = inf) -> None:
-        """Does this much work, unless it has looked at `most_edges` in all by then.
+    def advance(self, work: int, most_states: float = inf) -> None:
+        """Does this much work, unless the runs may have discovered `most_states` in all by then.
 
         It also stops when it sees such a path for the first time.
         """
         space, had_seen_goal, goal = self._space, self._has_seen_goal, self.work + work
-        while self.work < goal and self._edges < most_edges and not space.complete:
+        while self.work < goal and self._discovered() < most_states and not space.complete:
             space.budget.tick()
             self._start_runs()
             self._read_states(keys := run_key(self._seed, self._numbers))
@@ -71,6 +79,10 @@ class RandomRuns:
             self.work += STEP_WORK + rows.size + len(rows.targets)
             if self._has_seen_goal != had_seen_goal:
                 return
+
+    def _discovered(self) -> int:
+        """A view may explore much of its base to find one row, as under a strategy."""
+        return max(self._edges, self._base.size - self._known)
 
     def _start_runs(self) -> None:
         if len(idle := np.flatnonzero((self._phases == NONE) | (self._lengths >= self._limits))):
