@@ -93,8 +93,13 @@ def invariant() -> Iterator[Row]:
 
 
 def fair() -> Iterator[Row]:
-    formulas = {"Invariant": LTL, "Liveness, fair to each seat": "{p} |-> ~ {p}"}
-    return _one_session(13, ["fair weak release[I]"], formulas)
+    formulas = {
+        "Invariant": LTL,
+        "Liveness, fair to each seat": "{p} |-> ~ {p}",
+        "CTL, fair to each seat": r"A [] E [] ~ ({p} /\ {r})",
+    }
+    rules = "first-left", "first-right", "second-left", "second-right", "release"
+    return _one_session(13, [f"fair strong {rule}[I]" for rule in rules], formulas)
 
 
 def bugs() -> Iterator[Row]:
