@@ -65,6 +65,8 @@ GUESSED_SLOTS = {
     "strategy": Slot.STRATEGY,
     "let": Slot.LET,
     "prop": Slot.PROP,
+    "define": Slot.ASSIGNMENT,
+    "const": Slot.ASSIGNMENT,
     "fair": Slot.FAIRNESS,
     "constraint": Slot.FORMULA,
     "check": Slot.FORMULA,

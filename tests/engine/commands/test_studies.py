@@ -169,6 +169,10 @@ define Rate := 1
 define Half := 2
 pcheck S=? [ full ] --explorer compiled --expect 1/5
 reduce first --expect 2
+constraint { size(S:State) < $Half }
+set top 3
+check <> full --for Half in 1, 5 --expect unknown
+constraint off
 """,
     )
     saved = queue.context

@@ -209,3 +209,12 @@ async def test_parameters_and_rules_in_formulas(script):
     await script.rename("let of‸ten", "recurs")
     await script.rename("prop st‸uck", "jammed")
     assert added.replace("often", "recurs").replace("stuck", "jammed") in script.text
+
+
+async def test_parameters_and_rewards_have_hover_and_diagnostics(script):
+    query = "pcheck @steady --rule-reward release=2, first-lft"
+    script.set(f"load dining.maude\ndefine N := 2\ninit table($N)\n{query}\n")
+    await script.underlined("first-lft")
+    assert "define N := 2" in await script.hover("($‸N)")
+    assert "rl [release]" in await script.hover("rel‸ease=2")
+    assert "$N" in await script.completions("table($‸N)")

@@ -116,6 +116,10 @@ def _classify(text: str, slot: Slot) -> _Pieces:
         yield Highlight(len(name), len(name + sign), Kind.KEYWORD)
         pieces = _formula(body) if slot is Slot.LET else _words(body, _KEYWORDS[slot])
         yield from _shifted(pieces, len(name + sign))
+    elif slot in (Slot.ASSIGNMENT, Slot.REWARD, Slot.RULE_REWARD):
+        labels = r"|(?:\A|(?<=,)|(?<=:=))\s*(?P<label>[^\s=,()]+)(?=\s*(?:[=,]|\Z))"
+        rest = labels * (slot is Slot.RULE_REWARD)
+        yield from _groups(rf"(?P<keyword>{DEFINES})|\([^()]*\){rest}|{_LITERALS}", text)
     elif slot is Slot.FORMULA_PAIR:
         middle = min(pair_separators(text), default=len(text))
         yield from _formula(text[:middle])

@@ -99,8 +99,6 @@ def _in_script(
             yield Target(name.span, f"define {name} := {value}")
             return
     piece, kind = piece_at(document, step, position)
-    if kind is None:  # as in `--rule-reward lose=2`
-        piece = piece.slice(0, len(re.split(r"(?<=\w)=", piece.text)[0]))
     word, vocabulary = piece.text, document.vocabulary(step.context)
     labelled = [Target(r.span, r.text) for r in vocabulary.rules if r.label == word.strip('"')]
     if kind is Kind.MODULE:

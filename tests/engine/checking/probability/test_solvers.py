@@ -134,7 +134,7 @@ def test_large_mdps_agree_with_textbook_policy_iteration(leak, maximise):
     for found, constants in (
         (unbounded.reach(system, ~goal, goal, task(size, maximise)), rows[:-4, -1]),
         (
-            unbounded.expected_reward(system, rewards, ends, task(size, maximise)),
+            unbounded.expected_reward(system, rewards.repeat(2), ends, task(size, maximise)),
             rewards[:-2].repeat(2),
         ),
     ):

@@ -10,6 +10,7 @@ from maudlin.engine.base.results import Result
 from maudlin.engine.commands.options import given
 from maudlin.engine.commands.reductions.specs import CONSTRAINT
 from maudlin.engine.commands.request import Request
+from maudlin.engine.commands.sweep.parameters import has_parameter
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError, Text
 
@@ -25,7 +26,7 @@ def constraint(request: Request) -> Result:
     settings = dict(request.context.settings)
     settings.pop(CONSTRAINT.name, None)
     if (written := CONSTRAINT.read(request.argument)) is not None:
-        if request.context.files:
+        if request.context.files and not has_parameter(written):
             _resolved(request, written)
         settings[CONSTRAINT.name] = written
     request.update(settings=tuple(sorted(settings.items())))

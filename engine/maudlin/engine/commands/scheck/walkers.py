@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from maudlin.engine.checking.simulation.chain_walker import ChainWalker, PrivateSpaces
 from maudlin.engine.checking.simulation.tables import ChainTables
 from maudlin.engine.commands.pcheck.assign import method_for, method_of, own_method, weights_of
+from maudlin.engine.commands.pcheck.specs import reward_options
 from maudlin.engine.commands.pcheck.unsupported import check_random_calls, uses_random
 from maudlin.engine.commands.request import Request
 from maudlin.engine.statespace.control import Control
@@ -23,7 +24,9 @@ def scheck_walker(request: Request, seed: int) -> tuple[Method, Walker]:
     """The default is `step` under a strategy whose runs are random, and otherwise `pcheck`'s."""
     asked, strategy = method_of(request), request.context.strategy
     atom = next(rule_atoms(request.formulas), None)
-    steps = strategy and atom is None and _draws(request)
+    # `step` takes a whole strategy as one step, so it would not sum what `pcheck` does.
+    as_pcheck = atom is not None or (reward_options(request.command) and not uses_random(request))
+    steps = strategy and not as_pcheck and _draws(request)
     method = asked or (Method("step") if steps else method_for(request))
     if atom is not None and method.simulation_only:
         raise MaudlinError(

@@ -23,7 +23,7 @@ from maudlin.grammar.commands import Slot
 from maudlin.grammar.spans import MaudlinError, Text
 
 # These commands keep their argument as written, so that it follows later values.
-STORING = ("init", "strategy", "assign", "let", "prop", "fair", "const")
+STORING = ("init", "strategy", "assign", "let", "prop", "fair", "const", "constraint")
 # These work with the parameters themselves.
 UNFILLED = ("define", "save", "show settings")
 
@@ -68,7 +68,8 @@ def with_values(handler: Handler, request: Request) -> Result | Job:
     if spec.argument is not Slot.UNIT:
         bracket = spec.argument is not Slot.PATH
         command = command._replace(argument=filled(command.argument, values, bracket))
-    before = fill_context(request.context, values)
+    # `set` rewrites all the settings, and the constraint among them must keep its parameters.
+    before = request.context if spec.name == "set" else fill_context(request.context, values)
     valued = replace(request, context=before, command=command, warnings=[])
 
     def keep_changes() -> None:

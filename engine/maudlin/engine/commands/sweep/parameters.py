@@ -89,6 +89,7 @@ def _mapped(context: Context, change: Callable[[Text], Text]) -> Context:
         method=context.method and change(context.method),
         definitions=tuple(one._replace(body=change(one.body)) for one in context.definitions),
         fairness=tuple(map(change, context.fairness)),
+        settings=tuple((name, change(value)) for name, value in context.settings),
         constants=tuple((name, change(value)) for name, value in context.constants),
     )
 

@@ -37,6 +37,8 @@ OPERATORS: dict[type, str] = {
 def answer(markov: LabelledChain, question: MarkovQuestion) -> Answer:
     letters: dict[Formula, str] = {}
     properties = queries(question, markov.chain.kind == "mdp", letters)
+    if len(properties) > len(markov.optima):  # Only one optimum is asked for.
+        properties = [properties[markov.optima[0]]]
     require_programs("prism")
     checker = PctlChecker(markov)
     labels = [Label(name, name, checker.truth(formula)) for formula, name in letters.items()]
