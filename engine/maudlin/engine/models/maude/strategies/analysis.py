@@ -44,7 +44,7 @@ class Analysis:
         """
         passing = self.least(_passes_arguments) - self._least(_needs_printing)
         opaque = (node for node in self.nodes if isinstance(node, syntax.Opaque))
-        return {n for n in opaque if n.body in passing and not passing.isdisjoint(_runs(n.body))}
+        return {n for n in opaque if n.body in passing and not passing.isdisjoint(runs(n.body))}
 
     @property
     def never_fails(self) -> bool:
@@ -101,12 +101,12 @@ class Analysis:
                 case syntax.Conditional() if node.condition in rewriting:
                     if node.positive not in sure:
                         return True
-            return any(part in known for part in _runs(node))
+            return any(part in known for part in runs(node))
 
         return self.least(may_fail)
 
 
-def _runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
+def runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
     """The parts of a strategy, or the bodies of the one that it calls."""
     if isinstance(node, syntax.Call):
         return tuple(definition.body for definition in node.strategy.definitions)
@@ -116,20 +116,20 @@ def _runs(node: StrategyNode) -> tuple[StrategyNode, ...]:
 def _may_rewrite(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Application | syntax.ConditionalApplication | syntax.Opaque):
         return True
-    return not isinstance(node, syntax.Lookahead) and any(part in known for part in _runs(node))
+    return not isinstance(node, syntax.Lookahead) and any(part in known for part in runs(node))
 
 
 def _passes_arguments(node: StrategyNode, known: set[StrategyNode]) -> bool:
     if isinstance(node, syntax.Call) and node.strategy.declared.arity():
         return True
-    return not isinstance(node, syntax.FirstSolution) and any(part in known for part in _runs(node))
+    return not isinstance(node, syntax.FirstSolution) and any(part in known for part in runs(node))
 
 
 def _needs_printing(node: StrategyNode, known: set[StrategyNode]) -> bool:
     """Whether it runs a `one` that the interpreter must print and parse for each term."""
     if isinstance(node, syntax.FirstSolution):
         return bool(node.free) and not isinstance(node.branches[0], syntax.Call)
-    return any(part in known for part in _runs(node))
+    return any(part in known for part in runs(node))
 
 
 def _may_be_silent(node: StrategyNode, known: set[StrategyNode]) -> bool:
@@ -141,7 +141,7 @@ def _may_be_silent(node: StrategyNode, known: set[StrategyNode]) -> bool:
         case syntax.Conditional():
             return node.negative in known or (node.condition in known and node.positive in known)
         case syntax.Union() | syntax.Call() | syntax.Sample():
-            return any(part in known for part in _runs(node))
+            return any(part in known for part in runs(node))
     return True
 
 
