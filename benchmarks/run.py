@@ -31,6 +31,7 @@ TABLES = {
     "largest": (scaling.LARGEST_HEADER, scaling.largest),
     "invariant": (scaling.LARGEST_HEADER, scaling.invariant),
     "fair": (scaling.LARGEST_HEADER, scaling.fair),
+    "fired": (scaling.LARGEST_HEADER, scaling.fired),
     "bugs": (scaling.BUGS_HEADER, scaling.bugs),
     "interfaces": (interfaces.HEADER, interfaces.matrix),
     "latency": (interfaces.LATENCY_HEADER, interfaces.latency),

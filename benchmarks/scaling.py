@@ -45,6 +45,9 @@ def tenfold() -> Iterator[Row]:
                 times.append(_seconds_to_hold(str(path), "AG EF p"))
             kind = "`.kripke`" if write is _kripke else "MiniCheck"
             yield _growth(f"Load and check, {kind}", "100,000 transitions", *times)
+    pairs = [f"prop p{n} := amatch fork({n})\nlet q{n} := <> p{n}" for n in range(2500)]
+    times = [dining(3).script(some).seconds for some in (pairs[:250], pairs)]
+    yield _growth("`prop` and `let`", "500 definitions", *times)
 
 
 def _random_cycle(states: int) -> list[list[int]]:
@@ -100,6 +103,16 @@ def fair() -> Iterator[Row]:
     }
     rules = "first-left", "first-right", "second-left", "second-right", "release"
     return _one_session(13, [f"fair strong {rule}[I]" for rule in rules], formulas)
+
+
+def fired() -> Iterator[Row]:
+    formulas = {
+        "Invariant": LTL,
+        "`fired`, a rule": "[] (fired(release) -> ~ deadlock)",
+        "`fired`, an instance": "[] (fired(release[I <- 0]) -> ~ {p})",
+        "`enabled`, an instance": "[] (enabled(release[I <- 0]) <-> {p})",
+    }
+    return _one_session(12, [], formulas)
 
 
 def bugs() -> Iterator[Row]:

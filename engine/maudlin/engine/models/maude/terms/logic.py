@@ -49,6 +49,8 @@ class LogicSignature:
         self.satisfactions = [s for s in self._named.get("_|=_", ()) if s.arity() == 2]
         if "satisfiesSymbol" in self._hooks:
             self.satisfactions.insert(0, self._hooks["satisfiesSymbol"])
+        # `|=`, `true` and `false`, by the addresses of a state's and a proposition's top symbols.
+        self.satisfaction_by_symbols: dict[tuple[int, int], tuple[Symbol, Term, Term]] = {}
         self.prop_sort = module.findSort("Prop")
         self.formula_sort = module.findSort("Formula")
         self._constructors: dict[int, Callable[..., f.Formula]] = {}

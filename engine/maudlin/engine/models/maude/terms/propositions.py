@@ -72,7 +72,7 @@ class Satisfied:
 
     def __init__(self, logic: LogicSignature, proposition: Term, text: Text) -> None:
         self.logic, self.proposition, self.text = logic, proposition, text
-        self._prepared: dict[int, tuple[Builder, Term, Term]] = {}
+        self._prepared: dict[tuple[int, int], tuple[Builder, Term, Term]] = {}
 
     def __call__(self, states: Iterable[Term], lenient: bool) -> list[bool]:
         truths: list[bool] = []
@@ -94,7 +94,8 @@ class Satisfied:
         return truths
 
     def _prepare(self, state: Term) -> tuple[Builder, Term, Term]:
-        if (kind := int(kind_of(state).this)) not in self._prepared:
+        key = int(state.symbol().this), int(self.proposition.symbol().this)
+        if key not in self.logic.satisfaction_by_symbols:
             symbol = self.logic.satisfaction(state, self.proposition)
             constants = symbol and truth_values(self.logic.module, symbol.getRangeSort().kind())
             if not constants:
@@ -103,10 +104,15 @@ class Satisfied:
                     f" `subsort {state.getSort()} < State .`, or `init` another term",
                     self.text.span,
                 )
-            true, false = constants
-            build = application(symbol, [None, self.proposition])
-            self._prepared[kind] = build, true.this, false.this
-        return self._prepared[kind]
+            self.logic.satisfaction_by_symbols[key] = symbol, *constants
+        if key not in self._prepared:
+            symbol, true, false = self.logic.satisfaction_by_symbols[key]
+            self._prepared[key] = (
+                application(symbol, [None, self.proposition]),
+                true.this,
+                false.this,
+            )
+        return self._prepared[key]
 
 
 class BooleanTerm:
