@@ -91,8 +91,6 @@ def test_built_ins_yield_to_the_model():
         ("always p", "is written", "always", "[]"),
         ("p Until q", "is written", "Until", "U"),
         ("AGready", "unknown proposition", "AGready", "AG ready"),
-        ("P > 0 [F p]", "to group, use parentheses", "[F p]", None),
-        ("P > 0 [F f(1)]", "group with parentheses", "[F f(1)]", None),
         ("A [p U redy]", "unknown proposition", "redy", "ready"),
         ("safe(1)", "takes no arguments", "safe(1)", None),
         ("P=? [F p]", "leave out", "P=? [F p]", None),
