@@ -212,7 +212,7 @@ async def test_parameters_and_rules_in_formulas(script):
 
 
 async def test_parameters_and_rewards_have_hover_and_diagnostics(script):
-    query = "pcheck @steady --rule-reward release=2, first-lft"
+    query = "pcheck @steady --assign uniform --rule-reward release=2, first-lft"
     script.set(f"load dining.maude\ndefine N := 2\ninit table($N)\n{query}\n")
     await script.underlined("first-lft")
     assert "define N := 2" in await script.hover("($‸N)")

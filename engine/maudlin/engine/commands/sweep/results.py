@@ -218,7 +218,7 @@ class SweepResult(Result):
     def style(self, query: str) -> PlotStyle:
         meanings = {getattr(case.result, "meaning", "estimate") for case in self.cases}
         meaning = meanings.pop() if len(meanings) == 1 else ""
-        if len(self.rewards) == 1:
+        if len(self.rewards) == 1 and not meaning.endswith((self.rewards[0], "expected time")):
             meaning = f"{self.rewards[0]} ({meaning})"
         y_label = meaning if self.cases[0].numbers() else "holds"
         return PlotStyle(query, "".join(self.parameters[:1]), y_label, self._ticks())
