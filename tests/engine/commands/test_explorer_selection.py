@@ -36,6 +36,14 @@ def test_a_large_job_under_a_strategy_is_compiled(session):
 ORDERED = "load dining.maude\ninit table(4)\nstrategy ordered\n"
 
 
+def test_both_explorers_find_the_same_solutions_under_a_strategy(session):
+    expected, found = (
+        facts(session, f"reset\n{ORDERED}search =>* {{ seat(I, J, both) S }} --explorer {x}")
+        for x in ("maude", "compiled")
+    )
+    assert found["explorer"] == "compiled" and found["count"] == expected["count"] > 0
+
+
 @pytest.mark.parametrize(
     "commands",
     [

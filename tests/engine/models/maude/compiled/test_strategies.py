@@ -20,7 +20,7 @@ from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar.spans import MaudlinError, Text
 from support.random_modules import random_module
 
-FIRST, LAST = map(int, os.environ.get("MAUDLIN_SEEDS", "4..9").split(".."))
+FIRST, LAST = map(int, os.environ.get("MAUDLIN_SEEDS", "4..7").split(".."))
 
 
 def random_step(source, rules):

@@ -42,7 +42,7 @@ class Analysis:
 
         Maude runs a call with arguments again for every path that leads to it.
         """
-        passing = self.least(_passes_arguments) - self._least(_needs_printing)
+        passing = self.least(_passes_arguments) - self.least(_needs_printing)
         opaque = (node for node in self.nodes if isinstance(node, syntax.Opaque))
         return {n for n in opaque if n.body in passing and not passing.isdisjoint(runs(n.body))}
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from maudlin.engine.base.native.language import Longs, access, size_of
 from maudlin.engine.base.native.machine_code import LinkedCode
@@ -15,6 +14,7 @@ from maudlin.engine.models.maude.compiled.planning.plans import Plan
 from maudlin.engine.models.maude.compiled.reading.values import (
     FunctionSymbol,
     Sentence,
+    Term,
     Unsupported,
 )
 from maudlin.engine.models.maude.compiled.runtime.library import linked
@@ -69,11 +69,11 @@ class StrategyCompiler(Compiler):
         while self._unwritten:
             self._write(self._unwritten.pop())
 
-    def query(self, *arguments: Any, **named: Any) -> int:
-        return self._on_term(super().query(*arguments, **named))
+    def query(self, term: Term) -> int:
+        return self._on_term(super().query(term))
 
-    def test(self, test: Sentence, depth: int) -> int:
-        return self._on_term(super().test(test, depth))
+    def test(self, test: Sentence, depth: int, tally: bool = False) -> int:
+        return self._on_term(super().test(test, depth, tally))
 
     def _on_term(self, query: int) -> int:
         address = self.symbols.keep("B", bytes(size_of(Code)))
