@@ -117,7 +117,7 @@ class Firing(BatchingView):
         return state
 
     def atoms_of(self, mark: int) -> frozenset[f.RuleAtom]:
-        return list(self._atoms.mark_numbers)[mark]
+        return self._atoms.fired[mark]
 
     def _cover(self) -> None:
         self._first += array("i", [NONE]) * (self.base.size - len(self._first))
