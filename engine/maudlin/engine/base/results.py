@@ -43,7 +43,10 @@ def listed_names(names: Sequence[str]) -> str:
 
 def permutations(groups: Sequence[Sequence[str]]) -> str:
     """As in "permutations of 1, 2 and 3, and of a and b"."""
-    return f"permutations of {', and of '.join(map(listed_names, groups))}"
+    listed = list(map(listed_names, groups))
+    if len(listed) > 3:
+        listed[2:] = [f"{len(listed) - 2} other groups"]
+    return f"permutations of {', and of '.join(listed)}"
 
 
 def duration(seconds: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -132,7 +133,9 @@ class _Representatives(Successors):
             symbols.keep("q", [memory.node(symbols.node(x)) for x in symmetry.names])
         )
         table.name_places = for_each_name(symmetry.group_places)
-        table.group_starts = for_each_name([0, *accumulate(sizes[:-1])])
+        table.group_starts = for_each_name(starts := [0, *accumulate(sizes[:-1])])
+        groups = (start + np.arange(size) for start, size in zip(starts, sizes, strict=True))
+        self._rotation = np.concatenate([np.roll(group, 1) for group in groups])
         for identifier, arguments in symmetry.places:
             places.array(np.int64)[identifier] = symbols.keep("I", arguments)
         memory.heap.reduction.constants = self._table
@@ -150,6 +153,19 @@ class _Representatives(Successors):
 
     def state_of(self, node: int) -> int:
         return self.machine.memory.node(self.permuted("representative", node))
+
+    def agrees_with_maude(self, state: int, rules: Sequence[int], targets: Sequence[int]) -> bool:
+        """Maude also checks the proof: the renamed state must have the renamed successors."""
+        if not super().agrees_with_maude(state, rules, targets):
+            return False
+        symbols, self.renaming[:] = self.machine.symbols, self._rotation
+        ours = Counter((r, self.permuted("renamed", n)) for r, n, _ in self.maude_rewrites(state))
+        renamed = symbols.reduced_term(self.permuted("renamed", self.machine.memory.roots[state]))
+        for target, _, _, rule in renamed.apply(None):
+            target.reduce()
+            stored = super().state_of(symbols.node(target))
+            ours[self._rule_id(rule), self.machine.memory.reference(stored)] -= 1
+        return not any(ours.values())
 
     def _expand_in_maude(self, state: int, place: int, reporter: Reporter | None) -> None:
         self.machine.refuse_maude()

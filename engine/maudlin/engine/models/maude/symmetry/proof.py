@@ -336,8 +336,10 @@ class _Proof:
         groups, failures, identities = [], [], {one.identity for one in flow.operators}
         for slot, atoms in held.items():
             alike: dict[frozenset[v.Sort], list[Term]] = defaultdict(list)
-            cause = causes.get(slot)
-            for atom in sorted(atoms, key=_rank) if cause is None else ():
+            if (cause := causes.get(slot)) is not None:
+                # A statement on the atoms themselves has merged their classes, so it comes first.
+                cause = next(filter(None, (self._why_fixed(atom, None) for atom in atoms)), cause)
+            for atom in sorted(atoms, key=_rank) if slot not in causes else ():
                 if (fixed := self._why_fixed(atom, mentions.get((slot, atom)))) is None:
                     least = self._reader.sort(self._reader.written(atom, {}).getSort()).number
                     alike[frozenset(x for x in tested[slot] if x.includes(least))].append(atom)
