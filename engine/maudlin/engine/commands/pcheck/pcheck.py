@@ -45,6 +45,7 @@ from maudlin.engine.commands.reductions.symmetry import Interests, groups_of, qu
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.statespace.explorer import Quantity
 from maudlin.engine.statespace.rule_rewards import RuleReward
+from maudlin.engine.statespace.views.firing import rule_atoms
 from maudlin.grammar.command_syntax.methods import Method, NamedQuery, parse_query
 from maudlin.grammar.formulas import TRUE
 from maudlin.grammar.spans import MaudlinError, Message
@@ -120,6 +121,8 @@ def _interests(request: Request, question: MarkovQuestion, method: Method) -> In
         obstacle = "the names in a raw formula are not analysed"
     elif any(isinstance(part, RuleReward) and part.terms for part in question.reward):
         obstacle = "the variables in a rule's reward are not analysed"
+    elif method.source == "metadata" and any(x.meaning.instances for x in rule_atoms(formulas)):
+        obstacle = "it does not tell the weights of a rule's instances apart"
     rewards = tuple(part.text for part in question.reward if isinstance(part, Quantity))
     return Interests(formulas, (), rewards, method, obstacle)
 
