@@ -5,7 +5,7 @@ from random import Random
 import networkx
 import numpy as np
 
-from maudlin.engine.algorithms.graphs.arenas import Arena, Moves
+from maudlin.engine.algorithms.graphs.arenas import Arena, PositionMoves
 from maudlin.engine.algorithms.graphs.games import Game
 from maudlin.engine.algorithms.graphs.graph import Graph
 
@@ -26,7 +26,7 @@ def test_each_player_wins_its_region_by_its_strategy(mode):
     for case in range(150):
         rows, graph, owner, priority = random_game(Random(f"{mode} {case}"))
         game, plays = (
-            Game(Arena([Moves([0], graph)], graph.size, graph.tick), owner, priority),
+            Game(Arena([PositionMoves([0], graph)], graph.size, graph.tick), owner, priority),
             networkx.DiGraph(),
         )
         for vertex, row in enumerate(rows):

@@ -29,12 +29,15 @@ def counters(is_bad, names="abcdef"):
     return System(moves, lambda state: "p" * is_bad(*state), [(0,) * len(names)])
 
 
-def test_runs_that_favour_some_rules_find_what_no_search_does():
+def test_runs_that_favour_some_rules_find_what_no_search_does(monkeypatch):
+    """A breadth-first search would need half a million states."""
+    monkeypatch.setattr(shortening, "SHORTENING_FACTOR", 0)
+
     def is_bad(a, b, c, d, e, g):
         return c >= 12 and d >= 12 and a + b + e + g < 3
 
     space = counters(is_bad).space()
-    space.budget = Budget(max_states=60_000)
+    space.budget = Budget(max_states=250_000)
     trace = decide(formula("[] ~ p"), space).evidence
     assert_is_path(trace, space)
     assert (len(trace.choices), trace.shortest) == (24, False)

@@ -14,7 +14,7 @@ from maudlin.engine.algorithms.graphs.sets import NONE, members
 from maudlin.engine.base.kernels import STEPS_PER_CALL, Kernel
 
 
-class Moves(NamedTuple):
+class PositionMoves(NamedTuple):
     """From a position, to each of its `children`.
 
     With a graph, the position has one child, and a move follows an edge. With a set of nodes, a
@@ -39,7 +39,9 @@ class _Links(NamedTuple):
 class Arena:
     """Vertex `p * width + n` is position `p` at node `n`."""
 
-    def __init__(self, positions: Sequence[Moves], width: int, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, positions: Sequence[PositionMoves], width: int, tick: Callable[[], None]
+    ) -> None:
         self._positions, self._width, self._tick = positions, width, tick
         self.size = len(positions) * width
 

@@ -44,7 +44,7 @@ EVEN_SHARE = 4000
 LATER_SHARE = 2000
 # Random runs get one part in this many of a larger round: many while this share of the states is
 # on the frontier, since the end is then far off, and otherwise few.
-SPREADING, SPREADING_RUNS_SHARE, RUNS_SHARE = 0.6, 3, 100
+SPREADING, SPREADING_RUNS_SHARE, RUNS_SHARE = 0.6, 3, 30
 # A counterexample is the shortest of those from this many initial states.
 STARTS = 8
 

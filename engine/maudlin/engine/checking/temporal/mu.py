@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maudlin.engine.algorithms.formulas.paths import definition, negation
-from maudlin.engine.algorithms.graphs.arenas import Arena, Moves
+from maudlin.engine.algorithms.graphs.arenas import Arena, PositionMoves
 from maudlin.engine.algorithms.graphs.games import Game
 from maudlin.engine.algorithms.graphs.graph import Bits, Graph
 from maudlin.engine.checking.temporal.evaluator import FormulaEvaluator
@@ -87,14 +87,14 @@ class MuCalculus:
             if position.rules is not None:
                 # At the frontier, the player who must be sure is stuck.
                 owners.append(np.where(structure.frontier, sure, position.owner))
-                moves.append(Moves(position.children, rewrites(position.rules)))
+                moves.append(PositionMoves(position.children, rewrites(position.rules)))
                 continue
             playing = everywhere = self._evaluator.everywhere
             if position.closed is not None:
                 playing = self._evaluator.sat(position.closed, everywhere, sure) != position.owner
             # Where the closed operand wins for the owner, the other player is stuck.
             owners.append(playing == position.owner)
-            moves.append(Moves(position.children, playing))
+            moves.append(PositionMoves(position.children, playing))
         arena = Arena(moves, size, model.tick)
         lowest = min(one.priority for one in positions if one.priority is not None)
         priorities = np.array([one.priority or lowest for one in positions], dtype=np.int16)
