@@ -33,7 +33,10 @@ RANDOM = flag(
     settable=False,
 )  # fmt: skip
 RANDOM_SEED = replace(
-    SEED, summary="The seed of `--random`: 0 by default, or a new one with `random`.", default=0
+    SEED,
+    summary="The seed of `--random`: 0 by default, or a new one with `random`.",
+    default=0,
+    settable=False,
 )
 RANDOM_OPTIONS = (RANDOM_SEED,)
 
