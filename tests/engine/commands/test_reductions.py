@@ -94,6 +94,16 @@ def test_a_count_over_many_processes_keeps_the_reduction(load):
     assert result.facts()["value"] == pytest.approx(2 * 19 / 20) and result.facts()["states"] == 4
 
 
+@pytest.mark.parametrize(("term", "steps"), [("if L == R then 1 else 3 fi", 7 / 3), ("2", 3)])
+def test_a_weight_sees_the_real_successor(load, term, steps):
+    rules = "rl [stop] : [I L | S | 0] => [nil | S | 1] . eq [L | S | 1] |= never = true ."
+    turns = "rl [stay] : [L | S | 0] => [L | S | 0] ."
+    session = load(RING.replace("STATEMENTS", f"{rules} {turns}"), "[1 2 3 | 1, 2, 3 | 0]")
+    # Turning and stopping weigh the same, and staying weighs 1 to their 3, or as much.
+    result = session.execute(f"pcheck <> never --steps --assign term({term}) --symmetry")
+    assert result.symmetry and result.facts()["value"] == pytest.approx(steps)
+
+
 def test_a_long_check_offers_the_option(shared):
     shared.execute("reset\nload lock.maude\ninit start(12)")
     result = shared.execute("check [] ~ critical(13) --max-states 110000")

@@ -80,7 +80,7 @@ QUERIES = ["<> (@ /\\ @)", "<> <= 3 @", "O O @", "@ U @", "<> @ --steps", "[] <>
 QUERIES += ["@transient(3) --reward busy(S)", "@cumulative(4) --rule-reward r0=2, r1"]
 QUERIES += ["O O fired(r1)", "<> <= 3 fired(r0[I <- NAME])"]
 METHODS = ["uniform", "uaction(r0=3)", "uaction(r0.p=0.25)", "metadata", "mdp-uniform"]
-METHODS += ["ctmc-metadata", "ctmc-uaction(r1=2)"]
+METHODS += ["ctmc-metadata", "ctmc-uaction(r1=2)", "term(1 + busy(R))"]
 METHODS += ["mdp-metadata", "term(1 + busy(L) + 2 * busy(R))", "term(if L == R then 1 else 5 fi)"]
 
 

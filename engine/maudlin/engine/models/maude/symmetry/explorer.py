@@ -23,6 +23,7 @@ from maudlin.engine.models.maude.compiled.queries import (
     StateQuery,
 )
 from maudlin.engine.models.maude.compiled.reading.values import Disagreement
+from maudlin.engine.models.maude.compiled.runs.edge_weights import CompiledEdgeWeight
 from maudlin.engine.models.maude.compiled.runtime.records import (
     MAX_SYMBOLS,
     HostRequest,
@@ -243,11 +244,17 @@ class QuotientExplorer(CompiledExplorer):
         real_rows = Graph(rows.offsets, self.successor_ids(states))
         return super().edge_instances(variables, states, real_rows)
 
+    def _needs_real_targets(self, weight: Quantity) -> bool:
+        """Whether the term may relate the source's names to the target's."""
+        return {"L", "R"} <= set(self._edge_weight(weight).weight.names)
+
+    def _compiled_weight(self, weight: Quantity) -> CompiledEdgeWeight | None:
+        return None if self._needs_real_targets(weight) else super()._compiled_weight(weight)
+
     def row_weights(
         self, weight: Quantity | None, state: int, edges: Sequence[tuple[int, int]]
     ) -> list[Fraction]:
-        """A term may relate the source to the target, and so must get the real one."""
-        if weight is None:
+        if weight is None or not self._needs_real_targets(weight):
             return super().row_weights(weight, state, edges)
         nodes = [*self._successors.real_targets(state), self.machine.memory.roots[state]]
         real = [(self.rules[rule], choice) for choice, (rule, _) in enumerate(edges)]
