@@ -157,3 +157,27 @@ def test_a_constraint_combines_with_strategies_and_symmetry(shared):
     shared.execute("strategy ordered")
     assert shared.execute("check [] ~ deadlock").facts()["exhausted"]
     assert shared.execute("check A [] ~ eats(1)").facts()["verdict"] is False
+
+
+def test_a_trace_under_symmetry_shows_the_instance_that_fired(shared):
+    shared.execute("reset\nload lock.maude\ninit start(3)")
+    result = shared.execute("check [] ~ fired(enter[I <- 2]) --symmetry")
+    assert result.symmetry == (("1", "3"),)
+    assert "process(2, inside)" in result.facts()["evidence"]["prefix"][-1]["state"]
+
+
+def test_a_sweep_goes_on_after_an_exhausted_constraint(load):
+    session = load(COUNTING, "c(0)")
+    session.execute("define N := 1\nconstraint below($N)")
+    sweep = "check E <> ~ below(3) --expect exhausted --for N in "
+    (short,), (long,) = session.run(sweep + "1..2"), session.run(sweep + "1..3")
+    assert (short.status, long.status) == (Status.OK, Status.UNKNOWN)
+    assert [one["verdict"] for one in long.result.facts()["results"]] == [None, None, True]
+
+
+def test_goto_names_the_constant_that_the_check_had(load):
+    session = load(COUNTING.replace("endm", "op low : -> Nat . eq low = 0 . endm"), "c(low)")
+    session.execute("const low := $N\ncheck below(2) --for N in 1..2\nconst low := 1")
+    with pytest.raises(MaudlinError, match=r"return to it with `const low := 2`$"):
+        session.execute("goto 0")
+    assert session.execute("const low := 2\ngoto 0").facts()["state"] == "c(2)"

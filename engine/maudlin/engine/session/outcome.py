@@ -40,7 +40,8 @@ class Outcome(NamedTuple):
         if self.expected is None:
             return self.result.status
         if self.result.status is Status.UNKNOWN:
-            exhausted = isinstance(self.result, Unknown) and self.result.exhausted
+            parts = (part for _, part in self.result.parts())
+            exhausted = all(isinstance(part, Unknown) and part.exhausted for part in parts)
             met = self.expected == "unknown" or (self.expected == "exhausted" and exhausted)
             return Status.OK if met else Status.UNKNOWN
         if isinstance(self.expected, str):

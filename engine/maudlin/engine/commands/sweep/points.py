@@ -69,8 +69,8 @@ def run_point(workspace: Workspace, point: SweepPoint) -> list[PointResult]:
         except MaudlinError as error:
             raise point.located(error) from None
         result = replace(result, warnings=(*request.warnings, *result.warnings))
-        cut_short = result.status is Status.UNKNOWN and "reason" in (result.facts() or {})
-        stopped = cut_short and not budget.over_state_limit
+        facts = (result.facts() or {}) if result.status is Status.UNKNOWN else {}
+        stopped = "reason" in facts and not ("exhausted" in facts or budget.over_state_limit)
         found.append(PointResult(result, request.context.last_check, stopped))
         if stopped:
             break

@@ -106,9 +106,15 @@ def _require_state(number: int, last: int) -> None:
 
 def _require_same_system(request: Request, past: PastQuery) -> None:
     then, now = past.context, request.context
-    model = request.workspace.model(replace(then, settings=request.scope.settings))
-    needed = [f"`module {model.name}`"] * (model is not request.model)
-    if needed or then.initial != now.initial:
+    model, current = (
+        request.workspace.model(replace(one, constants=(), settings=request.scope.settings))
+        for one in (then, now)
+    )
+    needed = [f"`module {model.name}`"] * (model is not current)
+    old, new = dict(then.constants), dict(now.constants if model is current else ())
+    changed = (name for name in old | new if old.get(name) != new.get(name))
+    needed += [f"`const {name} := {old.get(name, 'default')}`" for name in changed]
+    if model is not current or then.initial != now.initial:
         needed += [f"`init {then.initial}`"] * (then.initial is not None)
     if then.strategy != now.strategy:
         needed.append(f"`strategy {then.strategy or 'off'}`")

@@ -25,7 +25,9 @@ def by_backends(
         if name == "builtin":
             return builtin()
         if task is None:
-            raise Inapplicable("takes no fairness, --kleene-iteration or --bound")
+            raise Inapplicable(
+                "takes no fairness, constraint, --kleene-iteration, --bound, --random or --shortest"
+            )
         decision: Decision = import_module(
             f"maudlin.engine.checking.external.backends.by_{name}"
         ).decide(task)
