@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import cycle
 from math import log2, sqrt
 
 import numpy as np
@@ -106,13 +107,13 @@ class StepOperator:
         largest = values.max() + last * np.max(self._gain())
         tails = np.cumsum(weights[::-1])[::-1] * (1.0 if self.forward else largest)
         values, total = self.repeat(values, first).numbers, np.zeros(len(values))
-        apply = self._step_function(len(weights))
+        apply, term = self._step_function(len(weights)), np.empty(len(values))
         for done, weight in enumerate(weights):
             if done % STRIDE == 0 and tails[done] <= NEGLIGIBLE * total[positive].min(
                 initial=np.inf
             ):
                 break
-            total += weight * values
+            total += np.multiply(values, weight, out=term)
             values = apply(values)
         return Values(total, last * self.system.rounding + NEGLIGIBLE * (1 + sqrt(mean)))
 
@@ -161,11 +162,12 @@ class StepOperator:
         count = system.size if self.forward else len(system.owners)
         offsets = offsets_of(np.bincount(rows[kept], minlength=count))
         matrix = offsets, columns[kept].astype(np.uint32), system.probabilities[kept]
-        multiply = _multiply.taking(COMPILED_WORK)
+        # A result lasts for one more step. New arrays of this size would each cost page faults.
+        multiply, buffers = _multiply.taking(COMPILED_WORK), cycle(np.empty((2, count)))
 
         def apply(values: Numbers) -> Numbers:
             system.tick()
-            multiply(*matrix, np.ascontiguousarray(values), by_row := np.empty(count))
+            multiply(*matrix, np.ascontiguousarray(values), by_row := next(buffers))
             if self.rewards is not None:
                 by_row += self.rewards
             following = system.best(by_row, self.maximise)
