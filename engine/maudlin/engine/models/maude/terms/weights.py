@@ -73,8 +73,19 @@ class Metadata:
 
     @cached_property
     def all_positive(self) -> bool:
-        """Whether every executable rule has a constant weight above zero."""
-        return all(self.constant(n) or rule.isNonexec() for n, rule in enumerate(self._statements))
+        """Whether every executable rule has a weight above zero, by its value or by its sort."""
+        return all(
+            self.constant(n) or rule.isNonexec() or self._has_positive_sort(n)
+            for n, rule in enumerate(self._statements)
+        )
+
+    def _has_positive_sort(self, rule: int) -> bool:
+        with suppress(MaudlinError):
+            if self.constant(rule) is None and (weight := self.expression(rule)).variables:
+                sorts = filter(None, map(self._model.module.findSort, ("NzNat", "PosRat")))
+                sort = weight.term.copy().getSort()
+                return any(sort.kind().equal(one.kind()) and sort.leq(one) for one in sorts)
+        return False
 
     def constant(self, rule: int) -> Fraction | None:
         """The rule's weight, if it is valid and the same for every match."""
