@@ -87,6 +87,8 @@ class CompiledRuns(LockstepWalker):
 
     def begin(self, count: int, node: int) -> States:
         """Puts so many lanes in a stored node."""
+        if self._table.top > self._collect_at:
+            self._collect(np.zeros(0, np.int64))
         self._roots[: 2 * count], self._drawn[:count], self._drawn[count:] = node, -1, -2
         self._mark(states := 2 * np.arange(count), 0)
         return states
