@@ -157,7 +157,7 @@ class _UndrawnFrame(MachineFrame):
     __slots__ = ()
 
     def unfold(self) -> Step:
-        environment = self.environment | {self.node.variable: _UNDRAWN}
+        environment = {**self.environment, self.node.variable: _UNDRAWN}
         return FREE, (self.machine.push(self.node.body, environment, self.rest),)
 
 
