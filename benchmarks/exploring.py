@@ -72,7 +72,7 @@ def strategies() -> Iterator[Row]:
     own, table = str(MODELS / "strategies.maude"), dining(12)
     for kind, file, module, initial, formula, strategy in (
         ("conditionals", table.file, "DINING-CHECK", table.initial, table.fill(LTL), "ordered"),
-        ("parameters and `matchrew`", own, "SCHEDULER", "pool(5)", "[] ~ overworked", "turn(0, 2)"),
+        ("`matchrew`", own, "SCHEDULER", "pool(6)", "[] ~ overworked", "turn(0, 2, 6)"),
         ("rewrite conditions", own, "CALCULUS", "system(7)", "[] ~ stuck", "run"),
     ):
         cells, _ = _beside_maude(["check", file, initial, formula, strategy, "-m", module])
