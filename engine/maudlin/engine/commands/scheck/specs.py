@@ -113,7 +113,7 @@ RUNNER: Option[ExplorerChoice] = replace(
     "large job.",
     settable=False,
 )
-WITNESS = flag("explain", "Show the first run on which the formula held.")
+WITNESS = flag("explain", "Show the first run on which the formula held.", settable=False)
 
 SPECS = (
     CommandSpec(
