@@ -91,6 +91,7 @@ class RuleSides(NamedTuple):
     names: Sequence[TermTree] = ()
     matched: Sequence[TermTree] = ()
     built: Sequence[TermTree] = ()
+    is_complete: bool = True  # False if the rule or the match is not known
 
 
 class ReducedTerm(NamedTuple):

@@ -141,3 +141,13 @@ def test_json_steps_carry_bindings_and_changes(shared, tmp_path):
     shared.execute(f"simulate 50 --seed 1\nshow trace -o {tmp_path / 'run.json'}")
     *taken, _ = json.loads((tmp_path / "run.json").read_text())["evidence"]["prefix"]
     assert ["changes" in step for step in taken] == [True] * 50
+
+
+def test_a_run_without_bindings_draws_no_received_message_as_lost(shared):
+    rule = "rl [hear] : note(S) & actor(S, N) => actor(S, N) . endm"
+    shared.execute(f'reset\n{POST.replace("endm", rule)}\ninit note("a") & actor("a", 7)')
+    run = shared.execute("strategy hear\nassign strategy-fast\nsimulate 1 --chart")
+    assert arrows(steps(run)[0]) == [("(environment)", 'note("a")', '"a"', None)]
+    (warning,) = shared.execute("assign step\nsimulate 1 --chart").warnings
+    assert "received or lost" in warning.message
+    shared.execute("reset")

@@ -123,7 +123,7 @@ class TermExplorer(Explorer):
     def rule_sides(self, rewrite: Rewrite) -> RuleSides:
         model, tree = self.model, self._forest.tree
         if rewrite.rule >= len(model.rules):  # an opaque strategy, or the end of a strategy
-            return RuleSides()
+            return RuleSides(is_complete=False)
 
         def value_of(variable: Term) -> Term | None:
             return rewrite.bindings.get(model.variable_name(rewrite.rule, variable))
@@ -131,7 +131,7 @@ class TermExplorer(Explorer):
         rule = self._maude_rules[rewrite.rule]
         names, matched = written_parts(rule.getLhs(), value_of)
         _, built = written_parts(rule.getRhs(), value_of)
-        return RuleSides(*(list(map(tree, terms)) for terms in (names, matched, built)))
+        return RuleSides(list(map(tree, names)), list(map(tree, matched)), list(map(tree, built)))
 
     def term_ids(self, states: Ids) -> Ids:
         numbers = self._term_numbers

@@ -108,6 +108,11 @@ class MessageTracker:
         actor = acting[0].text if acting else ENVIRONMENT
         received = []
         for message, times in (taken + kept).items():
+            named = any(name in old for name in message.arguments)
+            if named and not (written.is_complete or receivers(message)):
+                raise NotChartable(
+                    f"step {number:,} does not show whether `{message.text}` is received or lost"
+                )
             receiver = next((name.text for name in receivers(message)), actor)
             queue = self._under_way[message]
             received += [queue[n]._replace(receiver=receiver) for n in range(times)]

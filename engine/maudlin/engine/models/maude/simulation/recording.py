@@ -8,7 +8,9 @@ from maudlin.engine.base.budget import Budget
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.simulation.term_walker import TermWalker
 from maudlin.engine.models.maude.states import TermExplorer
+from maudlin.engine.statespace.explorer import Rewrite
 from maudlin.engine.statespace.statewise import StatewiseExplorer
+from maudlin.engine.statespace.trees import RuleSides
 from maudlin.grammar.spans import MaudlinError
 
 
@@ -46,6 +48,18 @@ class RecordedRun(TermExplorer, StatewiseExplorer):
 
     def rule_ids(self, state: int, successors: Sequence[int]) -> list[int]:
         return [self._causes[state]]
+
+    def rule_sides(self, rewrite: Rewrite) -> RuleSides:
+        """A run keeps no bindings, so Maude is asked for a match that gives the same result."""
+        model, (number, target, _) = self.model, rewrite
+        if 0 <= number < len(model.rules):
+            for result, match, _, rule in self.term(target - 1).apply(self.rules[number].label):
+                if model.rule_id(rule) == number:
+                    result.reduce()
+                    if result == self.term(target):
+                        bindings = model.bindings(number, match)
+                        return super().rule_sides(rewrite._replace(bindings=bindings))
+        return super().rule_sides(rewrite)._replace(is_complete=False)
 
     def term(self, state: int) -> Term:
         return self._terms[state]
