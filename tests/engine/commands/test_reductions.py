@@ -181,3 +181,5 @@ def test_goto_names_the_constant_that_the_check_had(load):
     with pytest.raises(MaudlinError, match=r"return to it with `const low := 2`$"):
         session.execute("goto 0")
     assert session.execute("const low := 2\ngoto 0").facts()["state"] == "c(2)"
+    with pytest.raises(MaudlinError, match=r"last search .* `const low := 2`$"):
+        session.execute("search [1] c(low) =>* c(0)\nconst low := 1\ngoto 0")

@@ -144,7 +144,7 @@ def _last_check_if_cheap(request: Request) -> Checked | None:
 
 
 def _system(context: Context) -> tuple[object, ...]:
-    return context.selection, context.initial, context.strategy
+    return context.selection, context.constants, context.initial, context.strategy
 
 
 def _labelled(request: Request, view: GraphView, source: TraceSource | None) -> GraphView:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from maudlin.engine.base.results import Result, count
 from maudlin.engine.commands import values
 from maudlin.engine.commands.check.decisions import last_check, past_check
-from maudlin.engine.commands.context import PastQuery, Walk
+from maudlin.engine.commands.context import Context, PastQuery, Walk
 from maudlin.engine.commands.request import Job, Request
 from maudlin.engine.commands.show.outputs import Output, output_of
 from maudlin.engine.commands.walk.current_state import (
@@ -111,17 +111,26 @@ def _require_same_system(request: Request, past: PastQuery) -> None:
         for one in (then, now)
     )
     needed = [f"`module {model.name}`"] * (model is not current)
-    old, new = dict(then.constants), dict(now.constants if model is current else ())
-    changed = (name for name in old | new if old.get(name) != new.get(name))
-    needed += [f"`const {name} := {old.get(name, 'default')}`" for name in changed]
+    needed += _constant_changes(then, now if model is current else Context())
     if model is not current or then.initial != now.initial:
         needed += [f"`init {then.initial}`"] * (then.initial is not None)
     if then.strategy != now.strategy:
         needed.append(f"`strategy {then.strategy or 'off'}`")
     if needed:
-        raise MaudlinError(
-            f"the last check was about another system; return to it with {' and '.join(needed)}"
-        )
+        raise _another_system("check", needed)
+
+
+def _constant_changes(then: Context, now: Context) -> list[str]:
+    """The commands that give the constants their earlier values."""
+    old, new = dict(then.constants), dict(now.constants)
+    changed = (name for name in old | new if old.get(name) != new.get(name))
+    return [f"`const {name} := {old.get(name, 'default')}`" for name in changed]
+
+
+def _another_system(command: str, needed: list[str]) -> MaudlinError:
+    return MaudlinError(
+        f"the last {command} was about another system; return to it with {' and '.join(needed)}"
+    )
 
 
 def _enter_searched_system(request: Request, past: PastQuery) -> None:
@@ -141,8 +150,14 @@ def _enter_searched_system(request: Request, past: PastQuery) -> None:
         system = f"`{then.initial}` in {problem.model.name}"
         note = f"the initial term is now {system}, with strategy `{then.strategy or 'off'}`"
         request.warnings.append(Message(note))
+    if then.module == now.module and (needed := _constant_changes(then, now)):
+        raise _another_system("search", needed)
     request.update(
-        module=then.module, metamodule=then.metamodule, initial=then.initial, strategy=then.strategy
+        module=then.module,
+        metamodule=then.metamodule,
+        constants=then.constants,
+        initial=then.initial,
+        strategy=then.strategy,
     )
 
 
