@@ -190,3 +190,34 @@ def test_one_warning_for_many_users_of_a_name(dining):
     dining("let p := eats(0)", *(f"let user{n} := p" for n in range(20)))
     (warning,) = dining("let p := eats(1)").warnings
     assert "and 16 others keep the earlier `p`" in warning.message
+
+
+# Instances that give one term, in a model that can go on from there.
+SWITCH = LAMPS.replace("endsm", "rl [on] : dark => room(0) . rl [off] : dark => gone . endsm")
+SPLIT = "blink[I <- 1] ; on | blink[I <- 2] ; off"
+
+
+@pytest.mark.parametrize(
+    ("strategy", "atom", "value"),
+    [
+        ("choice(1 : blink[I <- 1], 3 : blink[I <- 2])", "blink[I <- 1]", 1 / 4),
+        ("choice(1 : blink[I <- 1], 2 : blink, 1 : leave)", "blink[I <- 1]", 1 / 2),
+        ("choice(1 : (blink | rest), 1 : leave)", "rest", 1 / 4),
+        ("blink", "blink[I <- 2]", 1 / 2),
+    ],
+)
+def test_a_strategy_weighs_each_rewrite_to_one_state(run, strategy, atom, value):
+    run(SWITCH, "init room((1, 2))", f"strategy {strategy}", "assign strategy")
+    assert run(f"pcheck X fired({atom})").facts()["value"] == pytest.approx(value)
+
+
+@pytest.mark.parametrize("option", ["", "--explorer compiled", "--here"])
+def test_merging_keeps_apart_what_follows_each_instance(run, option):
+    run(SWITCH, "init room((1, 2))", f"strategy {SPLIT}", "step 1", "back")
+    for formula, verdict in [
+        ("A [] (fired(blink[I <- 1]) -> A X fired(on))", True),
+        ("[] (fired(blink[I <- 2]) -> ~ enabled(on))", True),
+        ("A [] (fired(blink[I <- 2]) -> E X fired(on))", False),
+    ]:
+        assert run(f"check {formula} {option}").facts()["verdict"] is verdict
+    assert run("goto 1").facts()["state"] == "dark"

@@ -17,3 +17,4 @@ class Control(NamedTuple):
     purge: bool = True  # leave out the branches on which the strategy fails
     merge: Merge = "no"  # join successors with the same term, or the same term and rule
     labelled: bool = False  # the question depends on which rules fire
+    variables: tuple[str, ...] = ()  # it depends on the values of these variables of rules too

@@ -26,7 +26,7 @@ from maudlin.engine.commands.sweep.specs import CLUSTER, JOBS
 from maudlin.engine.commands.workspace import Workspace
 from maudlin.engine.statespace.control import Control, Merge
 from maudlin.engine.statespace.space import StateSpace
-from maudlin.engine.statespace.views.firing import with_rule_atoms
+from maudlin.engine.statespace.views.firing import instance_variables, with_rule_atoms
 from maudlin.grammar.formulas import Formula
 from maudlin.grammar.spans import MaudlinError, Message
 
@@ -82,6 +82,8 @@ def question_of(request: Request) -> Question:
     by_label = bool(fairness.rules) or any(mentions_rules(one, branching) for one in formulas)
     labelled = by_label or any(map(mentions_rules, formulas))
     control = request.control(_default_merge(logic, by_label), labelled)
+    variables = instance_variables(formulas).union(*(rule.variables for rule in fairness.rules))
+    control = control._replace(variables=tuple(sorted(variables)))
     if logic is Logic.LTL:  # LTL is about executions, and a failed branch is not one.
         control = control._replace(purge=True)
     if request.context.strategy is not None and request.option(KLEENE):

@@ -154,9 +154,11 @@ def weights_of(
         space = quotient
     elif method.source == "strategy" and scope.strategy is not None:
         from maudlin.engine.models.maude.strategies.markov import markov_space
+        from maudlin.engine.statespace.views.firing import instance_variables
 
         model = cast("MaudeModel", request.model)
         cached = partial(request.workspace.cached_space, scope)
+        control = control._replace(variables=tuple(sorted(instance_variables(request.formulas))))
         space = markov_space(model, scope.initial, scope.strategy, control, cached)
     else:
         space = request.workspace.space(scope, control)

@@ -14,6 +14,7 @@ from maudlin.engine.reporting.evidence.routes import Route, beginning, follow
 from maudlin.engine.reporting.evidence.rows import atoms_of
 from maudlin.engine.statespace.control import Control
 from maudlin.engine.statespace.space import StateSpace
+from maudlin.engine.statespace.views.merging import Merged, MergedByInstance
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.rooting import Rooted
 from maudlin.grammar.formulas import Formula, RuleAtom
@@ -24,7 +25,7 @@ _FROM_HERE = Attachment[tuple[object, StateSpace]]()
 
 def walk_control(control: Control) -> Control:
     """The control for a walk: states reached by the same labels and terms are merged."""
-    return control._replace(kleene=False, merge="edge", labelled=True)
+    return control._replace(kleene=False, merge="edge", labelled=True, variables=())
 
 
 def validate_start(request: Request) -> None:
@@ -128,17 +129,19 @@ def space_from_here(request: Request, control: Control) -> StateSpace:
     controlled = request.context.strategy is not None
     purged = controlled and control.purge and not walk.control.purge
     merged = controlled and control.merge == "state"
-    key = states[-1], purged, merged
+    key = states[-1], purged, merged, controlled and control.variables
     kept = _FROM_HERE.get(base)
     if kept is None or kept[0] != key:
-        space = StateSpace(Rooted(base, states[-1]))
+        if control.variables and isinstance(view := base.explorer, Merged):
+            members = view.members[states[-1]]
+            space = StateSpace(MergedByInstance(view.base, control.variables, members))
+        else:
+            space = StateSpace(Rooted(base, states[-1]))
         if purged:
             space = StateSpace(Purged(space))
             if not space.explorer.initial:
                 raise MaudlinError("the strategy fails on every run from the current state")
         if merged:
-            from maudlin.engine.statespace.views.merging import Merged
-
             space = StateSpace(Merged(space, by_label=False))
         kept = _FROM_HERE.set(base, (key, space))
     return kept[1]

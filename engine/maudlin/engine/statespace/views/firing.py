@@ -51,6 +51,12 @@ def rule_atoms(formulas: Iterable[f.Formula]) -> Iterator[f.RuleAtom]:
     return (part for part in parts if isinstance(part, f.RuleAtom))
 
 
+def instance_variables(formulas: Iterable[f.Formula]) -> set[str]:
+    """The variables of rules whose values the formulas ask about."""
+    instances = (one for atom in rule_atoms(formulas) for one in atom.meaning.instances)
+    return {name.text for _, pairs in instances for name, _ in pairs}
+
+
 def with_rule_atoms(
     space: StateSpace,
     formulas: Iterable[f.Formula],

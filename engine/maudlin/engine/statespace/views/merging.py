@@ -60,14 +60,18 @@ def distinct_rewrites(rewrites: Iterable[Iterable[Rewrite]]) -> list[Rewrite]:
 
 
 class Merged(BatchingView):
-    """Successors with the same term, and if `by_label` the same label, become one state."""
+    """Successors with the same term, and if `by_label` the same label, become one state.
 
-    def __init__(self, base: StateSpace, by_label: bool) -> None:
+    Given a `start`, it has one initial state, with those members.
+    """
+
+    def __init__(self, base: StateSpace, by_label: bool, start: Sequence[int] = ()) -> None:
         super().__init__(base)
         self.letters = Letters(base, by_label)
         self.members: list[tuple[int, ...]] = []
         self._numbers: dict[tuple[int, ...], int] = {}
-        self.initial = [self._number([state]) for state in base.explorer.initial]
+        groups = [[*start]] if start else [[state] for state in base.explorer.initial]
+        self.initial = list(map(self._number, groups))
 
     def successors(self, state: int) -> list[int]:
         return [target for _, target in self._edges(state)[0]]
@@ -189,6 +193,45 @@ class Merged(BatchingView):
             self.members.append(members)
             self.origins.append(members[0])
         return number
+
+
+class MergedByInstance(Merged):
+    """Successors become one state only if some variables of their rules have the same values too.
+
+    So what follows one instance of a rule is not taken to follow another. It has no weights.
+    """
+
+    def __init__(
+        self, base: StateSpace, variables: Sequence[str], start: Sequence[int] = ()
+    ) -> None:
+        super().__init__(base, True, start)
+        self._variables, self.in_batches = variables, False
+
+    def rewrites(self, state: int) -> list[Rewrite]:
+        def letter(rewrite: Rewrite) -> Hashable:
+            step = self.letters.step(rewrite.rule, rewrite.target)
+            return step, *map(rewrite.bindings.get, self._variables)
+
+        self.base.expand(np.array(members := self.members[state], np.int32))
+        listed = list(map(self.base.explorer.rewrites, members))
+        groups: dict[Hashable, list[int]] = {}
+        for rewrite in chain.from_iterable(listed):
+            groups.setdefault(letter(rewrite), []).append(rewrite.target)
+        return distinct_rewrites(
+            (one._replace(target=self._number(groups[letter(one)])) for one in of_member)
+            for of_member in listed
+        )
+
+    def _edges(self, state: int) -> tuple[list[tuple[int, int]], dict[Hashable, int]]:
+        """Instances are slow to find, and matter only where a letter has several targets."""
+        reached: dict[int, int] = {}
+        for member in self.members[state]:
+            targets = self.base.successors(member)
+            rules = self.base.explorer.rule_ids(member, targets)
+            for rule, target in zip(rules, targets, strict=True):
+                if reached.setdefault(self.letters.step(rule, target), target) != target:
+                    return [(one.rule, one.target) for one in self.rewrites(state)], {}
+        return super()._edges(state)
 
 
 def _classes(low: NDArray[np.integer], high: NDArray[np.integer]) -> tuple[Offsets, Offsets]:

@@ -17,6 +17,7 @@ from maudlin.engine.statespace.statewise import StatewiseExplorer
 from maudlin.engine.statespace.views.merging import Merged
 from maudlin.engine.statespace.views.purging import Purged
 from maudlin.engine.statespace.views.view import View
+from maudlin.grammar.spans import MaudlinError
 
 Places = frozenset[tuple[int, ...]]
 # A state of a Büchi automaton for the executions. It has a state of the space and, after guessing
@@ -84,6 +85,11 @@ class Determinised(View, StatewiseExplorer):
                 if letter not in known:
                     following, event = _advance(tree, steps[letter])
                     known[letter] = self._number(target, following), event
+                if self.origins[known[letter][0]] != target:
+                    raise MaudlinError(
+                        f"in the state `{self.text(state)}`, two instances of a rule give one term "
+                        "and go on differently; --kleene-iteration needs `--merge-states no` here"
+                    )
                 edges.append(known[letter])
             self._edges[state] = edges
         return [target for target, _ in self._edges[state]]

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from maudlin.engine.algorithms.graphs.graph import Graph, Ids, Offsets
 from maudlin.engine.models.maude.runtime import Term
 from maudlin.engine.models.maude.strategies.distributions import Number
 from maudlin.engine.models.maude.strategies.explorer import ConfigurationExplorer
@@ -18,11 +22,11 @@ from maudlin.engine.models.maude.strategies.interpreter.stack import (
     Configuration,
     Frame,
 )
-from maudlin.engine.models.maude.strategies.interpreter.terms import Subject
+from maudlin.engine.models.maude.strategies.interpreter.terms import Bindings, Subject
 from maudlin.engine.models.maude.strategies.program import StrategyProgram
 from maudlin.engine.models.maude.strategies.spaces import Cached
 from maudlin.engine.statespace.control import Control
-from maudlin.engine.statespace.explorer import Rewrite
+from maudlin.engine.statespace.explorer import Coded, Rewrite, RuleInstance
 from maudlin.engine.statespace.space import StateSpace
 from maudlin.engine.statespace.views.purging import Survival
 from maudlin.grammar.spans import MaudlinError, Text
@@ -32,8 +36,9 @@ if TYPE_CHECKING:
 
 # A rule id, a target state and a weight.
 Transition = tuple[int, int, Number]
-# Where free choices lead: to a rewrite, as a rule id, term and frame, or to a weighted choice.
-Option = tuple[int, Subject, Frame] | Frame
+# Where free choices lead: to a weighted choice, or to a rewrite, as a rule id, term and frame, with
+# the values of the variables that tell instances apart.
+Option = tuple[int, Subject, Frame, Bindings] | Frame
 Row = dict[Any, Number]
 # For each weighted choice, the weight and the options of each of its branches.
 Branches = dict[Frame, list[tuple[Number, list[Option]]]]
@@ -44,25 +49,31 @@ def markov_space(
 ) -> StateSpace:
     """The space of `--assign strategy`. Its `explorer` is a `MarkovExplorer`.
 
-    Of the `control`, only `opaque` and `full_matchrew` matter.
+    Of the `control`, only `opaque`, `full_matchrew` and `variables` matter.
     """
     program = StrategyProgram.of(model, strategy, control.opaque)
 
     def explorer() -> MarkovExplorer:
         machine = Interpreter(program, control.full_matchrew)
-        return MarkovExplorer(machine, model.initial_term(initial))
+        return MarkovExplorer(machine, model.initial_term(initial), control.variables)
 
-    space = cached(("markov", tuple(program.opaque), control.full_matchrew), explorer)
+    key = "markov", tuple(program.opaque), control.full_matchrew, control.variables
+    space = cached(key, explorer)
     if not space.successors(0):
         raise program.no_execution()
     return space
 
 
 class MarkovExplorer(ConfigurationExplorer):
-    """Explores the branches of a strategy that do not fail, with weights. It has no deadlocks."""
+    """Explores the branches of a strategy that do not fail, with weights. It has no deadlocks.
 
-    def __init__(self, machine: Interpreter, initial: Term) -> None:
+    Instances of a rule that differ in the `variables` have a transition each.
+    """
+
+    def __init__(self, machine: Interpreter, initial: Term, variables: Sequence[str] = ()) -> None:
         super().__init__(machine, initial)
+        self._variables = variables
+        self._instances: dict[int, list[Bindings]] = {}  # by state, if there are variables
         self._choices: dict[int, list[list[Transition]]] = {}
         self._survival = Survival(self._following, lambda configuration: configuration[1].safe)
 
@@ -82,14 +93,17 @@ class MarkovExplorer(ConfigurationExplorer):
         if choices is None:
             self.interpreter.searches.budget = self.budget
             try:
-                rows = self._rows(*self.states[state])
+                with self.interpreter.detailed() if self._variables else nullcontext():
+                    rows = self._rows(*self.states[state])
             except RecursionError:
                 raise self.interpreter.too_deep() from None
             number = self.number
             choices = self._choices[state] = [
-                [(rule, number(term, frame), weight) for (rule, term, frame), weight in row.items()]
+                [(rule, number(term, to), weight) for (rule, term, to, _), weight in row.items()]
                 for row in rows
             ]
+            if self._variables:
+                self._instances[state] = [option[3] for row in rows for option in row]
         return choices
 
     def successors(self, state: int) -> list[int]:
@@ -99,12 +113,34 @@ class MarkovExplorer(ConfigurationExplorer):
         return [rule for choice in self.choices(state) for rule, _, _ in choice]
 
     def rewrites(self, state: int) -> list[Rewrite]:
-        bindings = {(rule, result): found for rule, result, found in self.detailed_moves(state)}
-        return [
-            Rewrite(rule, target, bindings.get((rule, self.states[target]), {}))
-            for choice in self.choices(state)
-            for rule, target, _ in choice
-        ]
+        edges = [edge for choice in self.choices(state) for edge in choice]
+        bindings = {
+            (rule, result, *map(found.get, self._variables)): found
+            for rule, result, found in self.detailed_moves(state)
+        }
+        found = []
+        for n, (rule, target, _) in enumerate(edges):
+            own = (
+                {x: value.term for x, value in self._instances[state][n]} if self._variables else {}
+            )
+            key = rule, self.states[target], *map(own.get, self._variables)
+            found.append(Rewrite(rule, target, bindings.get(key, {})))
+        return found
+
+    def edge_instances(
+        self, variables: Sequence[str], states: Ids, rows: Graph
+    ) -> tuple[Offsets, Coded[RuleInstance]]:
+        """Each edge has a weight of its own, and so only its own instance."""
+        if not {*variables} <= {*self._variables}:
+            return super().edge_instances(variables, states, rows)
+        numbers: dict[RuleInstance, int] = {}
+        codes = []
+        for state in states.tolist():
+            self.budget.tick()
+            for rule, _, bound in self.rewrites(state):
+                values = tuple((name, bound[name]) for name in variables if name in bound)
+                codes.append(numbers.setdefault(RuleInstance(rule, values), len(numbers)))
+        return np.arange(len(codes)), Coded(np.array(codes, np.int32), list(numbers))
 
     def _following(self, configuration: Configuration) -> list[Configuration]:
         return [(move[1], move[2]) for move, _ in self.moves(*configuration)]
@@ -121,16 +157,20 @@ class MarkovExplorer(ConfigurationExplorer):
                 branches[frame] = [(w, self._options(subject, b, weighted)) for w, b in items]
         rates = self._rates(subject, branches)
         rows: list[Row] = []
+        instances: dict[Any, list[Option]] = {}
+        for option in options if self._variables else ():
+            if type(option) is tuple:
+                instances.setdefault(option[:3], []).append(option)
         for option in options:
             if type(option) is tuple:
-                rows.append({option: 1})
+                rows.append(_shared(1, instances[option[:3]]) if instances else {option: 1})
             elif option in rates:
                 rows.append(rates[option])
         if len(rows) > 1:
             return list({frozenset(row.items()): row for row in rows}.values())
         finished = self.interpreter.program.finished
-        if rows and rows[0].keys() == {(finished, subject, DONE)}:
-            return [{(finished, subject, start): 1}]
+        if rows and rows[0].keys() == {(finished, subject, DONE, ())}:
+            return [{(finished, subject, start, ()): 1}]
         return rows
 
     def _options(
@@ -146,9 +186,11 @@ class MarkovExplorer(ConfigurationExplorer):
             seen.add(frame)
             kind, items = frame.step(subject)
             if kind == REWRITE:
-                for rule, result, frame, _ in items:
+                for rule, result, frame, bound in items:
                     if frame.safe or self._survival.survives((result, frame)):
-                        options.append((rule, result, frame))
+                        if bound:
+                            bound = tuple(pair for pair in bound if pair[0] in self._variables)
+                        options.append((rule, result, frame, bound))
             elif kind == FREE:
                 pending += reversed(items)
                 self.interpreter.searches.count(len(seen))
@@ -156,7 +198,7 @@ class MarkovExplorer(ConfigurationExplorer):
                 weighted[frame] = items
                 options.append(frame)
             else:
-                options.append((self.interpreter.program.finished, subject, DONE))
+                options.append((self.interpreter.program.finished, subject, DONE, ()))
         return options
 
     def _rates(self, subject: Subject, branches: Branches) -> dict[Any, Row]:
@@ -176,8 +218,8 @@ class MarkovExplorer(ConfigurationExplorer):
                     options = [option for option in options if option not in failing]
                 if len(options) > 1 and len(set(map(_destination, options))) > 1:
                     raise self._free_after_weighted(subject, options)
-                if options:
-                    row[options[0]] = row.get(options[0], 0) + weight
+                for option, share in _shared(weight, options).items():
+                    row[option] = row.get(option, 0) + share
             if row:
                 rows[frame] = row
         return _flattened(rows) if nested else rows
@@ -201,7 +243,15 @@ class MarkovExplorer(ConfigurationExplorer):
 
 def _destination(option: Option) -> Any:
     """The option without its rule, since two rules to one state leave nothing to choose."""
-    return option[1:] if isinstance(option, tuple) else option
+    return option[1:3] if isinstance(option, tuple) else option
+
+
+def _shared(weight: Number, options: list[Option]) -> Row:
+    """Rewrites to one state share their weight evenly."""
+    distinct = dict.fromkeys(options, weight)
+    return (
+        distinct if len(distinct) < 2 else dict.fromkeys(distinct, Fraction(weight, len(distinct)))
+    )
 
 
 def _failing(branches: Branches) -> set[Frame]:

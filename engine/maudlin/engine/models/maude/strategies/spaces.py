@@ -105,9 +105,13 @@ def controlled_space(
         if not space.explorer.initial:
             raise program.no_execution()
     if control.merge != "no":
-        from maudlin.engine.statespace.views.merging import Merged
+        from maudlin.engine.statespace.views.merging import Merged, MergedByInstance
 
-        space = view(control.merge, lambda base: Merged(base, by_label=control.merge == "edge"))
+        by_label, variables = control.merge == "edge", control.variables
+        if by_label and variables:
+            space = view(("instances", variables), lambda base: MergedByInstance(base, variables))
+        else:
+            space = view(control.merge, lambda base: Merged(base, by_label))
         if kleene:
             from maudlin.engine.models.maude.strategies.kleene import Determinised
 
