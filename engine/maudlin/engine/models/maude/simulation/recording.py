@@ -52,13 +52,14 @@ class RecordedRun(TermExplorer, StatewiseExplorer):
     def rule_sides(self, rewrite: Rewrite) -> RuleSides:
         """A run keeps no bindings, so Maude is asked for a match that gives the same result."""
         model, (number, target, _) = self.model, rewrite
-        if 0 <= number < len(model.rules):
-            for result, match, _, rule in self.term(target - 1).apply(self.rules[number].label):
-                if model.rule_id(rule) == number:
-                    result.reduce()
-                    if result == self.term(target):
-                        bindings = model.bindings(number, match)
-                        return super().rule_sides(rewrite._replace(bindings=bindings))
+        if self.rules[number] not in model.rules[number : number + 1]:  # a step of the method's own
+            return RuleSides(is_complete=False)
+        for result, match, _, rule in self.term(target - 1).apply(self.rules[number].label):
+            if model.rule_id(rule) == number:
+                result.reduce()
+                if result == self.term(target):
+                    bindings = model.bindings(number, match)
+                    return super().rule_sides(rewrite._replace(bindings=bindings))
         return super().rule_sides(rewrite)._replace(is_complete=False)
 
     def term(self, state: int) -> Term:
