@@ -29,9 +29,9 @@ STATE_WORK, EDGE_WORK, REWRITE_WORK = 3, 3, 0.4
 # What it takes to weigh an edge by a term.
 WEIGHT_WORK = 10
 # The work before the first trial: this much, and this much more for each rule and equation.
-FIRST_WORK, STATEMENT_WORK = 40_000, 100
+FIRST_WORK, STATEMENT_WORK = 30_000, 40
 # Unless the graph is still spreading, with this share of its states waiting, it takes longer.
-SPREADING, NARROW_FACTOR = 0.3, 4
+SPREADING, NARROW_FACTOR = 0.15, 2
 # A trial may leave Maude this share of its work so far. The next comes after this much more work.
 TRIAL_SHARE, RETRIAL_FACTOR = 0.25, 3
 MAX_TRIAL_STATES = 2000
