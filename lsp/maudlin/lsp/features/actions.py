@@ -31,7 +31,7 @@ def offers(client: Client, document: Document, step: DocumentStep) -> Iterator[t
         yield "Show trace", SHOW_TRACE
 
 
-def _paths(client: Client, step: DocumentStep) -> list[tuple[int, int]]:
+def solution_traces(client: Client, step: DocumentStep) -> list[tuple[int, int]]:
     """The number and the state of each solution that is shown, without repeating a state."""
     result = step.verdict.outcome.result if client.shows_traces and step.verdict else None
     if not isinstance(result, SolutionList):
@@ -54,7 +54,7 @@ def _commands(
         types.Command(
             title=f"Trace of solution {number}", command=SHOW_TRACE, arguments=[*arguments, state]
         )
-        for number, state in _paths(client, step)[:paths]
+        for number, state in solution_traces(client, step)[:paths]
     ]
 
 
