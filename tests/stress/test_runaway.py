@@ -47,7 +47,7 @@ def watch(session):
 
 @pytest.mark.parametrize("initial", ["stuck", "at(0)"])
 def test_the_time_limit_ends_every_command(session, folder, initial):
-    session.execute(f"load traps\ninit {initial}")
+    session.execute(f"load traps\ninit {initial}\nset max-states 1000000000")
     seen = watch(session)
     for command in EXPLORERS + ["step 1", "eval spin(0)"] * (initial == "stuck"):
         session.execute("eval 0")

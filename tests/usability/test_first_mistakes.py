@@ -36,7 +36,8 @@ def edited(old, new):
     ],
 )
 def test_a_habit_gets_advice(session, command, advice):
-    assert advice in last(session, f"load abp\ninit start(2)\n{command}").error.message
+    script = f"load abp\ninit start(2)\nassign metadata\n{command}"
+    assert advice in last(session, script).error.message
 
 
 @pytest.mark.parametrize("word", ["q", "exit", "q ."])
