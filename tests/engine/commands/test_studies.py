@@ -171,7 +171,7 @@ pcheck S=? [ full ] --explorer compiled --expect 1/5
 reduce first --expect 2
 constraint { size(S:State) < $Half }
 set top 3
-check <> full --for Half in 1, 5 --expect unknown, false
+check <> full --for Half in 1, 5 --expect exhausted, false
 constraint off
 """,
     )

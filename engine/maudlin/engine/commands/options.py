@@ -15,7 +15,8 @@ from maudlin.grammar.spans import MaudlinError, Text
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
-Expectation = Expected | list[Expected] | Literal["unknown", "exhausted", "error"]
+ExpectedPart = Expected | Literal["unknown", "exhausted"]
+Expectation = ExpectedPart | list[ExpectedPart] | Literal["error"]
 
 
 def given(command: Command, option: Option[T]) -> list[Text]:
@@ -53,18 +54,19 @@ def choice(name: str, summary: str, default: Word, *others: Word) -> Option[Word
 
 
 def _read_expectation(value: Text) -> Expectation:
-    match value.text:
-        case "unknown":
-            return "unknown"
-        case "exhausted":
-            return "exhausted"
-        case "error":
-            return "error"
+    if value.text == "error":
+        return "error"
     each = [_read_expected(item) for item in split_at(",", value)]
     return each if len(each) > 1 else each[0]
 
 
-def _read_expected(value: Text) -> Expected:
+def _read_expected(value: Text) -> ExpectedPart:
+    if value.text == "unknown":
+        return "unknown"
+    if value.text == "exhausted":
+        return "exhausted"
+    if value.text == "error":
+        raise MaudlinError("`error` is expected of a whole command, not in a list", value.span)
     if value.text in ("true", "false", "holds", "fails"):
         return value.text in ("true", "holds")
     low, dots, _ = value.text.partition("..")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from maudlin.engine.base.results import (
-    Expected,
     Line,
     Result,
     Status,
@@ -13,11 +12,18 @@ from maudlin.engine.base.results import (
     duration,
     permutations,
 )
-from maudlin.engine.commands.options import EXPECT, Expectation, given
+from maudlin.engine.commands.options import EXPECT, Expectation, ExpectedPart, given
 from maudlin.engine.session.worker.messages import INTERNAL_ERROR
 from maudlin.grammar.brackets import split_at
 from maudlin.grammar.commands import Command
 from maudlin.grammar.spans import Message
+
+
+def _meets(result: Result, expected: ExpectedPart | Literal["error"]) -> bool:
+    if result.status is not Status.UNKNOWN:
+        return not isinstance(expected, str) and result.meets(expected)
+    exhausted = all(isinstance(part, Unknown) and part.exhausted for _, part in result.parts())
+    return expected == "unknown" or (expected == "exhausted" and exhausted)
 
 
 class Outcome(NamedTuple):
@@ -39,16 +45,13 @@ class Outcome(NamedTuple):
             return Status.OK if wanted else Status.ERROR
         if self.expected is None:
             return self.result.status
-        if self.result.status is Status.UNKNOWN:
-            parts = (part for _, part in self.result.parts())
-            exhausted = all(isinstance(part, Unknown) and part.exhausted for part in parts)
-            met = self.expected == "unknown" or (self.expected == "exhausted" and exhausted)
-            return Status.OK if met else Status.UNKNOWN
-        if isinstance(self.expected, str):
-            return Status.FAILED
         if isinstance(self.expected, list):
-            return Status.FAILED if self._missed_part(self.expected) else Status.OK
-        return Status.OK if self.result.meets(self.expected) else Status.FAILED
+            met = self._missed_part(self.expected) is None
+        else:
+            met = _meets(self.result, self.expected)
+        if met:
+            return Status.OK
+        return Status.UNKNOWN if self.result.status is Status.UNKNOWN else Status.FAILED
 
     @property
     def ends_script(self) -> bool:
@@ -69,12 +72,12 @@ class Outcome(NamedTuple):
             return part
         return Message(f"expected {written}", written.span)
 
-    def _missed_part(self, each: list[Expected]) -> Message | None:
+    def _missed_part(self, each: list[ExpectedPart]) -> Message | None:
         written, parts = given(self.command, EXPECT)[-1], self.result.parts()
         if len(parts) != len(each):
             return Message(f"expected {len(each)} values, not {len(parts)}", written.span)
         for (name, part), expected, item in zip(parts, each, split_at(",", written), strict=False):
-            if not part.meets(expected):
+            if not _meets(part, expected):
                 return Message(f"expected {item} for {name}", item.span)
         return None
 
