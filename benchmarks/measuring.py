@@ -34,6 +34,10 @@ check [] <> done -> <> [] done
 check A [] E <> done
 check nu X . ([.] X /\ (mu Y . (done \/ <.> Y)))
 pcheck <> <= 10 done --assign metadata
+scheck <> <= 10 done --assign uniform --explorer compiled
+init start(3)
+strategy all !
+check [] ~ skipped --explorer compiled
 """
 
 Json = dict[str, Any]
