@@ -10,7 +10,7 @@ from peer import require_agreement, umaudemc
 from systems import CTL, LIVENESS, LTL, MU, BenchmarkModel, dining, election, hanoi, peterson
 
 HEADER = ("Job", "Model", "Maudlin", "umaudemc", "Ratio")
-SYSTEMS = (dining(10), peterson(4), peterson(5))
+SYSTEMS = (dining(10), peterson(4))
 OTHERS = (election(7), hanoi(10))
 TEN = (
     LTL,
