@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from maudlin.engine.base.budget import Budget, Interrupted
 from maudlin.engine.statespace import batches
+from maudlin.engine.statespace.space import StateSpace
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError, Text
 from support.paths import EXAMPLES
@@ -230,3 +232,17 @@ def test_formulas_that_expand_to_long_chains(maude_files):
     sys.setrecursionlimit(100_000)  # as in a worker
     with pytest.raises(MaudlinError, match="limit of 2,000 levels"):
         model.atom(Text("later(3000)"))
+
+
+def test_a_compiled_model_outlives_the_module_that_replaces_it(maude_files):
+    text = "mod UP is pr RAT . op c : Nat -> Nat . crl c(N:Nat) => c(s N:Nat) if N:Nat < 9 . endm"
+    maude_files.load(text)
+    model = maude_files.model()
+    start = model.initial_term(Text("c(0)"))
+    for _ in range(20):
+        StateSpace(model.explorer(Text("c(0)")).select("compiled")).explore()
+        gc.collect()
+    maude_files.load(text.replace("< 9", "< 5"))
+    assert len(maude_files.states("c(0)")) == 6
+    assert str(start) == "c(0)"
+    assert len(list(start.apply(None))) == 1

@@ -67,6 +67,18 @@ def _quiet_parser() -> ctypes.c_bool:
     return ctypes.c_bool.in_dll(shared, "suppressParserErrorMessage")
 
 
+def operator_hooks(symbol: Symbol) -> dict[str, Symbol]:
+    """The symbol's `op-hook`s, which are valid for as long as its module is held.
+
+    The bindings would release the module once for each of them without having taken it, and Maude
+    would then free a module that is still in use when a file replaces it.
+    """
+    hooks: dict[str, Symbol] = symbol.getOpHooks()
+    for hooked in hooks.values():
+        hooked.thisown = False
+    return hooks
+
+
 def show(term: Term) -> str:
     """A term or strategy on one line."""
     return str(term)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import maude
 from maude import _maude
 
-from maudlin.engine.models.maude.runtime import Module, Symbol, Term
+from maudlin.engine.models.maude.runtime import Module, Symbol, Term, operator_hooks
 from maudlin.engine.models.maude.terms.hooks import (
     COUNTER,
     RANDOM,
@@ -97,7 +97,7 @@ class RandomState:
 
 def _first_calls(generator: Symbol) -> tuple[Term, Term]:
     """`random(1)` and `random(0)`."""
-    successor = generator.getOpHooks()["succSymbol"]
+    successor = operator_hooks(generator)["succSymbol"]
     zero = successor.getTermHooks()["zeroTerm"]
     one = successor.makeTerm([zero.copy()])
     return generator.makeTerm([one]), generator.makeTerm([zero.copy()])

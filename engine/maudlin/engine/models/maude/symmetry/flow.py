@@ -26,6 +26,7 @@ from maudlin.engine.models.maude.compiled.reading.values import (
 )
 from maudlin.engine.models.maude.compiled.runtime.records import Theory
 from maudlin.engine.models.maude.model import MaudeModel
+from maudlin.engine.models.maude.runtime import operator_hooks
 from maudlin.grammar.spans import Message, Span
 
 Slot = Hashable
@@ -258,7 +259,7 @@ class NameFlow:
             symbol = reader.symbol(operator)
             for term in symbol.getTermHooks().values():
                 self.add(reader.term(term), object(), TOP, origin)
-            for made in map(reader.operator, symbol.getOpHooks().values()):
+            for made in map(reader.operator, operator_hooks(symbol).values()):
                 self._reach(made, origin)
                 cause = origin.that("computes them")
                 self.pinned += [((made, place), cause) for place in range(len(made.domain))]

@@ -8,7 +8,7 @@ from functools import cached_property, partial, reduce
 import maude
 
 from maudlin.engine.algorithms.formulas.paths import balanced, definition
-from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term
+from maudlin.engine.models.maude.runtime import Kind, Module, Symbol, Term, operator_hooks
 from maudlin.engine.models.maude.terms.parsing import kind_of
 from maudlin.grammar import formulas as f
 from maudlin.grammar.spans import MaudlinError, Span
@@ -45,7 +45,7 @@ class LogicSignature:
         self._hooks: dict[str, Symbol] = {}
         for checker in self._named.get("modelCheck", ()):
             if checker.hasAttr(maude.OP_SPECIAL):
-                self._hooks |= checker.getOpHooks()
+                self._hooks |= operator_hooks(checker)
         self.satisfactions = [s for s in self._named.get("_|=_", ()) if s.arity() == 2]
         if "satisfiesSymbol" in self._hooks:
             self.satisfactions.insert(0, self._hooks["satisfiesSymbol"])

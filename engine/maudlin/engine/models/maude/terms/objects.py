@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import maude
 
-from maudlin.engine.models.maude.runtime import Symbol, Term
+from maudlin.engine.models.maude.runtime import Symbol, Term, operator_hooks
 from maudlin.engine.models.maude.terms.parsing import subterms
 
 
@@ -101,7 +101,7 @@ def _attribute_union(symbol: Symbol) -> Symbol | None:
     """The operator that joins an object's attributes, or None if the symbol builds no objects."""
     if not symbol.hasAttr(maude.OP_SPECIAL) or symbol.arity() != 3:
         return None
-    hooks = symbol.getOpHooks()
+    hooks = operator_hooks(symbol)
     is_object = ("ObjectConstructorSymbol",) in symbol.getIdHooks()
     return hooks["attributeSetSymbol"] if is_object else None
 

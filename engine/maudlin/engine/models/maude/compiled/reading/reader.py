@@ -16,7 +16,7 @@ from maudlin.engine.models.maude.compiled.runtime.records import (
     MAX_SORTS,
     Theory,
 )
-from maudlin.engine.models.maude.runtime import OVERRIDING, Module, Symbol
+from maudlin.engine.models.maude.runtime import OVERRIDING, Module, Symbol, operator_hooks
 from maudlin.engine.models.maude.runtime import Term as MaudeTerm
 
 _THEORIES = {
@@ -223,7 +223,7 @@ class Reader:
         return self.term(hooks[name]) if name in hooks else None
 
     def operator_hook(self, operator: v.FunctionSymbol, name: str) -> v.FunctionSymbol | None:
-        hooks = self._symbols[operator].getOpHooks()
+        hooks = operator_hooks(self._symbols[operator])
         return self.operator(hooks[name]) if name in hooks else None
 
     def is_predefined(self, operator: v.FunctionSymbol) -> bool:
