@@ -16,6 +16,13 @@ def session():
         yield fresh
 
 
+@pytest.fixture(scope="module")
+def shared_session():
+    """A session in `examples/` whose worker the tests of one file share."""
+    with Session(EXAMPLES) as shared:
+        yield shared
+
+
 @pytest.fixture
 def model(session, tmp_path):
     """Loads Maude text into the session, and returns the file's path."""

@@ -2,15 +2,7 @@
 
 import pytest
 
-from maudlin.engine import Session
 from maudlin.engine.commands.context import Context
-from support.paths import EXAMPLES
-
-
-@pytest.fixture(scope="module")
-def shared_session():
-    with Session(EXAMPLES) as session:
-        yield session
 
 
 @pytest.fixture

@@ -2,9 +2,7 @@
 
 import pytest
 
-from maudlin.engine import Session
 from maudlin.grammar.spans import MaudlinError
-from support.paths import EXAMPLES
 
 # Both instances of `blink` and the rule `rest` lead to one state, with different weights.
 LAMPS = """
@@ -24,22 +22,16 @@ endsm
 """
 
 
-@pytest.fixture(scope="module")
-def shared():
-    with Session(EXAMPLES) as session:
-        yield session
-
-
 @pytest.fixture
-def run(shared):
+def run(shared_session):
     """Runs commands from a fresh context, and gives the last result."""
 
     def run(*commands):
         for command in commands:
-            result = shared.execute(command)
+            result = shared_session.execute(command)
         return result
 
-    shared.execute("reset")
+    shared_session.execute("reset")
     return run
 
 
@@ -153,7 +145,7 @@ def test_a_walk_knows_its_last_rule(lamps):
     assert lamps("goto 1", "eval fired(leave) /\\ ~ fired(rest)").text == "true"
 
 
-def test_fairness_can_be_narrowed_and_dropped(run, shared):
+def test_fairness_can_be_narrowed_and_dropped(run, shared_session):
     def served(options=""):
         return run(f"check trying(1) |-> critical(1) {options}").holds
 
@@ -165,10 +157,10 @@ def test_fairness_can_be_narrowed_and_dropped(run, shared):
     assert served()
     assert not served("--fair off")
     run("fair off [] <>  True", "fair off announce")
-    assert list(map(str, shared.context.fairness)) == ["weak all[I] ~ announce"]
+    assert list(map(str, shared_session.context.fairness)) == ["weak all[I] ~ announce"]
     assert not served()
     assert "dropped" in run("load dining.maude").warnings[0].message
-    assert shared.context.fairness == ()
+    assert shared_session.context.fairness == ()
 
 
 def test_fairness_given_before_the_model_stays_for_it(run):

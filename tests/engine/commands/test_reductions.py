@@ -2,7 +2,7 @@
 
 import pytest
 
-from maudlin.engine import MaudlinError, Session, Status
+from maudlin.engine import MaudlinError, Status
 from support.paths import EXAMPLES
 
 RING = """
@@ -30,18 +30,12 @@ endm
 """
 
 
-@pytest.fixture(scope="module")
-def shared():
-    with Session(EXAMPLES) as session:
-        yield session
-
-
 @pytest.fixture
-def load(shared, tmp_path):
+def load(shared_session, tmp_path):
     def start(text, initial):
         (path := tmp_path / "model.maude").write_text(text)
-        shared.execute(f'reset\nload "{path}"\ninit {initial}')
-        return shared
+        shared_session.execute(f'reset\nload "{path}"\ninit {initial}')
+        return shared_session
 
     return start
 
@@ -104,9 +98,9 @@ def test_a_weight_sees_the_real_successor(load, term, steps):
     assert result.symmetry and result.facts()["value"] == pytest.approx(steps)
 
 
-def test_a_long_check_offers_the_option(shared):
-    shared.execute("reset\nload lock.maude\ninit start(12)")
-    result = shared.execute("check [] ~ critical(13) --max-states 110000")
+def test_a_long_check_offers_the_option(shared_session):
+    shared_session.execute("reset\nload lock.maude\ninit start(12)")
+    result = shared_session.execute("check [] ~ critical(13) --max-states 110000")
     assert "`--symmetry` merges states that differ by permutations of 1..12" in result.outlook
 
 
@@ -151,17 +145,17 @@ def test_only_an_exhausted_constraint_meets_that_expectation(load, tmp_path):
         session.execute("load dining.maude\ninit table(2)\ncheck [] ~ deadlock")
 
 
-def test_a_constraint_combines_with_strategies_and_symmetry(shared):
-    shared.execute("reset\nload dining.maude\ninit table(3)\nconstraint ~ eats(0)")
-    assert shared.execute("check [] ~ deadlock --symmetry").facts()["verdict"] is False
-    shared.execute("strategy ordered")
-    assert shared.execute("check [] ~ deadlock").facts()["exhausted"]
-    assert shared.execute("check A [] ~ eats(1)").facts()["verdict"] is False
+def test_a_constraint_combines_with_strategies_and_symmetry(shared_session):
+    shared_session.execute("reset\nload dining.maude\ninit table(3)\nconstraint ~ eats(0)")
+    assert shared_session.execute("check [] ~ deadlock --symmetry").facts()["verdict"] is False
+    shared_session.execute("strategy ordered")
+    assert shared_session.execute("check [] ~ deadlock").facts()["exhausted"]
+    assert shared_session.execute("check A [] ~ eats(1)").facts()["verdict"] is False
 
 
-def test_a_trace_under_symmetry_shows_the_instance_that_fired(shared):
-    shared.execute("reset\nload lock.maude\ninit start(3)")
-    result = shared.execute("check [] ~ fired(enter[I <- 2]) --symmetry")
+def test_a_trace_under_symmetry_shows_the_instance_that_fired(shared_session):
+    shared_session.execute("reset\nload lock.maude\ninit start(3)")
+    result = shared_session.execute("check [] ~ fired(enter[I <- 2]) --symmetry")
     assert result.symmetry == (("1", "3"),)
     assert "process(2, inside)" in result.facts()["evidence"]["prefix"][-1]["state"]
 

@@ -1,1 +1,1 @@
-from support.simulation import run, shared_session  # noqa: F401
+from support.simulation import run  # noqa: F401

@@ -8,9 +8,7 @@ import pytest
 
 from maudlin.engine.base.layout import cells
 from maudlin.engine.base.results import plain
-from maudlin.engine.session.session import Session
 from maudlin.grammar.spans import MaudlinError
-from support.paths import EXAMPLES
 
 # Nothing here is spelled as in Maude's prelude, and `hello` has no attribute.
 POST = r"""
@@ -33,12 +31,6 @@ endm
 """
 
 
-@pytest.fixture(scope="module")
-def shared():
-    with Session(EXAMPLES) as session:
-        yield session
-
-
 def steps(result):
     return [row for row in result.trace.rows() if row.source is not None]
 
@@ -48,8 +40,10 @@ def arrows(row):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_raft_messages_go_where_their_arguments_say(shared, seed):
-    run = shared.execute(f"load raft\ninit cluster(3, 3)\nsimulate 30 --seed {seed} --chart")
+def test_raft_messages_go_where_their_arguments_say(shared_session, seed):
+    run = shared_session.execute(
+        f"load raft\ninit cluster(3, 3)\nsimulate 30 --seed {seed} --chart"
+    )
     rows = {row.number: row for row in steps(run)}
     assert any(map(arrows, rows.values()))
     for row in rows.values():
@@ -64,16 +58,20 @@ def test_raft_messages_go_where_their_arguments_say(shared, seed):
 
 
 @pytest.mark.parametrize("strategy", ["", "strategy all *"])
-def test_an_object_that_does_not_change_and_a_message_that_is_there_already(shared, strategy):
+def test_an_object_that_does_not_change_and_a_message_that_is_there_already(
+    shared_session, strategy
+):
     walk = "step ask ; vote-yes ; ask ; ask ; revote ; lose"
-    run = shared.execute(f"load commit\ninit start(1)\n{strategy}\n{walk}\nshow walk --chart")
+    run = shared_session.execute(
+        f"load commit\ninit start(1)\n{strategy}\n{walk}\nshow walk --chart"
+    )
     *_, again, revote, lose = steps(run)
     assert (again.changes, again.exchange.objects) == ((), ("tm",))
     assert [one.text for one in again.exchange.sent] == ["prepare(1)"]
     assert arrows(revote) == [("tm", "prepare(1)", "rm(1)", 3)]
     assert [one.text for one in revote.exchange.sent] == ["yes(1)"]
     assert arrows(lose) == [("rm(1)", "yes(1)", "(environment)", 2)]
-    shared.execute("strategy off")
+    shared_session.execute("strategy off")
 
 
 def test_attributes_decide_and_text_stays_text(session, model, tmp_path):
@@ -95,59 +93,61 @@ def test_attributes_decide_and_text_stays_text(session, model, tmp_path):
     assert "<b>" in other
 
 
-def test_a_range_and_a_followed_object_know_earlier_senders(shared):
-    whole = steps(shared.execute("load commit\ninit start(2)\nsimulate 80 --seed 1 --chart --full"))
+def test_a_range_and_a_followed_object_know_earlier_senders(shared_session):
+    whole = steps(
+        shared_session.execute("load commit\ninit start(2)\nsimulate 80 --seed 1 --chart --full")
+    )
     assert len(whole) == 80
-    part = steps(shared.execute("show trace 50..70 --chart"))
+    part = steps(shared_session.execute("show trace 50..70 --chart"))
     assert list(map(arrows, part)) == list(map(arrows, whole[49:70]))
-    followed = shared.execute("show trace --follow rm( 2 )")
+    followed = shared_session.execute("show trace --follow rm( 2 )")
     own = [row.number for row in whole if "rm(2)" in row.exchange.objects]
     assert [row.number for row in steps(followed)] == own != []
     assert next(followed.trace.rows()).text == "< rm(2) : Resource | phase : working >"
     with pytest.raises(MaudlinError, match=r"no object `rm\(3\)`, only .*`rm\(1\)`"):
-        shared.execute("show trace --follow rm(3)")
+        shared_session.execute("show trace --follow rm(3)")
     with pytest.raises(MaudlinError, match="not as DOT"):
-        shared.execute("show trace --chart --format dot")
+        shared_session.execute("show trace --chart --format dot")
 
 
-def test_nested_evidence_knows_what_the_enclosing_path_has_sent(shared, tmp_path):
+def test_nested_evidence_knows_what_the_enclosing_path_has_sent(shared_session, tmp_path):
     formula = "E <> (enabled(got-no) /\\ E O ~ enabled(got-no))"
-    verdict = shared.execute(f"load commit\ninit start(1)\ncheck {formula} --chart")
+    verdict = shared_session.execute(f"load commit\ninit start(1)\ncheck {formula} --chart")
     assert [segment.depth for segment in verdict.trace.segments] == [0, 1]
     ((sender, text, _, sent),) = arrows(steps(verdict)[-1])
     assert (sender, text, sent) == ("rm(1)", "no(1)", 2)
     for _ in range(2):  # The second time, it must know the file for its own.
-        shared.execute(f"step ask\nshow walk --chart -o {tmp_path / 'chart.txt'}")
+        shared_session.execute(f"step ask\nshow walk --chart -o {tmp_path / 'chart.txt'}")
     assert "sends prepare(1)" in (tmp_path / "chart.txt").read_text()
 
 
-def test_a_verdict_survives_a_model_without_objects(shared):
-    verdict = shared.execute("load abp\ninit start(1)\ncheck <> done --chart")
+def test_a_verdict_survives_a_model_without_objects(shared_session):
+    verdict = shared_session.execute("load abp\ninit start(1)\ncheck <> done --chart")
     assert not (verdict.holds or verdict.trace.chart)
     assert "no objects" in verdict.warnings[0].message
     with pytest.raises(MaudlinError, match="no objects"):
-        shared.execute("show trace --chart")
-    assert not shared.execute("set chart on\nshow trace").warnings
-    shared.execute("set chart off")
+        shared_session.execute("show trace --chart")
+    assert not shared_session.execute("set chart on\nshow trace").warnings
+    shared_session.execute("set chart off")
 
 
-def test_json_steps_carry_bindings_and_changes(shared, tmp_path):
-    run = shared.execute("load commit\ninit start(1)\nstep ask ; vote-no\nshow walk")
+def test_json_steps_carry_bindings_and_changes(shared_session, tmp_path):
+    run = shared_session.execute("load commit\ninit start(1)\nstep ask ; vote-no\nshow walk")
     _, vote, last = run.facts()["evidence"]["prefix"]
     assert vote["bindings"] == {"I": "1"}
     change = {"before": "working", "after": "aborted", "owner": "rm(1)", "left": "phase : "}
     assert {**change, "right": ""} in vote["changes"]
     assert "changes" not in last
-    shared.execute(f"simulate 50 --seed 1\nshow trace -o {tmp_path / 'run.json'}")
+    shared_session.execute(f"simulate 50 --seed 1\nshow trace -o {tmp_path / 'run.json'}")
     *taken, _ = json.loads((tmp_path / "run.json").read_text())["evidence"]["prefix"]
     assert ["changes" in step for step in taken] == [True] * 50
 
 
-def test_a_run_without_bindings_draws_no_received_message_as_lost(shared):
+def test_a_run_without_bindings_draws_no_received_message_as_lost(shared_session):
     rule = "rl [hear] : note(S) & actor(S, N) => actor(S, N) . endm"
-    shared.execute(f'reset\n{POST.replace("endm", rule)}\ninit note("a") & actor("a", 7)')
-    run = shared.execute("strategy hear\nassign strategy-fast\nsimulate 1 --chart")
+    shared_session.execute(f'reset\n{POST.replace("endm", rule)}\ninit note("a") & actor("a", 7)')
+    run = shared_session.execute("strategy hear\nassign strategy-fast\nsimulate 1 --chart")
     assert arrows(steps(run)[0]) == [("(environment)", 'note("a")', '"a"', None)]
-    (warning,) = shared.execute("assign step\nsimulate 1 --chart").warnings
+    (warning,) = shared_session.execute("assign step\nsimulate 1 --chart").warnings
     assert "received or lost" in warning.message
-    shared.execute("reset")
+    shared_session.execute("reset")
